@@ -1,0 +1,1 @@
+"""The blitd runtime: handles, plans, workers and devices, with nothing of HTTP."""

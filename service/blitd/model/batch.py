@@ -1,0 +1,51 @@
+"""The unit of work that a worker runs whole or not at all, and its answer."""
+
+from dataclasses import dataclass, field
+from enum import Enum, auto
+from typing import NamedTuple
+
+from blitd.model.choices import Durability
+from blitd.model.handles import Handle
+from blitd.model.operations import Operation
+from blitd.model.regions import Region
+
+
+class Use(Enum):
+    READ = auto()
+    UPDATE = auto()
+    """A write after which some of the region's old contents may remain."""
+    OVERWRITE = auto()
+
+
+class NewAllocation(NamedTuple):
+    id: str
+    tenant: str
+    sections: tuple[int, ...]
+    """The sizes of the parts, an image's levels, that can each be rewritten after a loss."""
+    durability: Durability
+
+
+@dataclass
+class Batch:
+    operations: list[Operation] = field(default_factory=list)
+    undo: list[Operation] = field(default_factory=list)
+    """Puts scratch memory back as it was, should the commit fail."""
+    uses: list[tuple[Use, Region]] = field(default_factory=list)
+    """What the operations do to allocations, in order."""
+    allocations: dict[str, int] = field(default_factory=dict)
+    """The size of each existing allocation that is used."""
+    temps: dict[str, int] = field(default_factory=dict)
+    """The size of each piece of zeroed memory that lives for this batch."""
+    output: str | None = None
+    """The temp that stays, to be read after the locks are gone."""
+    creates: list[NewAllocation] = field(default_factory=list)
+    handles: list[Handle] = field(default_factory=list)
+    """Rows that enter the table in the batch's own transaction."""
+
+
+@dataclass(frozen=True)
+class Outcome:
+    queue_ms: float
+    device_ms: float
+    versions: dict[str, int]
+    """Of each allocation, as the batch left it."""

@@ -1,0 +1,76 @@
+"""The named options that requests, plans and kernels share."""
+
+from enum import StrEnum, auto
+from typing import Self
+
+
+class Choice(StrEnum):
+    """An enumeration whose names ignore letter case."""
+
+    @classmethod
+    def _missing_(cls, value: object) -> Self | None:
+        return next((choice for choice in cls if choice == str(value).lower()), None)
+
+
+class Access(Choice):
+    READ_WRITE = auto()
+    READ_ONLY = auto()
+    WRITE_ONLY = auto()
+
+
+class Transfer(Choice):
+    DATA = auto()
+    SRGB = auto()
+    LINEAR = auto()
+
+
+class Alpha(Choice):
+    DATA = auto()
+    STRAIGHT = auto()
+    PREMULTIPLIED = auto()
+
+
+class Durability(Choice):
+    DURABLE = auto()
+    SCRATCH = auto()
+
+
+class Filter(Choice):
+    NEAREST = auto()
+    LINEAR = auto()
+    BOX = auto()
+    TRIANGLE = auto()
+    CUBIC = auto()
+    LANCZOS3 = auto()
+    MIN = auto()
+    MAX = auto()
+
+
+class Flip(Choice):
+    X = auto()
+    Y = auto()
+    XY = auto()
+
+
+class Fit(Choice):
+    FILL = auto()
+    COVER = auto()
+    CONTAIN = auto()
+    NONE = auto()
+
+
+class Blend(Choice):
+    REPLACE = auto()
+    OVER = auto()
+    ADD = auto()
+
+
+class Container(Choice):
+    """The forms in which texels leave the service."""
+
+    RAW = auto()
+    NPY = auto()
+    PNG = auto()
+    JPG = auto()
+    JPEG = auto()
+    WEBP = auto()

@@ -1,0 +1,63 @@
+"""The one error that every layer raises, and its stable codes."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from enum import StrEnum, auto
+
+
+class Code(StrEnum):
+    FORBIDDEN = auto()
+    HANDLE_NOT_FOUND = auto()
+    ROUTE_NOT_FOUND = auto()
+    METHOD_NOT_ALLOWED = auto()
+    CONTENT_LOST = auto()
+    TOO_LARGE = auto()
+    UNSUPPORTED_FILE = auto()
+    INVALID_VALUE = auto()
+    OUT_OF_BOUNDS = auto()
+    FORMAT_UNSUPPORTED = auto()
+    SIZE_UNSUPPORTED = auto()
+    PITCH_UNSUPPORTED = auto()
+    FORMAT_MISMATCH = auto()
+    DEVICE_MISMATCH = auto()
+    INVALID_FILE = auto()
+    BUSY = auto()
+    INTERNAL_ERROR = auto()
+    DEVICE_UNAVAILABLE = auto()
+    OUT_OF_MEMORY = auto()
+    DISK_FULL = auto()
+
+
+class BlitError(ValueError):
+    """A refusal whose `detail` names the value and the limit that it broke."""
+
+    def __init__(self, code: Code, detail: str, field: str | None = None) -> None:
+        super().__init__(code, detail)
+        self.code = code
+        self.detail = detail
+        self.field = field
+        self.command: int | None = None
+
+    def __str__(self) -> str:
+        return self.detail
+
+
+class StartupError(Exception):
+    """Why the service cannot start, in words for its operator."""
+
+
+def invalid(field: str | None, detail: str) -> BlitError:
+    return BlitError(Code.INVALID_VALUE, detail, field)
+
+
+@contextmanager
+def within(field: str | None = None, *, command: int | None = None) -> Iterator[None]:
+    """Place errors from the block under a parent field, or in a command of a batch."""
+    try:
+        yield
+    except BlitError as error:
+        if field:
+            error.field = f"{field}.{error.field}" if error.field else field
+        if command is not None:
+            error.command = command
+        raise

@@ -1,0 +1,98 @@
+"""Handles, the allocations that they keep alive, and the devices that own those."""
+
+import re
+import secrets
+from dataclasses import dataclass
+from enum import StrEnum, auto
+
+from blitd.model.choices import Durability
+from blitd.model.errors import BlitError, Code
+from blitd.model.image import Buffer, Image
+
+Descriptor = Buffer | Image
+
+_ID = re.compile(r"([a-z]{3})_[0-9a-f]{32}")
+
+
+class Kind(StrEnum):
+    """A kind of handle; its value is the prefix of its ids."""
+
+    BUFFER = "buf"
+    IMAGE = "img"
+
+    @staticmethod
+    def of(descriptor: type) -> "Kind":
+        return next(kind for kind, described in DESCRIPTORS.items() if described is descriptor)
+
+    @property
+    def noun(self) -> str:
+        return self.name.lower().replace("_", " ")
+
+
+DESCRIPTORS: dict[Kind, type[Descriptor]] = {Kind.BUFFER: Buffer, Kind.IMAGE: Image}
+
+
+def new_id(prefix: str) -> str:
+    return f"{prefix}_{secrets.token_hex(16)}"
+
+
+def new_memory_id() -> str:
+    return new_id("mem")
+
+
+def kind_of(id: str) -> Kind | None:
+    """The kind that a well-formed id belongs to."""
+    match = _ID.fullmatch(id)
+    return next((kind for kind in Kind if match and kind == match[1]), None)
+
+
+def not_found(id: str, field: str | None = None) -> BlitError:
+    return BlitError(Code.HANDLE_NOT_FOUND, f"there is no handle {id!r:.80}", field)
+
+
+class DeviceState(StrEnum):
+    READY = auto()
+    RESTARTING = auto()
+    STOPPED = auto()
+
+
+@dataclass(frozen=True)
+class Device:
+    """A device and the worker that owns it now."""
+
+    id: str
+    name: str
+    type: str
+    node: str
+    state: DeviceState
+    epoch: int
+    address: str
+    worker_pid: int
+    memory_total: int
+
+
+@dataclass(frozen=True)
+class Allocation:
+    id: str
+    size: int
+    durability: Durability
+    device: Device
+    version: int
+    lost: bool
+
+
+@dataclass(frozen=True)
+class Handle:
+    id: str
+    tenant: str
+    descriptor: Descriptor
+    label: str | None
+    created_at: int
+    """Microseconds since 1970, as is `expires_at`."""
+    expires_at: int | None
+    allocation: Allocation | None = None
+    """Filled in when the handle is read from the table."""
+
+    @property
+    def kind(self) -> Kind:
+        return Kind(self.id[:3])

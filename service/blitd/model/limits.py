@@ -1,0 +1,32 @@
+"""The limits that an operator can set."""
+
+from pydantic import BaseModel, ByteSize, ConfigDict, PositiveFloat, PositiveInt
+
+from blitd.model.errors import BlitError, Code
+
+
+class Limits(BaseModel):
+    model_config = ConfigDict(use_attribute_docstrings=True)
+
+    max_json_bytes: ByteSize = ByteSize(16 << 20)
+    """Of a JSON body."""
+    max_file_bytes: ByteSize = ByteSize(4 << 30)
+    """Of the files in one request."""
+    max_pixels: PositiveInt = 1 << 30
+    """Of a decoded file or a rendered picture."""
+    max_decoded_bytes: ByteSize = ByteSize(4 << 30)
+    """Of one decoded or exported file, and of all that one API process decodes at a time."""
+    max_decode_seconds: PositiveFloat = 120
+    """That one file may take to decode."""
+    max_commands: PositiveInt = 10_000
+    """In one batch."""
+    max_temps: PositiveInt = 1024
+    """In one batch, file parts included."""
+    max_sessions: PositiveInt = 256
+    """Requests that one API process has under way at one device."""
+
+    def check(self, limit: str, amount: int, what: str, field: str | None = None) -> None:
+        """Refuse an `amount` past the named limit; `what` says what was counted."""
+        if amount > (allowed := getattr(self, limit)):
+            detail = f"{what}: {amount} is over the limit of {allowed:d} ({limit})"
+            raise BlitError(Code.TOO_LARGE, detail, field)

@@ -1,0 +1,1 @@
+"""What clients send, as models that check its form. Plans check its meaning."""

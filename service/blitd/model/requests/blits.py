@@ -1,0 +1,127 @@
+"""The body of `POST /v1/blits`."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import BeforeValidator, ConfigDict, Discriminator, Field, Tag
+
+from blitd.model.choices import Blend, Container, Filter, Fit, Flip
+from blitd.model.requests.fields import (
+    BoxRequest,
+    Channels,
+    ColorValue,
+    Count,
+    Finite,
+    Real,
+    Request,
+    Rotation,
+    lowered,
+)
+from blitd.model.requests.images import ImageShape, ImportOptions, Placement
+
+
+class ImageSide(BoxRequest):
+    image: str
+    """An id, or `$NAME` for a temp or a file part."""
+
+
+class BufferSide(Placement):
+    buffer: str
+
+
+def _side_tag(side: Any) -> str:
+    is_buffer = "buffer" in side if isinstance(side, dict) else isinstance(side, BufferSide)
+    return "BufferSide" if is_buffer else "ImageSide"
+
+
+CopySide = Annotated[
+    Annotated[ImageSide, Tag("ImageSide")] | Annotated[BufferSide, Tag("BufferSide")],
+    Discriminator(_side_tag),
+]
+PerChannel = Finite | Annotated[list[Finite], Field(min_length=1, max_length=4)]
+
+
+class CopyCommand(Request):
+    """Copies the same bits between images of one format, buffers, or one of each."""
+
+    op: Literal["copy"]
+    src: CopySide
+    dst: CopySide
+    size: Count | None = None
+    """Bytes, from buffer to buffer; by default the rest of the source."""
+
+
+class FillCommand(Request):
+    """Sets every texel of a box to one colour."""
+
+    op: Literal["fill"]
+    dst: ImageSide
+    color: ColorValue
+    """`[r, g, b, a]`, linear for an `srgb` image; `[depth, stencil]`; or `#rrggbb[aa]`."""
+    channels: Channels = "rgba"
+    """The channels to write; the others stay."""
+
+
+class BlitOptions(Request):
+    filter: Filter | None = None
+    """`triangle` by default, and `nearest` for integer and depth formats."""
+    flip: Flip | None = None
+    rotate: Rotation = 0
+    """Clockwise degrees, after `flip`."""
+    fit: Fit = Fit.FILL
+    background: ColorValue | None = None
+    """Pads `contain`, and flattens alpha."""
+    swizzle: Annotated[str, Field(pattern="^[rgba01]{4}$"), BeforeValidator(lowered)] = "rgba"
+    scale: PerChannel | None = None
+    """After `swizzle`, value·scale + bias. One or three numbers leave alpha alone."""
+    bias: PerChannel | None = None
+    blend: Blend = Blend.REPLACE
+    channels: Channels = "rgba"
+    """The channels to write; the others stay."""
+    nodata: Real | None = None
+    """The source's stored value that is left out of averages."""
+
+
+class BlitCommand(BlitOptions):
+    """Scales one box onto another and converts between their formats."""
+
+    op: Literal["blit"]
+    src: ImageSide
+    dst: ImageSide
+
+
+def _lower_op(command: Any) -> Any:
+    if isinstance(command, dict) and "op" in command:
+        return command | {"op": lowered(command["op"])}
+    return command
+
+
+Command = Annotated[
+    CopyCommand | FillCommand | BlitCommand, Field(discriminator="op"), BeforeValidator(_lower_op)
+]
+
+
+class Result(ImageSide):
+    container: Container = Field(default=Container.RAW, alias="as")
+    channels_first: bool = False
+    """Orders `npy` and `raw` as [layers,] C, H, W."""
+    quality: Annotated[int, Field(ge=1, le=100)] = 85
+    """Of `jpg` and `webp`."""
+
+
+_EXAMPLE: dict[str, Any] = {
+    "temps": {"out": {"format": "srgba_unorm8", "width": 64, "height": 64}},
+    "commands": [{"op": "fill", "dst": {"image": "$out"}, "color": "#ff8800"}],
+    "result": {"image": "$out", "as": "png"},
+}
+
+
+class BlitsRequest(Request):
+    model_config = ConfigDict(json_schema_extra={"examples": [_EXAMPLE]})
+
+    temps: dict[str, ImageShape] = Field(default={})
+    """Zeroed images that live for this request, known to commands as `$NAME`."""
+    inputs: dict[str, ImportOptions] = Field(default={})
+    """Import options for the file parts of a multipart request."""
+    commands: list[Command] = Field(default=[])
+    result: Result | None = None
+    """The image to answer with."""

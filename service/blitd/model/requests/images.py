@@ -1,0 +1,119 @@
+"""Requests about images."""
+
+from typing import Annotated, Literal
+
+from pydantic import BeforeValidator, ConfigDict, Field
+
+from blitd.model.choices import Access, Alpha, Filter, Fit, Flip, Transfer
+from blitd.model.format_names import FormatName
+from blitd.model.geometry import Geometry
+from blitd.model.requests.fields import (
+    BoxRequest,
+    Count,
+    Index,
+    Offset,
+    Pitches,
+    QueryColor,
+    Real,
+    Request,
+    Rotation,
+    lowered,
+)
+from blitd.model.requests.handles import HandleRequest, MemoryRequest
+
+LevelCount = Annotated[Count | Literal["all"], BeforeValidator(lowered)]
+
+
+class Placement(Pitches):
+    offset: Offset = 0
+
+
+class ImageMemory(Placement):
+    """Where an image lies in a buffer: one placement with the rest packed after it, or `levels`."""
+
+    buffer: str | None = None
+    levels: Annotated[list[Placement], Field(min_length=1, max_length=17)] | None = None
+
+
+class ImageShape(Request):
+    """What an image is, apart from where and how long it lives."""
+
+    format: FormatName
+    width: Count
+    height: Count | None = None
+    depth: Count | None = None
+    layers: Count | None = None
+    geometry: Geometry | None = None
+    """By default inferred from the extents and the format."""
+    levels: LevelCount | None = None
+    """Mip levels: 1 by default."""
+    access: Access = Access.READ_WRITE
+    """What textures and surfaces may do. Transfers and commands are not limited."""
+    transfer: Transfer | None = None
+    """`data` by default, and `srgb` for the sRGB orders."""
+    alpha: Alpha = Alpha.DATA
+
+
+class ImageRequest(MemoryRequest, ImageShape):
+    model_config = ConfigDict(
+        json_schema_extra={"examples": [{"format": "rgba_unorm8", "width": 640, "height": 480}]}
+    )
+
+    memory: ImageMemory | None = None
+    """Lays the image over a buffer; by default it has memory of its own."""
+
+
+class View(Request):
+    level: Index = 0
+    levels: LevelCount = "all"
+    layer: Index = 0
+    layers: Count | None = None
+    """By default all from `layer` on."""
+    format: FormatName | None = None
+    """Reads the same bits another way; it needs the same element size."""
+    transfer: Transfer | None = None
+    alpha: Alpha | None = None
+
+
+class ViewRequest(HandleRequest, View):
+    model_config = ConfigDict(json_schema_extra={"examples": [{"level": 2, "levels": 1}]})
+
+
+class DataQuery(Pitches, BoxRequest):
+    pass
+
+
+class ImportOptions(Request):
+    format: FormatName | None = None
+    """Converts to this format as `blit` does; by default the file's depth and channels stay."""
+    levels: LevelCount = 1
+    """Mip levels to build."""
+    transfer: Transfer | None = None
+    """What the file's values mean, where its type suggests otherwise."""
+    alpha: Alpha | None = None
+    """What the file's alpha means, where its type suggests otherwise."""
+    geometry: Geometry | None = None
+    """Settles what the axes of a .npy file are."""
+
+
+class ImportQuery(MemoryRequest, ImportOptions):
+    pass
+
+
+class RenderQuery(BoxRequest):
+    width: Count | None = None
+    """With only one of `width` and `height`, the other keeps the aspect."""
+    height: Count | None = None
+    fit: Fit = Fit.CONTAIN
+    """`contain` shrinks the picture's frame to fit, `cover` crops, and `fill` stretches."""
+    slice: Index = 0
+    """The layer, or the plane of a volume, counted from the box's origin."""
+    filter: Filter | None = None
+    flip: Flip | None = None
+    rotate: Rotation = 0
+    """Clockwise degrees, after `flip`."""
+    nodata: Real | None = None
+    """The stored value that comes out transparent."""
+    background: QueryColor | None = None
+    """`rrggbb[aa]` or `r,g,b[,a]` to flatten onto. JPEG always has one, white by default."""
+    quality: Annotated[int, Field(ge=1, le=100)] = 85

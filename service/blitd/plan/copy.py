@@ -1,0 +1,79 @@
+"""The `copy` command."""
+
+from dataclasses import replace
+
+from blitd.model.choices import Alpha, Transfer
+from blitd.model.errors import BlitError, Code, invalid, within
+from blitd.model.layout import lay_out_level
+from blitd.model.regions import Region
+from blitd.model.requests.blits import BlitOptions, BufferSide, CopyCommand, ImageSide
+from blitd.plan.blit import blit
+from blitd.plan.builder import Plan
+from blitd.plan.scope import Scope
+from blitd.plan.selection import Selection
+
+
+def plan_copy(plan: Plan, scope: Scope, command: CopyCommand) -> None:
+    src, dst = command.src, command.dst
+    if command.size and (isinstance(src, ImageSide) or isinstance(dst, ImageSide)):
+        raise invalid("size", "size is for a copy between buffers; an image takes an extent")
+    if isinstance(src, ImageSide):
+        if isinstance(dst, ImageSide):
+            _between_images(plan, *_select_both(scope, src, dst))
+        else:
+            source = scope.select(src, "src")
+            plan.copy(source.texels.region, _shaped_like(scope, dst, source, "dst"))
+    elif isinstance(dst, ImageSide):
+        target = scope.select(dst, "dst")
+        plan.copy(_shaped_like(scope, src, target, "src"), target.texels.region)
+    else:
+        span = _span(scope, src, command.size, "src")
+        plan.copy(span, _span(scope, dst, span.size, "dst"))
+
+
+def _select_both(scope: Scope, src: ImageSide, dst: ImageSide) -> tuple[Selection, Selection]:
+    """Each axis takes its extent from the side that gives one, else from the source."""
+    if any(ours != theirs for ours, theirs in zip(src.extent, dst.extent, strict=False)):
+        detail = f"a copy cannot scale {src.extent} to {dst.extent}; a blit can"
+        raise invalid("dst.extent", detail)
+    given = max(src.extent, dst.extent, key=len)
+    if not src.extent and given:
+        target = scope.select(dst, "dst")
+        rest = scope.select(src, "src").texels.extent
+        given = [*given, *map(min, rest[len(given) :], target.texels.extent[len(given) :])]
+    source = scope.select(src.model_copy(update={"extent": given}), "src")
+    return source, scope.select(dst.model_copy(update={"extent": source.texels.extent}), "dst")
+
+
+def _between_images(plan: Plan, src: Selection, dst: Selection) -> None:
+    ours, theirs = src.image, dst.image
+    if ours.format.plain is not theirs.format.plain:
+        detail = f"a copy needs one format, not {ours.format} and {theirs.format}; a blit converts"
+        raise BlitError(Code.FORMAT_MISMATCH, detail, "dst.image")
+    curves = {ours.transfer, theirs.transfer}
+    if ours.format is not theirs.format and curves == {Transfer.SRGB, Transfer.LINEAR}:
+        # A copy leaves alpha as it is, whatever the two images take it for.
+        src = src._replace(image=replace(ours, alpha=Alpha.DATA))
+        blit(plan, src, dst, BlitOptions())
+    else:
+        plan.copy(src.texels.region, dst.texels.region)
+
+
+def _shaped_like(scope: Scope, side: BufferSide, other: Selection, field: str) -> Region:
+    format, geometry = other.image.format, other.image.geometry
+    with within(field):
+        buffer = scope.buffer(side.buffer)
+        level = lay_out_level(
+            format, geometry, other.texels.extent, side.offset, side.row_pitch, side.slice_pitch
+        )
+        region = level.texels(buffer.memory, format, geometry).region
+        buffer.check_fits(region, None)
+    return region
+
+
+def _span(scope: Scope, side: BufferSide, size: int | None, field: str) -> Region:
+    with within(field):
+        if side.row_pitch or side.slice_pitch:
+            pitch = "row_pitch" if side.row_pitch else "slice_pitch"
+            raise invalid(pitch, "a copy between buffers has no rows, so it takes no pitch")
+        return scope.buffer(side.buffer).span(side.offset, size)

@@ -1,0 +1,38 @@
+"""The `fill` command."""
+
+from blitd.model.batch import Use
+from blitd.model.choices import Alpha, Transfer
+from blitd.model.formats import Format
+from blitd.model.operations import Color, Fill
+from blitd.model.requests.blits import FillCommand
+from blitd.plan.builder import Plan
+from blitd.plan.colors import encoded, parse_color, premultiplied, stored_bits, stored_value
+from blitd.plan.scope import Scope
+
+
+def plan_fill(plan: Plan, scope: Scope, command: FillCommand) -> None:
+    image, texels = scope.select(command.dst, "dst")
+    color = parse_color(command.color, image, "color")
+    if isinstance(command.color, str) and image.alpha is Alpha.PREMULTIPLIED:
+        color = color if image.format.is_integer else premultiplied(color)
+    if image.transfer is Transfer.SRGB:
+        color = encoded(color)
+    pattern, mask = _texel(image.format, color, command.channels)
+    plan.use(Use.OVERWRITE if set(mask) == {0xFF} else Use.UPDATE, texels.region)
+    plan.add(Fill(texels.region, pattern, mask))
+
+
+def _texel(format: Format, color: Color, channels: str) -> tuple[bytes, bytes]:
+    """One texel's bytes, and the bits of them to write. A stencil counts as green."""
+    stores = "rg" if format.has_stencil else format.order.stores
+    pattern, mask = 0, (1 << 8 * format.element_size) - 1
+    for component, channel in enumerate(stores):
+        value = color["rgba".index(channel)]
+        if not (format.has_stencil and channel == "g"):
+            value = stored_value(format, component, value)
+        shift, width = format.bit_field(component)
+        pattern |= stored_bits(format, component, value) << shift
+        if channel not in channels:
+            mask &= ~((1 << width) - 1 << shift)
+    size = format.element_size
+    return pattern.to_bytes(size, "little"), mask.to_bytes(size, "little")

@@ -1,0 +1,60 @@
+"""Splits a scaling into passes that each filter one axis."""
+
+from math import prod
+
+from blitd.model.choices import Filter
+from blitd.model.formats import FORMATS
+from blitd.model.geometry import with_axis
+from blitd.model.operations import Axis, Conversion, Resample, Step
+from blitd.model.regions import Texels
+from blitd.plan.builder import Plan
+
+Axes = tuple[Axis, Axis, Axis]
+
+# Sums between passes are made a band at a time, small enough to stay in a GPU's cache.
+_LEAST_BAND_BYTES = 2 << 20
+_MOST_BAND_BYTES = 32 << 20
+
+
+def resample(plan: Plan, src: Texels, dst: Texels, axes: Axes, conversion: Conversion) -> None:
+    # The axis that shrinks most goes first, so that the sums are fewest; rows win a tie.
+    order = [axis for axis in (1, 2, 0) if axes[axis].is_filtered]
+    order.sort(key=lambda axis: axes[axis].target / axes[axis].source)
+    whole = Resample(src, dst, axes, conversion)
+    if whole.is_bilinear or len(order) < 2:
+        plan.add(whole)
+        return
+
+    # Bands lie along the first pass's axis, so none needs sums from its neighbours.
+    first = order[0]
+    sum_size = 32 if conversion.steps & Step.FIND_MISSING else 16
+    line_bytes = sum_size * prod(max(axes[axis][1:3]) for axis in range(3) if axis != first)
+    band_bytes = min(max((src.size + dst.size) // 8, _LEAST_BAND_BYTES), _MOST_BAND_BYTES)
+    lines = max(1, band_bytes // line_bytes)
+    for start in range(0, dst.extent[first], lines):
+        band = dst.band(first, start, min(lines, dst.extent[first] - start))
+        band_axes = with_axis(axes, first, axes[first]._replace(start=start))
+        _resample_band(plan, src, band, band_axes, order, conversion, sum_size)
+
+
+def _resample_band(
+    plan: Plan,
+    src: Texels,
+    dst: Texels,
+    axes: Axes,
+    order: list[int],
+    conversion: Conversion,
+    sum_size: int,
+) -> None:
+    for index, axis in enumerate(order):
+        is_last = axis == order[-1]
+        extent = with_axis(src.extent, axis, dst.extent[axis])
+        x, y, z = (Axis(Filter.NEAREST, size, size) for size in extent)
+        if is_last:
+            target = dst
+        else:
+            memory = plan.workspace(f"sums-{index}", prod(extent) * sum_size)
+            target = Texels.packed(memory, FORMATS["rgba_float32"], extent, sum_size)
+        pass_axes = with_axis((x, y, z), axis, axes[axis])
+        plan.add(Resample(src, target, pass_axes, conversion, index > 0, not is_last))
+        src = target

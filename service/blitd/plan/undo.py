@@ -1,0 +1,22 @@
+"""Keeps a batch whole when it writes both scratch and durable memory.
+
+If its commit fails, durable memory is reloaded from the store. Scratch memory has no such copy, so
+the batch first puts aside what it will overwrite.
+"""
+
+from collections.abc import Container
+
+from blitd.model.batch import Use
+from blitd.model.operations import Copy
+from blitd.plan.builder import Plan
+
+
+def plan_undo(plan: Plan, scratch: Container[str]) -> None:
+    batch = plan.batch
+    written = {region for use, region in batch.uses if use is not Use.READ}
+    if all(region.memory in scratch for region in written):
+        return
+    at_risk = [region for region in written if region.memory in scratch]
+    saves = [Copy(region, region.packed(plan.temp(region.size))) for region in at_risk]
+    batch.operations[:0] = saves
+    batch.undo = [Copy(save.dst, save.src) for save in saves]
