@@ -1,0 +1,86 @@
+"""Child processes that end when their parent does, however it ends.
+
+Parent and child share a socket that carries lines of JSON. Each side sees it close when the other
+dies, which no signal handler could promise.
+"""
+
+import json
+import logging
+import os
+import signal
+import socket
+import subprocess
+import sys
+import threading
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import Any
+
+
+class _Line:
+    def __init__(self, channel: socket.socket) -> None:
+        self._channel = channel
+        self._reader = channel.makefile("rb")
+
+    def send(self, message: Any) -> None:
+        # That the other side has gone is learnt from `receive`.
+        with suppress(ConnectionError):
+            self._channel.sendall(json.dumps(message).encode() + b"\n")
+
+    def receive(self, seconds: float | None = None) -> Any:
+        """The next message, or None once the other side has gone or been silent for so long."""
+        try:
+            self._channel.settimeout(seconds)
+            return json.loads(self._reader.readline() or "null")
+        except OSError:
+            return None
+
+
+def python_command(module: str) -> list[str]:
+    # -P keeps the working directory off the module path.
+    return [sys.executable, "-P", "-m", module]
+
+
+class Child(_Line):
+    """The parent's end."""
+
+    def __init__(self, module: str, arguments: Any, inherits: Sequence[int] = ()) -> None:
+        ours, theirs = socket.socketpair()
+        with theirs:
+            command = python_command(module)
+            self.process = subprocess.Popen(command, stdin=theirs.fileno(), pass_fds=inherits)
+        super().__init__(ours)
+        self.send(arguments)
+
+    def reap(self, seconds: float = 0) -> int:
+        """Wait so long for the child to end, and then kill it."""
+        try:
+            self.process.wait(seconds)
+        except subprocess.TimeoutExpired:
+            self.process.kill()
+        return self.process.wait()
+
+
+class Parent(_Line):
+    """The child's end."""
+
+    def __init__(self) -> None:
+        # Ctrl-C reaches the whole process group, but the parent decides the order of stopping.
+        signal.signal(signal.SIGINT, signal.SIG_IGN)
+        configure_logging()
+        super().__init__(socket.socket(fileno=os.dup(sys.stdin.fileno())))
+
+    def end_together(self) -> None:
+        """From now on, exit at once when the parent is gone."""
+
+        def watch() -> None:
+            while self.receive() is not None:
+                pass
+            os._exit(1)
+
+        threading.Thread(target=watch, daemon=True).start()
+
+
+def configure_logging() -> None:
+    logging.basicConfig(format="%(asctime)s %(levelname)s %(name)s: %(message)s")
+    logging.getLogger("blitd").setLevel(logging.INFO)

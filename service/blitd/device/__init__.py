@@ -1,0 +1,1 @@
+"""OpenCL: memory, programs and launches. It trusts the plans that it is given."""

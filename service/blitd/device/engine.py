@@ -1,0 +1,109 @@
+"""One OpenCL device: its memory, and the running of operations on it."""
+
+import threading
+import time
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+import pyopencl as cl
+
+from blitd.device.discovery import describe, opencl_devices
+from blitd.device.lanes import Lanes
+from blitd.device.launch import resample, unpack
+from blitd.device.launch.base import Launch, Resources
+from blitd.device.launch.rows import launch_copy, launch_fill
+from blitd.device.programs import Programs
+from blitd.device.tables import Tables
+from blitd.model.errors import BlitError, Code
+from blitd.model.operations import Copy, Fill, Operation, Resample, Unpack
+from blitd.model.regions import Region
+
+Memory = cl.Buffer
+
+_LAUNCHERS: dict[type[Operation], Callable[[Resources, Any], Launch]] = {
+    Copy: launch_copy,
+    Fill: launch_fill,
+    Resample: resample.launch_resample,
+    Unpack: unpack.launch_unpack,
+}
+_OUT_OF_MEMORY = (cl.status_code.MEM_OBJECT_ALLOCATION_FAILURE, cl.status_code.OUT_OF_HOST_MEMORY)
+
+
+class DeviceFault(Exception):
+    """The driver failed, and its context can no longer be trusted."""
+
+
+class Engine:
+    def __init__(self, index: int) -> None:
+        device = opencl_devices()[index]
+        self.hardware = describe(index, device)
+        self.largest_allocation: int = device.max_mem_alloc_size
+        self._context = cl.Context([device])
+        profiled = cl.command_queue_properties.PROFILING_ENABLE
+        self._queue = cl.CommandQueue(self._context, properties=profiled)
+        self._resources = Resources(Programs(self._context, device), Tables(self._context), {})
+        self._lanes = Lanes(self._context, self._resources)
+        self._calls: dict[int, float] = {}
+
+    def longest_wait(self) -> float:
+        """For how many seconds the oldest unfinished call has been inside the driver."""
+        now = time.monotonic()
+        return now - min(self._calls.copy().values(), default=now)
+
+    def build_ahead(self) -> None:
+        """Build the programs that requests are likely to need."""
+        for source in (*resample.HOT.values(), resample.GENERIC, unpack.SOURCE):
+            self._resources.programs.build(source)
+
+    def allocate(self, size: int) -> Memory:
+        """Zeroed memory. Writing it also makes a driver that allocates lazily do so now."""
+        padded = -(-size // 16) * 16
+        if padded > self.largest_allocation:
+            detail = f"{size} bytes are more than the device's largest, {self.largest_allocation}"
+            raise BlitError(Code.OUT_OF_MEMORY, detail)
+        with self._in_driver(), self._lanes.take() as lane:
+            memory = cl.Buffer(self._context, cl.mem_flags.READ_WRITE, padded)
+            zeros = Fill(Region("", 0, padded), b"\0", b"\xff")
+            launch_fill(self._resources._replace(buffers={"": memory}), zeros).enqueue(lane.queue)
+            lane.queue.finish()
+        return memory
+
+    def read(self, memory: Memory, region: Region, into: memoryview) -> None:
+        """Fetch a region of at most `PIECE_BYTES`, without its padding."""
+        with self._in_driver(), self._lanes.take() as lane:
+            lane.read(memory, region, into)
+
+    def write(self, memory: Memory, region: Region, data: memoryview) -> None:
+        with self._in_driver(), self._lanes.take() as lane:
+            lane.write(memory, region, data)
+
+    def prepare(self, operations: Sequence[Operation], named: Mapping[str, Memory]) -> list[Launch]:
+        """Do all that needs no turn on the device: builds, tables and arguments."""
+        resources = self._resources._replace(buffers=named)
+        with self._in_driver():
+            return [_LAUNCHERS[type(operation)](resources, operation) for operation in operations]
+
+    def run(self, launches: Sequence[Launch]) -> float:
+        """The milliseconds on the device, from the first kernel's start to the last one's end."""
+        if not launches:
+            return 0.0
+        with self._in_driver():
+            events = [launch.enqueue(self._queue) for launch in launches]
+        for event in events:
+            with self._in_driver():
+                event.wait()
+        with self._in_driver():
+            return float(events[-1].profile.end - events[0].profile.start) / 1e6
+
+    @contextmanager
+    def _in_driver(self) -> Iterator[None]:
+        self._calls[threading.get_ident()] = time.monotonic()
+        try:
+            yield
+        except cl.Error as error:
+            if error.code in _OUT_OF_MEMORY:
+                raise BlitError(Code.OUT_OF_MEMORY, "the device has no memory left") from error
+            raise DeviceFault(str(error)) from error
+        finally:
+            del self._calls[threading.get_ident()]

@@ -1,0 +1,45 @@
+// How work-items divide a box. Dimension 0 is x, 1 is y and 2 is z.
+//
+// A CPU work-item takes a run along a row, which the compiler can vectorise. GPU work-items lie
+// side by side so that their accesses coalesce, and each takes RUN steps. WorkShape matches.
+
+#define KERNEL kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void
+#define INLINE static inline __attribute__((always_inline))
+#define LESSER(a, b) ((a) < (b) ? (a) : (b))
+#define GREATER(a, b) ((a) > (b) ? (a) : (b))
+
+#if ON_CPU
+
+#define FOR_EACH_X(x, width) \
+    for (ulong x = get_global_id(0) * RUN, end = LESSER(x + RUN, (ulong)(width)); x < end; x++)
+#define FOR_EACH_TEXEL(x, y, extent) \
+    const uint y = get_global_id(1); \
+    FOR_EACH_X(x, (extent).s0)
+
+#else
+
+#define FOR_EACH_X(x, width) \
+    for (ulong x = get_group_id(0) * (RUN * GROUP) + get_local_id(0), n = 0; \
+         n < RUN && x < (width); n++, x += GROUP)
+#define FOR_EACH_TEXEL(x, y, extent) \
+    if (get_global_id(0) >= (extent).s0) return; \
+    const uint x = get_global_id(0); \
+    for (uint y = get_global_id(1) * RUN, n = 0; n < RUN && y < (extent).s1; n++, y++)
+
+#endif
+
+// Calls to OpenCL's own functions keep PoCL from vectorising a loop; the compiler's do not.
+#if ON_CPU && defined(__clang__)
+#define FMA __builtin_fmaf
+#else
+#define FMA fma
+#endif
+
+// Texel (x, y, z) lies at offset + x * step_x + y * step_y + z * step_z. A step may be negative.
+typedef struct {
+    long offset, step_x, step_y, step_z;
+} View;
+
+INLINE long texel_at(View view, long x, long y, long z) {
+    return view.offset + x * view.step_x + y * view.step_y + z * view.step_z;
+}

@@ -1,0 +1,1 @@
+"""One module per operation: picks its kernel and packs its arguments."""

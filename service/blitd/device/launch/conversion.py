@@ -1,0 +1,35 @@
+"""Packs a conversion as kernels/conversion.cl lays it out."""
+
+import struct
+from functools import lru_cache
+
+import numpy as np
+
+from blitd.device.format_codes import format_code, swizzle_code
+from blitd.model.formats import Number
+from blitd.model.operations import Conversion
+
+FILES = ("formats.cl", "srgb.cl", "conversion.cl")
+
+
+@lru_cache(maxsize=256)
+def packed_conversion(conversion: Conversion) -> bytes:
+    with np.errstate(over="ignore"):
+        colors = np.array([conversion.scale, conversion.bias, conversion.background], np.float32)
+    return colors.tobytes() + struct.pack(
+        "6I8x",
+        format_code(conversion.src_format),
+        format_code(conversion.dst_format),
+        conversion.steps,
+        swizzle_code(conversion.swizzle),
+        _nodata_code(conversion),
+        sum(1 << "rgba".index(channel) for channel in set(conversion.channels)),
+    )
+
+
+def _nodata_code(conversion: Conversion) -> int:
+    """Kernels hold signed codes sign-extended."""
+    component = conversion.src_format.type
+    is_signed = component.number in (Number.SNORM, Number.SINT)
+    stored = conversion.nodata.to_bytes(component.size, "little")
+    return int.from_bytes(stored, "little", signed=is_signed) % 2**32

@@ -1,0 +1,101 @@
+"""Builds kernels. The driver, or else PyOpenCL, keeps the builds on disk."""
+
+import threading
+import warnings
+from collections import defaultdict
+from dataclasses import dataclass
+from importlib.resources import files
+
+import numpy as np
+import pyopencl as cl
+
+from blitd.device import format_codes
+from blitd.model.operations import Step
+
+Argument = cl.Buffer | bytes | None
+
+
+@dataclass(frozen=True)
+class Source:
+    """A program: kernel files in the order that they need one another, and its constants."""
+
+    files: tuple[str, ...]
+    constants: tuple[tuple[str, int], ...] = ()
+
+
+@dataclass(frozen=True)
+class WorkShape:
+    """How work-items divide a box; kernels/work.cl says why."""
+
+    on_cpu: bool
+    group: int
+    run: int
+
+    def along_rows(self, width: int, rows: int, slices: int) -> tuple[int, int, int]:
+        return -(-width // (self.group * self.run)) * self.group, rows, slices
+
+    def over_texels(self, width: int, rows: int, slices: int) -> tuple[int, int, int]:
+        if self.on_cpu:
+            return self.along_rows(width, rows, slices)
+        return -(-width // self.group) * self.group, -(-rows // self.run), slices
+
+
+class Kernel:
+    def __init__(self, program: cl.Program, name: str, shape: WorkShape) -> None:
+        self._kernel = cl.Kernel(program, name)
+        # A fixed group size also spares PoCL a compilation for each new size of image.
+        self._group = (shape.group, 1, 1)
+        self._arguments_in_use = threading.Lock()
+
+    def launch(
+        self, queue: cl.CommandQueue, grid: tuple[int, int, int], *arguments: Argument
+    ) -> cl.Event:
+        with self._arguments_in_use:
+            for index, argument in enumerate(arguments):
+                self._kernel.set_arg(index, argument)
+            return cl.enqueue_nd_range_kernel(queue, self._kernel, grid, self._group)
+
+
+class Programs:
+    def __init__(self, context: cl.Context, device: cl.Device) -> None:
+        self._context = context
+        on_cpu = bool(device.type & cl.device_type.CPU)
+        group = 1 if on_cpu else min(128, device.max_work_group_size)
+        self.shape = WorkShape(on_cpu, group, run=1024 if on_cpu else 4)
+        self._kernels: dict[tuple[Source, str], Kernel] = {}
+        self._programs: dict[Source, cl.Program] = {}
+        self._building: defaultdict[Source, threading.Lock] = defaultdict(threading.Lock)
+        warnings.simplefilter("ignore", cl.CompilerWarning)
+
+    def kernel(self, source: Source, name: str) -> Kernel:
+        if (source, name) not in self._kernels:
+            self._kernels[source, name] = Kernel(self.build(source), name, self.shape)
+        return self._kernels[source, name]
+
+    def build(self, source: Source) -> cl.Program:
+        with self._building[source]:
+            if source not in self._programs:
+                program = cl.Program(self._context, self._text(source))
+                self._programs[source] = program.build(["-cl-std=CL1.2"])
+            return self._programs[source]
+
+    def _text(self, source: Source) -> str:
+        constants = {
+            "ON_CPU": self.shape.on_cpu,
+            "GROUP": self.shape.group,
+            "RUN": self.shape.run,
+            "ALIGNED": 0,
+            **format_codes.CONSTANTS,
+            **{f"STEP_{step.name}": step for step in Step},
+            **dict(source.constants),
+        }
+        folder = files("blitd.device") / "kernels"
+        parts = [f"#define {name} {value:d}" for name, value in constants.items()]
+        for name in ("work.cl", *source.files):
+            parts += [f'#line 1 "{name}"', (folder / name).read_text(encoding="utf-8")]
+        return "\n".join(parts)
+
+
+def constant_buffer(context: cl.Context, values: np.ndarray) -> cl.Buffer:
+    flags = cl.mem_flags.READ_ONLY | cl.mem_flags.COPY_HOST_PTR
+    return cl.Buffer(context, flags, hostbuf=values)

@@ -1,0 +1,24 @@
+"""Small read-only tables that kernels look things up in, kept on the device."""
+
+from functools import lru_cache
+
+import numpy as np
+import pyopencl as cl
+
+from blitd.device.programs import constant_buffer
+from blitd.device.taps import tap_table
+from blitd.model.choices import Filter
+
+
+class Tables:
+    def __init__(self, context: cl.Context) -> None:
+        self._context = context
+        value = np.arange(256) / 255
+        linear = np.where(value <= 0.04045, value / 12.92, ((value + 0.055) / 1.055) ** 2.4)
+        self.srgb = constant_buffer(context, linear.astype(np.float32))
+        self.taps = lru_cache(maxsize=128)(self._upload_taps)
+
+    def _upload_taps(self, filter: Filter, source: int, target: int) -> tuple[cl.Buffer, int]:
+        """The table, and the words in each of its rows."""
+        table = tap_table(filter, source, target)
+        return constant_buffer(self._context, table), table.shape[1]

@@ -1,0 +1,78 @@
+"""The tables that say which source texels each destination texel takes, and how much of each.
+
+Positions are worked out in integers and weights in float64: float32 positions are 5e-4 texels off
+at a width of 16384.
+"""
+
+from collections.abc import Callable
+
+import numpy as np
+from numpy.typing import NDArray
+
+from blitd.model.choices import Filter
+
+Floats = NDArray[np.float64]
+Integers = NDArray[np.int64]
+
+
+def _triangle(distance: Floats) -> Floats:
+    return 1 - distance
+
+
+def _cubic(distance: Floats) -> Floats:
+    near = (1.5 * distance - 2.5) * distance**2 + 1
+    far = ((-0.5 * distance + 2.5) * distance - 4) * distance + 2
+    return np.where(distance < 1, near, far)
+
+
+def _lanczos3(distance: Floats) -> Floats:
+    weight = np.sinc(distance) * np.sinc(distance / 3)
+    return np.where(distance == np.rint(distance), distance == 0, weight)
+
+
+_KERNELS: dict[Filter, tuple[int, Callable[[Floats], Floats]]] = {
+    Filter.LINEAR: (1, _triangle),
+    Filter.TRIANGLE: (1, _triangle),
+    Filter.CUBIC: (2, _cubic),
+    Filter.LANCZOS3: (3, _lanczos3),
+}
+
+
+def tap_table(filter: Filter, source: int, target: int) -> NDArray[np.uint32]:
+    """A row for each destination texel: its first tap, their count, and at least two weights."""
+    index = np.arange(target, dtype=np.int64)[:, None]
+    if filter is Filter.NEAREST or source == target:
+        first = (2 * index + 1) * source // (2 * target)
+        count, weights = np.ones_like(first), np.ones((target, 1))
+    elif filter in _KERNELS:
+        first, count, weights = _by_distance(filter, index, source, target)
+    else:
+        first, count, weights = _by_area(index, source, target)
+    weights = np.where(np.arange(weights.shape[1]) < count, weights, 0)
+    weights /= weights.sum(axis=1, keepdims=True)
+    table = np.zeros((target, 2 + max(2, weights.shape[1])), np.uint32)
+    table[:, :1], table[:, 1:2] = first, count
+    table[:, 2 : 2 + weights.shape[1]] = weights.astype(np.float32).view(np.uint32)
+    return table
+
+
+def _by_distance(
+    filter: Filter, index: Integers, source: int, target: int
+) -> tuple[Integers, Integers, Floats]:
+    """In these units the centre of source texel j is at (2j + 1)·target."""
+    radius, weigh = _KERNELS[filter]
+    unit = 2 * (target if filter is Filter.LINEAR else max(source, target))
+    centre = (2 * index + 1) * source
+    first = np.maximum((centre - radius * unit - target) // (2 * target) + 1, 0)
+    stop = np.minimum(-(-(centre + radius * unit - target) // (2 * target)), source)
+    taps = first + np.arange((stop - first).max())
+    return first, stop - first, weigh(np.abs((2 * taps + 1) * target - centre) / unit)
+
+
+def _by_area(index: Integers, source: int, target: int) -> tuple[Integers, Integers, Floats]:
+    """In these units source texel j spans j·target to (j + 1)·target."""
+    left, right = index * source, (index + 1) * source
+    first, stop = left // target, -(-right // target)
+    taps = first + np.arange((stop - first).max())
+    covered = np.minimum((taps + 1) * target, right) - np.maximum(taps * target, left)
+    return first, stop - first, covered.astype(np.float64)

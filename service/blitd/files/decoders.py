@@ -1,0 +1,145 @@
+"""Decodes files in child processes, which can crash or be killed without harm."""
+
+import asyncio
+import json
+import os
+import socket
+import subprocess
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from math import prod
+from typing import Any, BinaryIO, NamedTuple, Self
+
+from blitd.child import python_command
+from blitd.files.budget import ByteBudget
+from blitd.files.sniff import HEAD_BYTES, file_type
+from blitd.model.errors import BlitError, Code
+from blitd.model.limits import Limits
+from blitd.model.requests.images import ImageShape, ImportOptions
+
+_CHUNK_BYTES = 1 << 20
+
+
+class Decoder:
+    """One child process; decoder_process.py describes the exchange."""
+
+    def __init__(
+        self,
+        process: subprocess.Popen[bytes],
+        streams: tuple[asyncio.StreamReader, asyncio.StreamWriter],
+        seconds: float,
+    ) -> None:
+        self._process = process
+        self._reader, self._writer = streams
+        self._seconds = seconds
+        self._is_busy = False
+
+    @classmethod
+    async def start(cls, seconds: float) -> Self:
+        ours, theirs = socket.socketpair()
+        with theirs:
+            command = python_command("blitd.files.decoder_process")
+            process = subprocess.Popen(command, stdin=theirs.fileno())  # noqa: ASYNC220
+        streams = await asyncio.open_unix_connection(sock=ours, limit=_CHUNK_BYTES)
+        return cls(process, streams, seconds)
+
+    @property
+    def is_reusable(self) -> bool:
+        return not self._is_busy and self._process.poll() is None
+
+    def kill(self) -> None:
+        self._process.kill()
+        self._writer.close()
+        asyncio.get_running_loop().run_in_executor(None, self._process.wait)
+
+    async def open(self, type: str, file: BinaryIO, options: ImportOptions) -> ImageShape:
+        self._is_busy = True
+        size = file.seek(0, os.SEEK_END)
+        file.seek(0)
+        wanted = options.model_dump(mode="json", include={"transfer", "geometry"})
+        job = {"type": type, "size": size, "options": wanted}
+        async with self._watched():
+            self._writer.write(json.dumps(job).encode() + b"\n")
+            while chunk := await asyncio.to_thread(file.read, _CHUNK_BYTES):
+                self._writer.write(chunk)
+                await self._writer.drain()
+            return ImageShape(**await self._answer())
+
+    async def decode(self) -> None:
+        async with self._watched():
+            self._writer.write(b"\n")
+            await self._answer()
+
+    async def texels(self, size: int) -> AsyncIterator[bytes]:
+        for offset in range(0, size, _CHUNK_BYTES):
+            async with self._watched():
+                chunk = await self._reader.readexactly(min(_CHUNK_BYTES, size - offset))
+            yield chunk
+        self._is_busy = False
+
+    async def _answer(self) -> Any:
+        answer = json.loads(await self._reader.readuntil())
+        if "error" in answer:
+            self._is_busy = False
+            code, detail, field = answer["error"]
+            raise BlitError(Code(code), detail, field)
+        return answer
+
+    @asynccontextmanager
+    async def _watched(self) -> AsyncIterator[None]:
+        try:
+            async with asyncio.timeout(self._seconds):
+                yield
+        except TimeoutError:
+            detail = f"the file took over {self._seconds:g} s to decode (max_decode_seconds)"
+            raise BlitError(Code.TOO_LARGE, detail) from None
+        except (ConnectionError, EOFError) as error:
+            raise BlitError(Code.INVALID_FILE, "the file made its decoder crash") from error
+
+
+class Opening(NamedTuple):
+    """A file whose header has been read, and whose decoded size is within the limits."""
+
+    shape: ImageShape
+    decoder: Decoder
+
+
+class Decoders:
+    def __init__(self, limits: Limits) -> None:
+        self._limits = limits
+        self._slots = asyncio.Semaphore(len(os.sched_getaffinity(0)))
+        self._budget = ByteBudget(limits.max_decoded_bytes)
+        self._idle: list[Decoder] = []
+
+    async def warm_up(self) -> None:
+        self._idle.append(await Decoder.start(self._limits.max_decode_seconds))
+
+    @asynccontextmanager
+    async def open(self, file: BinaryIO, options: ImportOptions) -> AsyncIterator[Opening]:
+        file.seek(0)
+        type = file_type(file.read(HEAD_BYTES))
+        async with self._slots:
+            decoder = self._reuse() or await Decoder.start(self._limits.max_decode_seconds)
+            try:
+                shape = await decoder.open(type, file, options)
+                async with self._budget.reserve(self._checked_size(shape)):
+                    yield Opening(shape, decoder)
+            finally:
+                if decoder.is_reusable:
+                    self._idle.append(decoder)
+                else:
+                    decoder.kill()
+
+    def _reuse(self) -> Decoder | None:
+        while self._idle:
+            if (decoder := self._idle.pop()).is_reusable:
+                return decoder
+            decoder.kill()
+        return None
+
+    def _checked_size(self, shape: ImageShape) -> int:
+        sides = [side for side in (shape.width, shape.height, shape.depth, shape.layers) if side]
+        name, size = "×".join(map(str, sides)), prod(sides) * shape.format.element_size
+        self._limits.check("max_pixels", prod(sides), f"the pixels of a {name} file")
+        self._limits.check("max_decoded_bytes", size, f"the decoded bytes of a {name} file")
+        return size

@@ -1,0 +1,102 @@
+"""NumPy's .npy files."""
+
+import io
+from math import prod
+from typing import Any
+
+import numpy as np
+from numpy.lib import format as npy_format
+from numpy.typing import NDArray
+
+from blitd.files.source import Opened, damaged
+from blitd.model.errors import BlitError, Code, invalid
+from blitd.model.formats import TYPES
+from blitd.model.geometry import Geometry
+
+_TYPES = {
+    "b1": "unorm8",
+    "u1": "unorm8",
+    "u2": "unorm16",
+    "u4": "uint32",
+    "u8": "uint32",
+    "i1": "sint8",
+    "i2": "sint16",
+    "i4": "sint32",
+    "i8": "sint32",
+    "f2": "float16",
+    "f4": "float32",
+    "f8": "float32",
+}
+_LONGEST_HEADER = 65536
+
+
+def npy_header(shape: tuple[int, ...], dtype: str) -> bytes:
+    header = io.BytesIO()
+    fields = {"descr": np.dtype(dtype).str, "fortran_order": False, "shape": shape}
+    npy_format.write_array_header_1_0(header, fields)
+    return header.getvalue()
+
+
+def read_npy(data: bytes) -> NDArray[Any]:
+    """The file's numbers, in place. Nothing is allocated on the word of its header."""
+    file = io.BytesIO(data[:_LONGEST_HEADER])
+    try:
+        is_first = npy_format.read_magic(file) == (1, 0)
+        read = npy_format.read_array_header_1_0 if is_first else npy_format.read_array_header_2_0
+        shape, is_fortran, dtype = read(file)
+    except Exception as error:  # NumPy lets the errors of Python's own parser through.
+        raise damaged(".npy", error) from error
+    if dtype.str[1:] not in _TYPES:
+        detail = f"the .npy file holds {dtype!s:.80}; only booleans, integers and floats are read"
+        raise BlitError(Code.UNSUPPORTED_FILE, detail)
+    if not 1 <= len(shape) <= 4 or min(shape) < 1:
+        detail = f"the .npy file has shape {shape!s:.80}; it needs 1 to 4 axes, none of them empty"
+        raise BlitError(Code.INVALID_FILE, detail)
+    needed, held = prod(shape) * dtype.itemsize, len(data) - file.tell()
+    if held < needed:
+        raise damaged(".npy", f"shape {shape} needs {needed} bytes, and it has {held}")
+    numbers = np.frombuffer(data, dtype, prod(shape), file.tell())
+    return numbers.reshape(shape, order="F" if is_fortran else "C")
+
+
+def open_npy(data: bytes, geometry: Geometry | None) -> Opened:
+    array = read_npy(data)
+    type = TYPES[_TYPES[array.dtype.str[1:]]]
+    geometry = _geometry(array.shape, geometry)
+    sizes, channels = _axes(array.shape, geometry)
+    format = f"{'rgba'[:channels]}_{type.name}"
+    shape = {"format": format, "geometry": geometry, **sizes, "transfer": "data"}
+    return Opened(shape, lambda: _narrowed(array, type.dtype))
+
+
+def _geometry(shape: tuple[int, ...], wanted: Geometry | None) -> Geometry:
+    if wanted is not None:
+        return Geometry(wanted.removesuffix("_depth"))
+    if len(shape) == 3 and shape[-1] <= 4:
+        return Geometry.D2
+    return (Geometry.D1, Geometry.D2, Geometry.D3, Geometry.D3)[len(shape) - 1]
+
+
+def _axes(shape: tuple[int, ...], geometry: Geometry) -> tuple[dict[str, int], int]:
+    names = geometry.axes[::-1]
+    sizes = list(shape)
+    while len(sizes) > len(names) + 1 and sizes[0] == 1:
+        del sizes[0]
+    channels = sizes.pop() if len(sizes) > len(names) else 1
+    if len(sizes) > len(names) or channels > 4:
+        detail = f"shape {shape} is not that of a {geometry} image: {', '.join(names)}[, 1 to 4]"
+        raise invalid("geometry", detail)
+    return dict(zip(names, [1] * (len(names) - len(sizes)) + sizes, strict=True)), channels
+
+
+def _narrowed(array: NDArray[Any], dtype: str) -> NDArray[Any]:
+    if array.dtype.kind == "b":
+        array = np.where(array, np.uint8(255), np.uint8(0))
+    elif array.dtype.kind != "f" and array.itemsize == 8:
+        limits = np.iinfo(dtype)
+        for value in (int(array.min()), int(array.max())):
+            if not limits.min <= value <= limits.max:
+                detail = f"the .npy file holds {value}, but integer texels have at most 32 bits"
+                raise BlitError(Code.INVALID_FILE, detail)
+    with np.errstate(over="ignore"):
+        return np.ascontiguousarray(array, dtype)

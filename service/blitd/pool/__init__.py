@@ -1,0 +1,1 @@
+"""Starts workers, keeps them alive, and carries calls to them."""

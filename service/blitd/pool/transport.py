@@ -1,0 +1,31 @@
+"""What the runtime needs of a way to reach workers."""
+
+from collections.abc import AsyncIterable, AsyncIterator, Collection
+from contextlib import AbstractAsyncContextManager
+from typing import Protocol
+
+from blitd.model.batch import Batch, Outcome
+from blitd.model.handles import Device
+
+
+class Session(Protocol):
+    """One request's line to a worker. What it leaves on the device goes when it ends."""
+
+    async def upload(self, name: str, size: int, chunks: AsyncIterable[bytes]) -> None:
+        """Stage at most `size` bytes for the next batch; the rest are zeros."""
+
+    async def run(self, batch: Batch) -> Outcome: ...
+
+    def download(self, size: int) -> AsyncIterator[bytes]:
+        """The last batch's output."""
+
+    async def versions(self, ids: Collection[str]) -> dict[str, int]: ...
+
+    async def memory_used(self) -> int: ...
+
+    async def collect(self) -> None:
+        """Free the memory that no handle uses any more."""
+
+
+class Transport(Protocol):
+    def session(self, device: Device) -> AbstractAsyncContextManager[Session]: ...

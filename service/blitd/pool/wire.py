@@ -1,0 +1,17 @@
+"""The local transport's messages.
+
+They are pickles on a Unix socket in a folder that only the service's user can enter. Pixels go
+through a segment of shared memory, which the connection's first byte hands over. The segment has
+no name, so it ends with the two processes that hold it.
+"""
+
+import pickle
+import struct
+from typing import Any
+
+LENGTH = struct.Struct("<Q")
+
+
+def frame(message: Any) -> bytes:
+    payload = pickle.dumps(message, pickle.HIGHEST_PROTOCOL)
+    return LENGTH.pack(len(payload)) + payload

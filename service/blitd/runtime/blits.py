@@ -1,0 +1,70 @@
+"""Batches of commands."""
+
+import asyncio
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import BinaryIO
+
+from blitd.model.batch import Outcome
+from blitd.model.errors import BlitError, invalid, within
+from blitd.model.image import Image
+from blitd.model.requests.blits import BlitsRequest
+from blitd.model.requests.images import ImportOptions
+from blitd.plan.builder import Plan
+from blitd.plan.commands import names_in, plan_commands
+from blitd.plan.images import plan_image
+from blitd.plan.imports import plan_input
+from blitd.plan.result import plan_result
+from blitd.plan.scope import Scope
+from blitd.runtime.call import Call
+from blitd.runtime.task import Download, Task
+
+
+async def run_blits(
+    call: Call, request: BlitsRequest, files: Mapping[str, BinaryIO]
+) -> tuple[Outcome | Download, float]:
+    """The outcome, or the `result` if one was asked for; and the milliseconds spent in codecs."""
+    _check_names(call, request, files)
+    plan = Plan()
+    named = await call.look_up(names_in(request))
+    for name, shape in request.temps.items():
+        with within(f"temps.{name}"):
+            image = plan_image(shape, "")
+        named[f"${name}"] = replace(image, memory=plan.temp(image.size))
+    task = await call.begin()
+    named |= await _stage_inputs(task, plan, files, request.inputs)
+    scope = Scope(named)
+    plan_commands(plan, scope, request.commands)
+    if request.result is None:
+        return await task.run(plan), task.codec_ms
+    result = await task.fetch(plan, plan_result(plan, scope, request.result, call.limits))
+    return result, task.codec_ms
+
+
+def _check_names(call: Call, request: BlitsRequest, files: Mapping[str, BinaryIO]) -> None:
+    call.limits.check("max_commands", len(request.commands), "commands", "commands")
+    call.limits.check("max_temps", len(request.temps) + len(files), "temps and files", "temps")
+    for name in request.temps.keys() & files.keys():
+        raise invalid(f"temps.{name}", f"{name!r:.80} is both a temp and a file part")
+    for name in request.inputs.keys() - files.keys():
+        raise invalid(f"inputs.{name}", f"the request has no file part {name!r:.80}")
+
+
+async def _stage_inputs(
+    task: Task, plan: Plan, files: Mapping[str, BinaryIO], options: Mapping[str, ImportOptions]
+) -> dict[str, Image]:
+    async def stage(name: str) -> Image:
+        wanted = options.get(name, ImportOptions())
+        try:
+            with within(f"inputs.{name}"):
+                return plan_input(plan, await task.stage_file(plan, files[name], wanted), wanted)
+        except BlitError as error:
+            error.detail = f"part {name!r:.80}: {error.detail}"
+            raise
+
+    try:
+        async with asyncio.TaskGroup() as group:
+            staging = {f"${name}": group.create_task(stage(name)) for name in files}
+    except ExceptionGroup as failures:
+        raise failures.exceptions[0] from None
+    return {name: done.result() for name, done in staging.items()}

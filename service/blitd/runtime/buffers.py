@@ -1,0 +1,26 @@
+"""Buffers."""
+
+from blitd.model.handles import Handle, new_memory_id
+from blitd.model.image import Buffer
+from blitd.model.requests.buffers import BufferRequest, SpanQuery
+from blitd.plan.builder import Plan
+from blitd.plan.transfers import raw_span
+from blitd.runtime.call import Call
+from blitd.runtime.task import Download
+from blitd.runtime.transfers import Body, download, upload
+
+
+async def create_buffer(call: Call, request: BufferRequest) -> Handle:
+    handle = call.new_handle(Buffer(new_memory_id(), request.size), request)
+    task = await call.begin(request.device)
+    return await task.create(Plan(), handle, (request.size,), request.durability)
+
+
+async def write_buffer(call: Call, id: str, query: SpanQuery, body: Body) -> None:
+    buffer = await call.get(id, Buffer)
+    await upload(call, raw_span(buffer.span(query.offset, query.size or body.length)), body)
+
+
+async def read_buffer(call: Call, id: str, query: SpanQuery) -> Download:
+    buffer = await call.get(id, Buffer)
+    return await download(call, raw_span(buffer.span(query.offset, query.size)))

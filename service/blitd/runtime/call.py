@@ -1,0 +1,97 @@
+"""One request of one tenant: its way to that tenant's handles, and to a device."""
+
+from asyncio import to_thread
+from collections.abc import Iterable
+from contextlib import AsyncExitStack
+from typing import TypeVar
+
+from blitd.model.errors import BlitError, Code, invalid
+from blitd.model.handles import Descriptor, Device, Handle, Kind, kind_of, new_id, not_found
+from blitd.model.limits import Limits
+from blitd.model.requests.handles import HandleRequest
+from blitd.plan.scope import Scope
+from blitd.runtime.runtime import Runtime
+from blitd.runtime.task import Task
+from blitd.store.handles import HandleTable, now
+
+D = TypeVar("D", bound=Descriptor)
+
+
+class Call(AsyncExitStack):
+    """Open until the answer has been sent, since an answer may stream from the device."""
+
+    def __init__(self, runtime: Runtime, tenant: str) -> None:
+        super().__init__()
+        self.runtime = runtime
+        self.tenant = tenant
+        self.table = HandleTable(runtime.database, tenant)
+        self.handles: dict[str, Handle] = {}
+        """Those that this request has looked up, by id."""
+
+    @property
+    def limits(self) -> Limits:
+        return self.runtime.settings
+
+    async def look_up(self, names: Iterable[str]) -> dict[str, Descriptor]:
+        """One query for all the ids among the names. Those that do not exist are left out."""
+        ids = {name for name in names if kind_of(name)}
+        found = await to_thread(self.table.find, ids) if ids else {}
+        self.handles |= found
+        return {id: handle.descriptor for id, handle in found.items()}
+
+    async def scope(self, *names: str) -> Scope:
+        return Scope(await self.look_up(names))
+
+    async def handle(self, id: str, kind: Kind) -> Handle:
+        """The handle that a route's path names."""
+        check_kind(id, kind)
+        if id not in await self.look_up([id]):
+            raise not_found(id)
+        return self.handles[id]
+
+    async def get(self, id: str, wanted: type[D]) -> D:
+        descriptor = (await self.handle(id, Kind.of(wanted))).descriptor
+        assert isinstance(descriptor, wanted)
+        return descriptor
+
+    def new_handle(self, descriptor: Descriptor, request: HandleRequest) -> Handle:
+        id = new_id(Kind.of(type(descriptor)))
+        return Handle(id, self.tenant, descriptor, request.label, now(), expiry(request.ttl))
+
+    async def begin(self, device_id: str | None = None) -> Task:
+        """Start work on the device of the handles looked up, else the one named, else any."""
+        allocations = {
+            it.allocation.id: it.allocation for it in self.handles.values() if it.allocation
+        }
+        owners = {allocation.device.id: allocation.device for allocation in allocations.values()}
+        if len(owners) > 1:
+            detail = f"the handles are on different devices: {' and '.join(sorted(owners))}"
+            raise BlitError(Code.DEVICE_MISMATCH, detail)
+        device = owners.popitem()[1] if owners else await to_thread(self._place, device_id)
+        session = await self.enter_async_context(self.runtime.transport.session(device))
+        return Task(self.runtime, device, session, allocations)
+
+    def _place(self, device_id: str | None) -> Device:
+        devices = {device.id: device for device in self.runtime.devices.in_service()}
+        if not devices:
+            raise BlitError(Code.DEVICE_UNAVAILABLE, "no device is in service")
+        if device_id is None:
+            # A batch runs on one device, so a tenant's handles are kept together.
+            home = self.runtime.devices.holding(self.tenant) if len(devices) > 1 else None
+            return devices.get(home or "") or next(iter(devices.values()))
+        if device_id not in devices:
+            detail = f"there is no device {device_id!r:.80}; there is {', '.join(devices)}"
+            raise invalid("device", detail)
+        return devices[device_id]
+
+
+def check_kind(id: str, kind: Kind) -> None:
+    if (actual := kind_of(id)) is None:
+        raise not_found(id)
+    if actual is not kind:
+        detail = f"{id} is the wrong kind of handle: {actual.noun}, not {kind.noun}"
+        raise BlitError(Code.HANDLE_NOT_FOUND, detail)
+
+
+def expiry(ttl: float | None) -> int | None:
+    return None if ttl is None else now() + round(ttl * 1e6)

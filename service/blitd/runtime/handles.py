@@ -1,0 +1,87 @@
+"""What can be done with a handle of any kind."""
+
+import asyncio
+from asyncio import to_thread
+from collections.abc import AsyncIterator, Iterable
+from contextlib import asynccontextmanager, suppress
+from dataclasses import replace
+
+from blitd.model.choices import Durability
+from blitd.model.errors import BlitError
+from blitd.model.handles import Device, Handle, Kind
+from blitd.model.requests.handles import HandleRequest, ListQuery
+from blitd.runtime.call import Call, check_kind, expiry
+
+_COURTESY_SECONDS = 2
+
+
+async def get_handle(call: Call, kind: Kind, id: str) -> Handle:
+    [handle] = await with_current_versions(call, [await call.handle(id, kind)])
+    return handle
+
+
+async def list_handles(call: Call, kind: Kind, query: ListQuery) -> tuple[list[Handle], str | None]:
+    """A page, and the cursor of the next one if there is one."""
+    after = None
+    if query.cursor:
+        time, _, id = query.cursor.partition(".")
+        after = int(time), id
+    found = await to_thread(call.table.page, kind, query.label, after, query.limit + 1)
+    page = await with_current_versions(call, found[: query.limit])
+    return page, f"{page[-1].created_at}.{page[-1].id}" if len(found) > query.limit else None
+
+
+async def add_handle(call: Call, handle: Handle, beside: str | None) -> Handle:
+    [added] = await with_current_versions(call, [await to_thread(call.table.add, handle, beside)])
+    return added
+
+
+async def change_handle(call: Call, kind: Kind, id: str, change: HandleRequest) -> Handle:
+    check_kind(id, kind)
+    values: dict[str, object] = {}
+    if "label" in change.model_fields_set:
+        values["label"] = change.label
+    if "ttl" in change.model_fields_set:
+        values["expires_at"] = expiry(change.ttl)
+    [handle] = await with_current_versions(call, [await to_thread(call.table.change, id, **values)])
+    return handle
+
+
+async def delete_handle(call: Call, kind: Kind, id: str) -> None:
+    check_kind(id, kind)
+    await _free_memory(call, await to_thread(call.table.delete, id))
+
+
+async def delete_group(call: Call, label: str) -> None:
+    await _free_memory(call, await to_thread(call.table.delete_labelled, label))
+
+
+async def with_current_versions(call: Call, handles: list[Handle]) -> list[Handle]:
+    """The table lags behind scratch writes, so their versions come from the workers."""
+    scratch = [it.allocation for it in handles if it.allocation]
+    scratch = [allocation for allocation in scratch if allocation.durability is Durability.SCRATCH]
+    versions: dict[str, int] = {}
+    for device in {allocation.device for allocation in scratch}:
+        async with if_reachable(), call.runtime.transport.session(device) as session:
+            versions |= await session.versions([it.id for it in scratch if it.device == device])
+    return [
+        replace(it, allocation=replace(it.allocation, version=versions[it.allocation.id]))
+        if it.allocation and it.allocation.id in versions
+        else it
+        for it in handles
+    ]
+
+
+@asynccontextmanager
+async def if_reachable() -> AsyncIterator[None]:
+    """For calls to a worker that a request can do without."""
+    with suppress(BlitError, TimeoutError):
+        async with asyncio.timeout(_COURTESY_SECONDS):
+            yield
+
+
+async def _free_memory(call: Call, owners: Iterable[Device]) -> None:
+    """Workers also look for released memory by themselves; asking makes it prompt."""
+    for device in owners:
+        async with if_reachable(), call.runtime.transport.session(device) as session:
+            await session.collect()

@@ -1,0 +1,54 @@
+"""Making images."""
+
+from typing import BinaryIO
+
+from blitd.model.errors import BlitError, Code, invalid, within
+from blitd.model.handles import Handle, new_memory_id
+from blitd.model.image import Image
+from blitd.model.requests.images import ImageMemory, ImageRequest, ImportQuery, ViewRequest
+from blitd.plan.builder import Plan
+from blitd.plan.images import plan_image, plan_image_over
+from blitd.plan.imports import imported_image, plan_import
+from blitd.plan.views import plan_view
+from blitd.runtime.call import Call
+from blitd.runtime.handles import add_handle
+
+
+async def create_image(call: Call, request: ImageRequest) -> Handle:
+    if request.memory is not None:
+        return await _create_over_buffer(call, request, request.memory)
+    image = plan_image(request, new_memory_id())
+    task = await call.begin(request.device)
+    handle = call.new_handle(image, request)
+    return await task.create(Plan(), handle, image.level_sizes, request.durability)
+
+
+async def create_view(call: Call, id: str, request: ViewRequest) -> Handle:
+    view = plan_view(await call.get(id, Image), request)
+    return await add_handle(call, call.new_handle(view, request), beside=id)
+
+
+async def import_image(call: Call, file: BinaryIO, query: ImportQuery) -> Handle:
+    plan, task = Plan(), await call.begin(query.device)
+    staged = await task.stage_file(plan, file, query)
+    image = imported_image(staged, query, new_memory_id())
+    plan_import(plan, staged, image)
+    return await task.create(
+        plan, call.new_handle(image, query), image.level_sizes, query.durability
+    )
+
+
+async def _create_over_buffer(call: Call, request: ImageRequest, placed: ImageMemory) -> Handle:
+    if placed.buffer is None:
+        raise invalid("memory.buffer", "an image with `memory` needs the buffer to lie over")
+    with within("memory"):
+        buffer = (await call.scope(placed.buffer)).buffer(placed.buffer)
+    allocation = call.handles[placed.buffer].allocation
+    assert allocation is not None
+    if request.device not in (None, allocation.device.id):
+        detail = f"the buffer is on {allocation.device.id}, not on {request.device!r:.80}"
+        raise BlitError(Code.DEVICE_MISMATCH, detail, "device")
+    if "durability" in request.model_fields_set and request.durability != allocation.durability:
+        raise invalid("durability", f"the image shares its buffer's, {allocation.durability}")
+    image = plan_image_over(request, placed, buffer)
+    return await add_handle(call, call.new_handle(image, request), beside=placed.buffer)

@@ -1,0 +1,101 @@
+"""One batch on its way through a worker: staging, running, and bringing the result back."""
+
+import time
+from asyncio import to_thread
+from collections.abc import AsyncIterator, Mapping
+from dataclasses import dataclass, replace
+from typing import BinaryIO
+
+from blitd.files.encode import encode_picture
+from blitd.files.npy import npy_header
+from blitd.model.batch import NewAllocation, Outcome
+from blitd.model.choices import Container, Durability
+from blitd.model.handles import Allocation, Device, Handle
+from blitd.model.image import Image
+from blitd.model.output import Output
+from blitd.model.requests.images import ImportOptions
+from blitd.plan.builder import Plan
+from blitd.plan.imports import imported_image, staged_image
+from blitd.plan.undo import plan_undo
+from blitd.pool.transport import Session
+from blitd.runtime.runtime import Runtime
+
+
+@dataclass(frozen=True)
+class Download:
+    container: Container
+    size: int
+    chunks: AsyncIterator[bytes]
+    outcome: Outcome
+    codec_ms: float
+
+
+class Task:
+    def __init__(
+        self, runtime: Runtime, device: Device, session: Session, known: Mapping[str, Allocation]
+    ) -> None:
+        self.session = session
+        self.codec_ms = 0.0
+        self._runtime = runtime
+        self._device = device
+        self._known = known
+
+    async def stage_file(self, plan: Plan, file: BinaryIO, options: ImportOptions) -> Image:
+        """Decode a file into staging memory."""
+        started = time.perf_counter()
+        async with self._runtime.decoders.open(file, options) as (shape, decoder):
+            staged = staged_image(shape, options, plan.staging())
+            # Options that cannot apply are refused before the work of decoding.
+            imported_image(staged, options, "")
+            await decoder.decode()
+            self.codec_ms += (time.perf_counter() - started) * 1000
+            await self.session.upload(staged.memory, staged.size, decoder.texels(staged.size))
+        return staged
+
+    async def run(self, plan: Plan) -> Outcome:
+        used = {region.memory for _, region in plan.batch.uses}
+        existing = [allocation for id, allocation in self._known.items() if id in used]
+        plan.batch.allocations = {allocation.id: allocation.size for allocation in existing}
+        plan_undo(plan, {it.id for it in existing if it.durability is Durability.SCRATCH})
+        return await self.session.run(plan.batch)
+
+    async def create(
+        self, plan: Plan, handle: Handle, sections: tuple[int, ...], durability: Durability
+    ) -> Handle:
+        """Run the plan on new memory; its handle and its contents are committed together."""
+        id = handle.descriptor.memory
+        plan.batch.creates.append(NewAllocation(id, handle.tenant, sections, durability))
+        plan.batch.handles.append(handle)
+        version = (await self.run(plan)).versions[id]
+        allocation = Allocation(id, sum(sections), durability, self._device, version, lost=False)
+        return replace(handle, allocation=allocation)
+
+    async def fetch(self, plan: Plan, output: Output) -> Download:
+        """Run the plan. Arrays then stream from the device; pictures are encoded whole."""
+        if output.container not in (Container.RAW, Container.NPY):
+            return await self._fetch_picture(plan, output)
+        outcome = await self.run(plan)
+        head = npy_header(output.shape, output.dtype) if output.container is Container.NPY else b""
+        pieces = self.session.download(output.size)
+        # Until the first piece is here, a failure can still be answered as one.
+        chunks = _chained(head + await anext(pieces), pieces)
+        return Download(output.container, len(head) + output.size, chunks, outcome, self.codec_ms)
+
+    async def _fetch_picture(self, plan: Plan, output: Output) -> Download:
+        self._runtime.settings.check("max_decoded_bytes", output.size, "the picture's bytes")
+        async with self._runtime.encoding.reserve(output.size):
+            outcome = await self.run(plan)
+            pixels = bytearray()
+            async for piece in self.session.download(output.size):
+                pixels += piece
+            started = time.perf_counter()
+            file = await to_thread(encode_picture, pixels, output)
+        self.codec_ms += (time.perf_counter() - started) * 1000
+        return Download(output.container, len(file), _chained(file), outcome, self.codec_ms)
+
+
+async def _chained(first: bytes, rest: AsyncIterator[bytes] | None = None) -> AsyncIterator[bytes]:
+    yield first
+    if rest is not None:
+        async for chunk in rest:
+            yield chunk

@@ -1,0 +1,52 @@
+"""Raw bytes in and out."""
+
+from collections.abc import AsyncIterable, AsyncIterator
+from typing import NamedTuple
+
+from blitd.model.choices import Container
+from blitd.model.errors import BlitError, invalid
+from blitd.model.output import Output
+from blitd.plan.builder import Plan
+from blitd.plan.transfers import RawBox
+from blitd.runtime.call import Call
+from blitd.runtime.task import Download
+
+
+class Body(NamedTuple):
+    chunks: AsyncIterable[bytes]
+    length: int | None
+    """What the client declared, if it did."""
+
+
+async def upload(call: Call, box: RawBox, body: Body) -> None:
+    """Stage the body, and write it only once its last byte is in."""
+    if body.length is not None and body.length not in box.lengths:
+        raise _wrong_length(body.length, box)
+    plan, task = Plan(), await call.begin()
+    staging = plan.staging()
+    await task.session.upload(staging, body.length or box.lengths[-1], _counted(body, box))
+    plan.copy(box.body._replace(memory=staging), box.stored)
+    await task.run(plan)
+
+
+async def download(call: Call, box: RawBox) -> Download:
+    """Stream a snapshot, in which all padding is zeros."""
+    plan, size = Plan(), box.lengths[-1]
+    plan.copy(box.stored, box.body._replace(memory=plan.output(size)))
+    return await (await call.begin()).fetch(plan, Output(Container.RAW, (size,)))
+
+
+async def _counted(body: Body, box: RawBox) -> AsyncIterator[bytes]:
+    received = 0
+    async for chunk in body.chunks:
+        received += len(chunk)
+        if received > box.lengths[-1]:
+            raise _wrong_length(f"more than {box.lengths[-1]}", box)
+        yield chunk
+    if received not in box.lengths:
+        raise _wrong_length(received, box)
+
+
+def _wrong_length(length: int | str, box: RawBox) -> BlitError:
+    expected = " or ".join(map(str, box.lengths))
+    return invalid("body", f"the body has {length} bytes, but {expected} are expected")

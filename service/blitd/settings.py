@@ -1,0 +1,36 @@
+"""The service's settings. Each is also the variable BLITD_ and its name in capitals."""
+
+from pathlib import Path
+from typing import Annotated
+
+from platformdirs import user_data_path
+from pydantic import AfterValidator, ByteSize, Field, PositiveFloat, PositiveInt
+from pydantic_settings import BaseSettings, SettingsConfigDict
+
+from blitd.model.limits import Limits
+
+
+def _absolute(path: Path) -> Path:
+    return path.expanduser().absolute()
+
+
+class Settings(BaseSettings, Limits):
+    model_config = SettingsConfigDict(env_prefix="BLITD_", env_ignore_empty=True, frozen=True)
+
+    host: str = "127.0.0.1"
+    port: Annotated[int, Field(ge=0, le=65535)] = 8400
+    data_dir: Annotated[Path, AfterValidator(_absolute)] = user_data_path("blitd")
+    database_url: str | None = None
+    api_processes: PositiveInt = 1
+    device: Annotated[str, Field(pattern=r"^(?i:auto|cpu|gpu|[0-9]+(,[0-9]+)*)$")] = "auto"
+    device_memory: Annotated[ByteSize, Field(gt=0)] | None = None
+    hang_seconds: PositiveFloat = 120
+    drain_seconds: PositiveFloat = 30
+
+    @property
+    def database(self) -> str | Path:
+        return self.database_url or self.data_dir / "handles.sqlite"
+
+    @property
+    def pixel_dir(self) -> Path:
+        return self.data_dir / "pixels"

@@ -1,0 +1,1 @@
+"""What outlives a process: the SQL tables and the pixel files."""

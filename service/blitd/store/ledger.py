@@ -1,0 +1,148 @@
+"""A worker's side of the tables: the state of the allocations that it owns."""
+
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from sqlalchemy import Connection, bindparam, delete, insert, select, update
+
+from blitd.model.batch import NewAllocation
+from blitd.model.choices import Durability
+from blitd.model.errors import BlitError, Code
+from blitd.model.handles import Device, DeviceState, Handle
+from blitd.store.database import Database
+from blitd.store.handles import insert_handles
+from blitd.store.schema import allocations, devices, patches
+
+
+class Patch(NamedTuple):
+    """A pixel file. An allocation is zeros with its patches applied in order of version."""
+
+    version: int
+    file: str
+    size: int
+
+
+@dataclass(frozen=True)
+class State:
+    """What the table says of an allocation."""
+
+    sections: tuple[int, ...]
+    durability: Durability
+    version: int = 0
+    dirty: bool = False
+    lost: int = 0
+    patches: tuple[Patch, ...] = ()
+
+    def files_gained(self, after: "State") -> list[str]:
+        return [patch.file for patch in set(after.patches) - set(self.patches)]
+
+
+class Change(NamedTuple):
+    id: str
+    before: State
+    after: State
+
+
+class Fenced(Exception):
+    """Another worker has taken the device over, so this one must never write again."""
+
+
+class Ledger:
+    def __init__(self, database: Database, device: Device) -> None:
+        self._database = database
+        self._device = device
+        self._owned = allocations.c.device_id == device.id
+
+    def state(self, id: str) -> State:
+        with self._database.reading() as connection:
+            query = select(allocations).where(allocations.c.id == id, self._owned)
+            if (row := connection.execute(query).first()) is None:
+                raise _deleted()
+            files = select(*patches.c[Patch._fields]).where(patches.c.allocation_id == id)
+            listed = tuple(sorted(Patch(*patch) for patch in connection.execute(files)))
+        durability = Durability(row.durability)
+        return State(tuple(row.sections), durability, row.version, row.dirty, row.lost, listed)
+
+    def versions(self, ids: Collection[str]) -> dict[str, int]:
+        query = select(*allocations.c["id", "version"]).where(allocations.c.id.in_(ids))
+        with self._database.reading() as connection:
+            return {row.id: row.version for row in connection.execute(query)}
+
+    def commit(
+        self,
+        changes: Sequence[Change],
+        creates: Sequence[NewAllocation] = (),
+        handles: Sequence[Handle] = (),
+    ) -> None:
+        """Record all of it or, if this worker no longer owns all of it, none."""
+        with self._as_owner() as connection:
+            for new in creates:
+                row = {**new._asdict(), "size": sum(new.sections), "device_id": self._device.id}
+                blank = {"version": 0, "dirty": False, "lost": 0, "released": False}
+                connection.execute(insert(allocations), row | blank)
+            for change in changes:
+                self._record(connection, change)
+            insert_handles(connection, handles)
+
+    def publish(self, versions: Mapping[str, int]) -> None:
+        """Let the table catch up with scratch writes."""
+        behind = (allocations.c.id == bindparam("memory")) & (
+            allocations.c.version < bindparam("to")
+        )
+        rows = [{"memory": id, "to": version} for id, version in versions.items()]
+        with self._as_owner() as connection:
+            connection.execute(
+                update(allocations).where(behind).values(version=bindparam("to")), rows
+            )
+
+    def released(self, limit: int) -> list[str]:
+        query = select(allocations.c.id).where(allocations.c.released == True, self._owned)  # noqa: E712
+        with self._database.reading() as connection:
+            return list(connection.scalars(query.limit(limit)))
+
+    def forget(self, ids: Collection[str]) -> list[str]:
+        """Remove allocations, and return the files that they leave behind."""
+        with self._as_owner() as connection:
+            removal = delete(patches).where(patches.c.allocation_id.in_(ids))
+            files = list(connection.scalars(removal.returning(patches.c.file)))
+            connection.execute(delete(allocations).where(allocations.c.id.in_(ids)))
+        return files
+
+    def live_epochs(self) -> tuple[set[int], int]:
+        """The epochs that may still commit, and the highest that has begun."""
+        with self._database.reading() as connection:
+            rows = connection.execute(select(devices.c.epoch, devices.c.state)).all()
+        live = {epoch for epoch, state in rows if state != DeviceState.STOPPED}
+        return live, max(epoch for epoch, _ in rows)
+
+    def files(self) -> set[str]:
+        with self._database.reading() as connection:
+            return set(connection.scalars(select(patches.c.file)))
+
+    @contextmanager
+    def _as_owner(self) -> Iterator[Connection]:
+        with self._database.writing() as connection:
+            current = select(devices.c.epoch).where(
+                devices.c.id == self._device.id, devices.c.state != DeviceState.STOPPED
+            )
+            if connection.scalar(current) != self._device.epoch:
+                raise Fenced(f"epoch {self._device.epoch} of {self._device.id} has ended")
+            yield connection
+
+    def _record(self, connection: Connection, change: Change) -> None:
+        id, before, after = change
+        values = {"version": after.version, "dirty": after.dirty, "lost": after.lost}
+        row = update(allocations).where(allocations.c.id == id, self._owned)
+        if not connection.execute(row.values(values)).rowcount:
+            raise _deleted()
+        if dropped := set(before.patches) - set(after.patches):
+            theirs = patches.c.version.in_([patch.version for patch in dropped])
+            connection.execute(delete(patches).where(patches.c.allocation_id == id, theirs))
+        for patch in set(after.patches) - set(before.patches):
+            connection.execute(insert(patches), {"allocation_id": id, **patch._asdict()})
+
+
+def _deleted() -> BlitError:
+    return BlitError(Code.HANDLE_NOT_FOUND, "a handle was deleted while this request waited")

@@ -1,0 +1,77 @@
+"""The tables, as the newest migration leaves them."""
+
+from sqlalchemy import (
+    JSON,
+    BigInteger,
+    Boolean,
+    Column,
+    ForeignKey,
+    Index,
+    Integer,
+    MetaData,
+    String,
+    Table,
+)
+
+metadata = MetaData()
+
+devices = Table(
+    "devices",
+    metadata,
+    Column("id", String, primary_key=True),
+    Column("name", String, nullable=False),
+    Column("type", String, nullable=False),
+    Column("node", String, nullable=False),
+    Column("state", String, nullable=False),
+    # Rises with each start of any worker, so rows are never deleted.
+    Column("epoch", BigInteger, nullable=False),
+    Column("address", String, nullable=False),
+    Column("worker_pid", Integer, nullable=False),
+    Column("memory_total", BigInteger, nullable=False),
+)
+
+allocations = Table(
+    "allocations",
+    metadata,
+    Column("id", String, primary_key=True),
+    Column("tenant", String, nullable=False),
+    Column("device_id", ForeignKey("devices.id"), nullable=False),
+    Column("size", BigInteger, nullable=False),
+    Column("sections", JSON, nullable=False),
+    Column("durability", String, nullable=False),
+    Column("version", BigInteger, nullable=False),
+    # Scratch memory that was written on the device since it was last saved.
+    Column("dirty", Boolean, nullable=False),
+    # A bit for each section whose contents are gone.
+    Column("lost", Integer, nullable=False),
+    # No handle uses it any more, and its owner will free it.
+    Column("released", Boolean, nullable=False),
+    Index("allocations_by_tenant", "tenant"),
+    Index("allocations_to_free", "released", "device_id"),
+)
+
+patches = Table(
+    "patches",
+    metadata,
+    Column("allocation_id", ForeignKey("allocations.id"), primary_key=True),
+    Column("version", BigInteger, primary_key=True),
+    Column("file", String, nullable=False),
+    Column("size", BigInteger, nullable=False),
+)
+
+handles = Table(
+    "handles",
+    metadata,
+    Column("id", String, primary_key=True),
+    Column("tenant", String, nullable=False),
+    Column("kind", String, nullable=False),
+    Column("label", String),
+    Column("created_at", BigInteger, nullable=False),
+    Column("expires_at", BigInteger),
+    Column("allocation_id", ForeignKey("allocations.id")),
+    Column("descriptor", JSON, nullable=False),
+    Index("handles_in_order", "tenant", "kind", "created_at", "id"),
+    Index("handles_by_label", "tenant", "label"),
+    Index("handles_by_allocation", "allocation_id"),
+    Index("handles_by_expiry", "expires_at"),
+)

@@ -1,0 +1,1 @@
+"""The owner of one device: its locks, its memory and its commits."""

@@ -1,0 +1,170 @@
+"""Which blocks of memory are on the device, and who may touch them."""
+
+import threading
+from abc import ABC, abstractmethod
+from collections import OrderedDict
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+from blitd.device.engine import Engine, Memory
+from blitd.model.errors import BlitError, Code
+
+
+class Block(ABC):
+    """Something that takes device memory while it is in use, and can be moved out."""
+
+    def __init__(self, id: str, size: int) -> None:
+        self.id = id
+        self.size = size
+        self.memory: Memory | None = None
+
+    @property
+    def on_device(self) -> Memory:
+        assert self.memory is not None, "the block was not claimed"
+        return self.memory
+
+    @abstractmethod
+    def load(self) -> None:
+        """Bring the contents into `memory`, which is zeroed."""
+
+    @abstractmethod
+    def save(self) -> None:
+        """Make sure that `load` can bring the contents back."""
+
+
+@dataclass(eq=False)
+class _Ticket:
+    ids: set[str]
+    size: int
+
+
+class Residency:
+    """Locks and memory are taken together or not at all, so nothing can deadlock."""
+
+    def __init__(self, engine: Engine, capacity: int) -> None:
+        self.used = 0
+        self._engine = engine
+        self._capacity = capacity
+        self._changed = threading.Condition()
+        self._resident: OrderedDict[str, Block] = OrderedDict()  # least recently used first
+        self._locked: set[str] = set()
+        self._claimed_bytes = 0
+        self._waiting: list[_Ticket] = []
+        self._closed = False
+
+    @contextmanager
+    def claim(self, wanted: Sequence[Block]) -> Iterator[dict[str, Block]]:
+        """Lock blocks and have them on the device. One that is there already stands in."""
+        size = sum(block.size for block in wanted)
+        if size > self._capacity:
+            detail = f"this request needs {size} bytes at once; the device has {self._capacity}"
+            raise BlitError(Code.OUT_OF_MEMORY, detail)
+        with self.lock((block.id for block in wanted), size):
+            yield {block.id: self._make_resident(block) for block in wanted}
+
+    @contextmanager
+    def lock(self, ids: Iterable[str], size: int = 0) -> Iterator[None]:
+        ticket = _Ticket(set(ids), size)
+        with self._changed:
+            self._waiting.append(ticket)
+            self._changed.wait_for(lambda: self._closed or self._may_enter(ticket))
+            self._waiting.remove(ticket)
+            if self._closed:
+                raise BlitError(Code.DEVICE_UNAVAILABLE, "the device's worker is stopping")
+            self._locked |= ticket.ids
+            self._claimed_bytes += size
+            self._changed.notify_all()
+        try:
+            yield
+        finally:
+            self._unlock(ticket.ids, size)
+
+    @contextmanager
+    def lock_idle(self, ids: Iterable[str]) -> Iterator[set[str]]:
+        """Lock, without waiting, those of the ids that no request holds or waits for."""
+        with self._changed:
+            idle = set(ids).difference(self._locked, *(ticket.ids for ticket in self._waiting))
+            self._locked |= idle
+        try:
+            yield idle
+        finally:
+            self._unlock(idle)
+
+    def drop(self, id: str) -> None:
+        """Free a locked block's device memory, without saving it."""
+        with self._changed:
+            block = self._resident.pop(id, None)
+        if block is not None:
+            self._free(block)
+
+    def close(self) -> list[Block]:
+        """Admit no one else, wait for those inside, and give what is on the device."""
+        with self._changed:
+            self._closed = True
+            self._changed.notify_all()
+            self._changed.wait_for(lambda: not self._locked)
+            return list(self._resident.values())
+
+    def _may_enter(self, ticket: _Ticket) -> bool:
+        """No one overtakes an earlier ticket for the same block, or one that waits for room."""
+        room = self._capacity - self._claimed_bytes
+        for earlier in self._waiting[: self._waiting.index(ticket)]:
+            if earlier.ids & ticket.ids or (ticket.size and earlier.size > room):
+                return False
+        return ticket.size <= room and not ticket.ids & self._locked
+
+    def _unlock(self, ids: set[str], size: int = 0) -> None:
+        with self._changed:
+            self._locked -= ids
+            self._claimed_bytes -= size
+            self._changed.notify_all()
+
+    def _make_resident(self, block: Block) -> Block:
+        with self._changed:
+            if block.id in self._resident:
+                self._resident.move_to_end(block.id)
+                return self._resident[block.id]
+        self._reserve(block.size)
+        try:
+            block.memory = self._engine.allocate(block.size)
+            block.load()
+        except BaseException:
+            self._free(block)
+            raise
+        with self._changed:
+            self._resident[block.id] = block
+        return block
+
+    def _reserve(self, size: int) -> None:
+        """Claims never add up to more than the capacity, so others can always make room."""
+        unsavable: dict[str, BlitError] = {}
+        while victim := self._reserve_or_lock_victim(size, unsavable):
+            try:
+                victim.save()
+                self.drop(victim.id)
+            except BlitError as error:
+                unsavable[victim.id] = error
+            finally:
+                self._unlock({victim.id})
+
+    def _reserve_or_lock_victim(self, size: int, unsavable: dict[str, BlitError]) -> Block | None:
+        with self._changed:
+            while self.used + size > self._capacity:
+                for id, block in self._resident.items():
+                    if id not in self._locked and id not in unsavable:
+                        self._locked.add(id)
+                        return block
+                for error in unsavable.values():
+                    raise BlitError(error.code, f"device memory is full, and {error.detail}")
+                self._changed.wait()
+            self.used += size
+            return None
+
+    def _free(self, block: Block) -> None:
+        if block.memory is not None:
+            block.memory.release()
+            block.memory = None
+        with self._changed:
+            self.used -= block.size
+            self._changed.notify_all()

@@ -1,0 +1,88 @@
+"""An allocation on the device, and its way to and from the store."""
+
+import logging
+from collections.abc import Collection
+from dataclasses import dataclass, replace
+from functools import partial
+
+from blitd.device.engine import Engine
+from blitd.model.choices import Durability
+from blitd.model.regions import Region
+from blitd.store.devices import ALL_SECTIONS
+from blitd.store.ledger import Change, Ledger, Patch, State
+from blitd.store.pixels import Damaged, PixelStore
+from blitd.worker.residency import Block
+
+log = logging.getLogger(__name__)
+
+# Patches give way to one whole file when they hold twice the memory's bytes, or outnumber its
+# mebibytes by this many. That bounds the store and a load, at 1 MiB a write over time.
+_SPARE_PATCHES = 16
+
+
+@dataclass(frozen=True)
+class Backing:
+    engine: Engine
+    ledger: Ledger
+    pixels: PixelStore
+
+
+class Stored(Block):
+    state: State
+
+    def __init__(self, id: str, size: int, backing: Backing, new: State | None = None) -> None:
+        super().__init__(id, size)
+        self._backing = backing
+        self._new = new
+
+    @property
+    def is_scratch(self) -> bool:
+        return self.state.durability is Durability.SCRATCH
+
+    def load(self) -> None:
+        self.state = state = self._new or self._backing.ledger.state(self.id)
+        put = partial(self._backing.engine.write, self.on_device)
+        try:
+            for patch in state.patches:
+                self._backing.pixels.load(patch.file, self.size, put)
+        except Damaged as damage:
+            log.error("the pixels of %s are lost: %s", self.id, damage)
+            lost = ALL_SECTIONS
+        else:
+            # Damaged files stay listed, so that putting them back from a backup is enough.
+            lost = 0 if state.lost == ALL_SECTIONS and state.patches else state.lost
+        if lost != state.lost:
+            self._record(replace(state, lost=lost, version=state.version + 1))
+
+    def save(self) -> None:
+        if self.state.dirty:
+            saved = self.with_patch(replace(self.state, dirty=False), [self._whole])
+            self._backing.pixels.sync()
+            self._record(saved)
+
+    def with_patch(self, after: State, written: Collection[Region]) -> State:
+        """Save what was written, and give the state that names the new file."""
+        size = sum(region.size for region in written)
+        kept = after.patches
+        too_many = len(kept) >= _SPARE_PATCHES + (self.size >> 20)
+        too_large = size + sum(patch.size for patch in kept) > 2 * self.size
+        if size >= self.size or too_many or too_large or self.state.lost:
+            written, size, kept = [self._whole], self.size, ()
+        fetch = partial(self._backing.engine.read, self.on_device)
+        file = self._backing.pixels.save(sorted(written), fetch)
+        return replace(after, patches=(*kept, Patch(after.version, file, size)))
+
+    def adopt(self, after: State) -> None:
+        """Take on a state that has been committed, and remove the files it no longer names."""
+        replaced = set(self.state.patches) - set(after.patches)
+        self.state = after
+        self._backing.pixels.remove(patch.file for patch in replaced)
+
+    @property
+    def _whole(self) -> Region:
+        return Region(self.id, 0, self.size)
+
+    def _record(self, after: State) -> None:
+        with self._backing.pixels.removing_if_full(self.state.files_gained(after)):
+            self._backing.ledger.commit([Change(self.id, self.state, after)])
+        self.adopt(after)

@@ -1,0 +1,54 @@
+"""Memory that lives for one request: uploads on their way in, temps, and results."""
+
+import tempfile
+from pathlib import Path
+from typing import IO
+
+from blitd.device.engine import Engine
+from blitd.model.handles import new_memory_id
+from blitd.model.regions import Region, buffered_pieces
+from blitd.store.pixels import disk_errors
+from blitd.worker.residency import Block
+
+
+class Transient(Block):
+    """While it waits for a slow client, it can move out to a nameless file like any other."""
+
+    def __init__(self, size: int, engine: Engine, folder: Path) -> None:
+        super().__init__(new_memory_id(), size)
+        self._engine = engine
+        self._folder = folder
+        self._file: IO[bytes] | None = None
+
+    def write(self, offset: int, data: memoryview) -> None:
+        if self._file is None:
+            self._engine.write(self.on_device, Region("", offset, len(data)), data)
+        else:
+            with disk_errors():
+                self._file.seek(offset)
+                self._file.write(data)
+                self._file.flush()
+
+    def read(self, offset: int, into: memoryview) -> None:
+        if self._file is None:
+            self._engine.read(self.on_device, Region("", offset, len(into)), into)
+        else:
+            with disk_errors():
+                self._file.seek(offset)
+                into[:] = self._file.read(len(into))
+
+    def load(self) -> None:
+        if self._file is not None:
+            for piece, data in buffered_pieces([Region("", 0, self.size)]):
+                self.read(piece.offset, data)
+                self._engine.write(self.on_device, piece, data)
+            self._file = None
+
+    def save(self) -> None:
+        with disk_errors():
+            file = tempfile.TemporaryFile(dir=self._folder)  # noqa: SIM115
+            for piece, data in buffered_pieces([Region("", 0, self.size)]):
+                self.read(piece.offset, data)
+                file.write(data)
+            file.flush()
+        self._file = file

@@ -1,0 +1,92 @@
+"""The owner of one device."""
+
+import logging
+import threading
+import time
+from collections.abc import Collection, Mapping
+
+from blitd.model.batch import Batch, Outcome
+from blitd.model.errors import BlitError
+from blitd.store.ledger import State
+from blitd.worker.commit import Commit, ScratchVersions
+from blitd.worker.residency import Residency
+from blitd.worker.stored import Backing, Stored
+from blitd.worker.transient import Transient
+
+log = logging.getLogger(__name__)
+
+_FREED_AT_ONCE = 5000
+
+
+class Worker:
+    def __init__(self, backing: Backing, capacity: int) -> None:
+        self.residency = Residency(backing.engine, capacity)
+        self._backing = backing
+        self._versions = ScratchVersions(backing)
+        self._turn = threading.Lock()
+        self._collecting = threading.Lock()
+
+    def transient(self, size: int) -> Transient:
+        return Transient(size, self._backing.engine, self._backing.pixels.folder)
+
+    def run(self, batch: Batch, transients: Mapping[str, Transient]) -> Outcome:
+        """Wait for the batch's locks and memory, run it, and commit it."""
+        arrived, backing = time.perf_counter(), self._backing
+        wanted = [Stored(id, size, backing) for id, size in batch.allocations.items()] + [
+            Stored(new.id, sum(new.sections), backing, State(new.sections, new.durability))
+            for new in batch.creates
+        ]
+        with self.residency.claim([*wanted, *transients.values()]) as claimed:
+            stored = {id: block for id, block in claimed.items() if isinstance(block, Stored)}
+            memory = {name: block.on_device for name, block in {**stored, **transients}.items()}
+            commit = Commit(batch, stored, backing)
+            undo = []
+            try:
+                launches = backing.engine.prepare(batch.operations, memory)
+                commit.begin()
+                with self._turn:
+                    queue_ms = (time.perf_counter() - arrived) * 1000
+                    device_ms = backing.engine.run(launches)
+                undo = batch.undo
+                commit.finish(self._versions)
+            except BaseException:
+                for id in commit.reloadable:
+                    self.residency.drop(id)
+                backing.engine.run(backing.engine.prepare(undo, memory))
+                raise
+            return Outcome(queue_ms, device_ms, {id: it.state.version for id, it in stored.items()})
+
+    def versions(self, ids: Collection[str]) -> dict[str, int]:
+        return self._versions.current(ids)
+
+    def memory_used(self) -> int:
+        return self.residency.used
+
+    def collect(self) -> None:
+        """Free the allocations that no handle uses. One that is locked waits for the next call."""
+        ledger = self._backing.ledger
+        with self._collecting, self.residency.lock_idle(ledger.released(_FREED_AT_ONCE)) as ids:
+            if ids:
+                files = ledger.forget(ids)
+                for id in ids:
+                    self.residency.drop(id)
+                self._backing.pixels.remove(files)
+
+    def collect_left_overs(self) -> None:
+        """Remove the files that dead workers wrote and never committed, or never removed."""
+        live, newest = self._backing.ledger.live_epochs()
+        written = self._backing.pixels.by_epoch()
+        dead = {name for name, epoch in written.items() if epoch <= newest and epoch not in live}
+        self._backing.pixels.remove(dead - self._backing.ledger.files())
+
+    def publish_versions(self) -> None:
+        self._versions.publish()
+
+    def stop(self) -> None:
+        """Finish what is running, and save scratch memory for the next start."""
+        for block in self.residency.close():
+            try:
+                if isinstance(block, Stored):
+                    block.save()
+            except BlitError as error:
+                log.error("scratch memory %s could not be saved: %s", block.id, error)
