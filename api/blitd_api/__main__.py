@@ -1,0 +1,3 @@
+from blitd_api.cli import app
+
+app(prog_name="blitd")

@@ -1,0 +1,53 @@
+"""Answers that carry bytes, and how the OpenAPI document describes such bodies."""
+
+from typing import Any
+
+from fastapi.responses import StreamingResponse
+
+from blitd.model.batch import Outcome
+from blitd.model.choices import Container
+from blitd.runtime.task import Download
+
+MEDIA_TYPES = {
+    Container.RAW: "application/octet-stream",
+    Container.NPY: "application/x-npy",
+    Container.PNG: "image/png",
+    Container.JPG: "image/jpeg",
+    Container.JPEG: "image/jpeg",
+    Container.WEBP: "image/webp",
+}
+PICTURES = (Container.PNG, Container.JPG, Container.WEBP)
+
+BINARY = {"type": "string", "format": "binary"}
+RAW_BODY: dict[str, Any] = {
+    "requestBody": {"required": True, "content": {MEDIA_TYPES[Container.RAW]: {"schema": BINARY}}}
+}
+FILE_BODY: dict[str, Any] = {
+    "requestBody": {
+        "required": True,
+        "description": "A PNG, JPEG, WebP or .npy file, known by its bytes.",
+        "content": {
+            MEDIA_TYPES[Container.RAW]: {"schema": BINARY},
+            "multipart/form-data": {"schema": {"type": "object", "properties": {"file": BINARY}}},
+        },
+    }
+}
+
+
+def bytes_in(*containers: Container) -> dict[int | str, dict[str, Any]]:
+    return {200: {"content": {MEDIA_TYPES[it]: {"schema": BINARY} for it in containers}}}
+
+
+def server_timing(outcome: Outcome, codec_ms: float) -> dict[str, str]:
+    times = {"queue": outcome.queue_ms, "device": outcome.device_ms, "codec": codec_ms}
+    return {"Server-Timing": ", ".join(f"{name};dur={ms:.3f}" for name, ms in times.items())}
+
+
+def streamed(download: Download, headers: dict[str, str] | None = None) -> StreamingResponse:
+    headers = {
+        "Content-Length": str(download.size),
+        "X-Content-Type-Options": "nosniff",
+        **server_timing(download.outcome, download.codec_ms),
+        **(headers or {}),
+    }
+    return StreamingResponse(download.chunks, 200, headers, MEDIA_TYPES[download.container])

@@ -1,0 +1,46 @@
+"""The application."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from importlib.metadata import version
+from typing import Any
+
+from fastapi import FastAPI
+
+from blitd.runtime.runtime import Runtime
+from blitd.settings import Settings
+from blitd_api.loopback import LoopbackOnly
+from blitd_api.problems import Problem, documented, install_handlers
+from blitd_api.routes import blits, buffers, formats, handles, images, pixels, service
+
+
+class App(FastAPI):
+    def openapi(self) -> dict[str, Any]:
+        """FastAPI would list `Problem` only as application/json, so routes refer to it by name."""
+        document = super().openapi()
+        problem = Problem.model_json_schema(ref_template="#/components/schemas/{model}")
+        document["components"]["schemas"] |= {**problem.pop("$defs"), "Problem": problem}
+        return document
+
+
+def create_app(settings: Settings) -> FastAPI:
+    @asynccontextmanager
+    async def lifespan(app: FastAPI) -> AsyncIterator[None]:
+        app.state.runtime = runtime = Runtime(settings)
+        await runtime.decoders.warm_up()
+        yield
+
+    app = App(
+        title="blitd",
+        summary="A GPU image runtime behind HTTP",
+        version=version("blitd"),
+        lifespan=lifespan,
+        redoc_url=None,
+        responses=documented(403, 422, 503),
+        generate_unique_id_function=lambda route: route.name,
+    )
+    install_handlers(app)
+    app.add_middleware(LoopbackOnly)
+    for resource in (blits, images, pixels, buffers, handles, formats, service):
+        app.include_router(resource.router)
+    return app

@@ -1,0 +1,115 @@
+"""Handles as clients see them."""
+
+from datetime import UTC, datetime, timedelta
+from typing import Any, Generic, Literal, Self, TypeVar
+
+from pydantic import BaseModel, ConfigDict
+
+from blitd.model.choices import Access, Alpha, Durability, Transfer
+from blitd.model.format_names import FormatName
+from blitd.model.geometry import Geometry
+from blitd.model.handles import Handle
+from blitd.model.image import Image
+
+_EPOCH = datetime.fromtimestamp(0, UTC)
+
+
+class Answer(BaseModel):
+    model_config = ConfigDict(use_attribute_docstrings=True)
+
+
+class HandleInfo(Answer):
+    id: str
+    label: str | None
+    created_at: datetime
+    expires_at: datetime | None
+
+    @classmethod
+    def of(cls, handle: Handle) -> Self:
+        return cls(**cls.values(handle))
+
+    @classmethod
+    def values(cls, handle: Handle) -> dict[str, Any]:
+        return {
+            "id": handle.id,
+            "label": handle.label,
+            "created_at": _EPOCH + timedelta(microseconds=handle.created_at),
+            "expires_at": handle.expires_at and _EPOCH + timedelta(microseconds=handle.expires_at),
+        }
+
+
+class MemoryInfo(HandleInfo):
+    size: int
+    """Bytes."""
+    device: str
+    durability: Durability
+    state: Literal["ready", "lost"]
+    version: int
+    """Rises with each write to the memory, through any handle."""
+
+    @classmethod
+    def values(cls, handle: Handle) -> dict[str, Any]:
+        allocation = handle.allocation
+        assert allocation is not None
+        return super().values(handle) | {
+            "size": allocation.size,
+            "device": allocation.device.id,
+            "durability": allocation.durability,
+            "state": "lost" if allocation.lost else "ready",
+            "version": allocation.version,
+        }
+
+
+class BufferInfo(MemoryInfo):
+    pass
+
+
+class PlacementInfo(Answer):
+    offset: int
+    row_pitch: int
+    slice_pitch: int
+
+
+class ImageMemoryInfo(PlacementInfo):
+    buffer: str
+    levels: list[PlacementInfo]
+
+
+class ImageInfo(MemoryInfo):
+    format: FormatName
+    geometry: Geometry
+    width: int
+    height: int
+    depth: int
+    layers: int
+    levels: int
+    access: Access
+    transfer: Transfer
+    alpha: Alpha
+    memory: ImageMemoryInfo | None
+    """Null unless the image lies over a buffer."""
+
+    @classmethod
+    def values(cls, handle: Handle) -> dict[str, Any]:
+        image = handle.descriptor
+        assert isinstance(image, Image)
+        levels = [vars(level) for level in image.levels]
+        return super().values(handle) | {
+            **vars(image),
+            **image.geometry.sizes(image.extent),
+            "size": image.size,
+            "levels": len(levels),
+            "memory": image.buffer and {"buffer": image.buffer, **levels[0], "levels": levels},
+        }
+
+
+Item = TypeVar("Item")
+
+
+class Listing(Answer, Generic[Item]):
+    items: list[Item]
+
+
+class Page(Listing[Item], Generic[Item]):
+    next: str | None
+    """The `cursor` of the following page; null on the last."""

@@ -1,0 +1,165 @@
+"""Every error as RFC 9457 problem details."""
+
+import json
+from collections.abc import Sequence
+from http import HTTPStatus
+from typing import Any
+
+from fastapi import FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+from pydantic import BaseModel, ConfigDict
+from starlette.exceptions import HTTPException
+from starlette.requests import ClientDisconnect
+
+from blitd.model.errors import BlitError, Code, invalid
+
+MEDIA_TYPE = "application/problem+json"
+
+CODES = {
+    403: [Code.FORBIDDEN],
+    404: [Code.HANDLE_NOT_FOUND, Code.ROUTE_NOT_FOUND],
+    405: [Code.METHOD_NOT_ALLOWED],
+    410: [Code.CONTENT_LOST],
+    413: [Code.TOO_LARGE],
+    415: [Code.UNSUPPORTED_FILE],
+    422: [
+        Code.INVALID_VALUE,
+        Code.OUT_OF_BOUNDS,
+        Code.FORMAT_UNSUPPORTED,
+        Code.SIZE_UNSUPPORTED,
+        Code.PITCH_UNSUPPORTED,
+        Code.FORMAT_MISMATCH,
+        Code.DEVICE_MISMATCH,
+        Code.INVALID_FILE,
+    ],
+    429: [Code.BUSY],
+    500: [Code.INTERNAL_ERROR],
+    503: [Code.DEVICE_UNAVAILABLE],
+    507: [Code.OUT_OF_MEMORY, Code.DISK_FULL],
+}
+_STATUSES = {code: status for status, codes in CODES.items() for code in codes}
+
+_EXAMPLE: dict[str, Any] = {
+    "type": "about:blank",
+    "title": "Unprocessable Entity",
+    "status": 422,
+    "code": "out_of_bounds",
+    "detail": "the box spans 60 to 70 in x; the image ends at 64",
+    "field": "dst.extent",
+    "command": 0,
+}
+
+
+class Problem(BaseModel):
+    model_config = ConfigDict(
+        use_attribute_docstrings=True, json_schema_extra={"examples": [_EXAMPLE]}
+    )
+
+    type: str = "about:blank"
+    title: str
+    status: int
+    code: Code
+    """Stable, for programs to act on."""
+    detail: str
+    """Names the value and the limit that it broke."""
+    field: str | None = None
+    """A dotted path into the body or the command, or a query parameter."""
+    command: int | None = None
+    """The index of the command in its batch."""
+
+
+def documented(*statuses: int) -> dict[int | str, dict[str, Any]]:
+    """The OpenAPI entries for these statuses."""
+    content = {MEDIA_TYPE: {"schema": {"$ref": "#/components/schemas/Problem"}}}
+    return {
+        status: {"description": ", ".join(CODES[status]), "content": content} for status in statuses
+    }
+
+
+def problem_response(error: BlitError) -> Response:
+    status = _STATUSES[error.code]
+    problem = Problem.model_construct(
+        title=HTTPStatus(status).phrase,
+        status=status,
+        code=error.code,
+        detail=error.detail,
+        field=error.field,
+        command=error.command,
+    )
+    headers = {"Retry-After": "1"} if status in (429, 503) else None
+    # Escaped to ASCII, since a detail may quote text that is not valid Unicode.
+    return Response(json.dumps(problem.model_dump(exclude_none=True)), status, headers, MEDIA_TYPE)
+
+
+def install_handlers(app: FastAPI) -> None:
+    for kind in (BlitError, RequestValidationError, HTTPException, ClientDisconnect, Exception):
+        app.add_exception_handler(kind, _handle)
+
+
+async def _handle(request: Request, error: Exception) -> Response:
+    response = problem_response(_translate(request, error))
+    if isinstance(error, HTTPException):
+        response.headers.update(error.headers or {})
+    return response
+
+
+def _translate(request: Request, error: Exception) -> BlitError:
+    match error:
+        case BlitError():
+            return error
+        case RequestValidationError():
+            return _from_validation(error.errors(), error.body)
+        case ClientDisconnect():
+            return invalid("body", "the body was cut off")
+        case HTTPException(status_code=404):
+            return BlitError(Code.ROUTE_NOT_FOUND, f"there is no route {request.url.path!r:.200}")
+        case HTTPException(status_code=405):
+            return BlitError(Code.METHOD_NOT_ALLOWED, f"this route takes no {request.method}")
+        case HTTPException():
+            return invalid(None, str(error.detail))
+    return BlitError(Code.INTERNAL_ERROR, "the service failed; its log has the cause")
+
+
+def _from_validation(failures: Sequence[Any], body: Any) -> BlitError:
+    """The first wrong field. A field with several forms fails once for each of them."""
+    paths = [_path(failure, body) for failure in failures]
+    # A misspelt field is also a missing one, and the misspelling is the cause.
+    index = next((i for i, it in enumerate(failures) if it["type"] == "extra_forbidden"), 0)
+    within = [i for i, path in enumerate(paths) if path[: len(paths[index])] == paths[index]]
+    index = max(within, key=lambda i: len(paths[i])) if paths[index] else index
+    failure, path = failures[index], paths[index]
+
+    command = None
+    if len(path) > 1 and path[0] == "commands":
+        command, path = int(path[1]), path[2:]
+    if failure["type"].startswith("union_tag"):
+        path = [*path, "op"]
+    field = ".".join(map(str, path)) or None
+    cause = failure.get("ctx", {}).get("error")
+    if isinstance(cause, BlitError):
+        error = BlitError(cause.code, cause.detail, field)
+    elif failure["type"] in ("missing", "union_tag_not_found"):
+        error = invalid(field, f"{field or 'a JSON body'} is required")
+    elif failure["type"] == "extra_forbidden":
+        error = invalid(field, f"{field!s:.80} is not a known field")
+    else:
+        alike = [it for it, where in zip(failures, paths, strict=True) if where == paths[index]]
+        reasons = dict.fromkeys(it["msg"].removeprefix("Value error, ") for it in alike)
+        given = f"{failure['input']!r:.80}"
+        error = invalid(field, f"{field or 'the body'} is {given}: {'; or '.join(reasons):.400}")
+    error.command = command
+    return error
+
+
+def _path(failure: Any, body: Any) -> list[str | int]:
+    """Where a failure lies in what was sent, without the names of union members."""
+    source, *location = failure["loc"]
+    if source != "body":
+        return list(location[:1])
+    path, value = [], body
+    for step in location:
+        is_index = isinstance(value, list) and isinstance(step, int)
+        if is_index or (isinstance(value, dict) and step in value):
+            path.append(step)
+            value = value[step]
+    return [*path, location[-1]] if failure["type"] == "missing" and location else path

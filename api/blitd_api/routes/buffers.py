@@ -1,0 +1,33 @@
+from typing import Annotated
+
+from fastapi import Query, Request, Response
+
+from blitd.model.choices import Container
+from blitd.model.handles import Kind
+from blitd.model.requests.buffers import BufferRequest, SpanQuery
+from blitd.runtime import buffers
+from blitd_api.answers import RAW_BODY, bytes_in, streamed
+from blitd_api.bodies import raw_body
+from blitd_api.dependencies import ThisCall
+from blitd_api.descriptions import BufferInfo
+from blitd_api.routes.handles import created, handle_router
+
+router = handle_router(Kind.BUFFER, BufferInfo)
+
+Span = Annotated[SpanQuery, Query()]
+
+
+@router.post("", status_code=201)
+async def create_buffer(call: ThisCall, request: BufferRequest, response: Response) -> BufferInfo:
+    """Linear memory, which reads as zeros."""
+    return created(response, await buffers.create_buffer(call, request), BufferInfo)
+
+
+@router.put("/{id}/data", status_code=204, openapi_extra=RAW_BODY)
+async def write_buffer(call: ThisCall, id: str, query: Span, request: Request) -> None:
+    await buffers.write_buffer(call, id, query, raw_body(request))
+
+
+@router.get("/{id}/data", response_class=Response, responses=bytes_in(Container.RAW))
+async def read_buffer(call: ThisCall, id: str, query: Span) -> Response:
+    return streamed(await buffers.read_buffer(call, id, query))

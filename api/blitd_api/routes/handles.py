@@ -1,0 +1,65 @@
+"""The routes that every kind of handle has."""
+
+from typing import Annotated, Any, TypeVar
+
+from fastapi import APIRouter, Query, Response
+
+from blitd.model.handles import Handle, Kind
+from blitd.model.requests.handles import GroupQuery, HandleRequest, ListQuery
+from blitd.runtime import handles
+from blitd_api.bodies import JsonRoute
+from blitd_api.dependencies import ThisCall
+from blitd_api.descriptions import HandleInfo, Page
+from blitd_api.problems import documented
+
+Info = TypeVar("Info", bound=HandleInfo)
+
+router = APIRouter(tags=["handles"])
+
+
+@router.delete("/v1/handles", status_code=204)
+async def delete_group(call: ThisCall, query: Annotated[GroupQuery, Query()]) -> None:
+    """Delete every handle, of any kind, that has this label."""
+    await handles.delete_group(call, query.label)
+
+
+def collection(kind: Kind) -> str:
+    return f"/v1/{kind.name.lower()}s"
+
+
+def created(response: Response, handle: Handle, info: type[Info]) -> Info:
+    response.headers["Location"] = f"{collection(handle.kind)}/{handle.id}"
+    return info.of(handle)
+
+
+def handle_router(kind: Kind, info: type[HandleInfo]) -> APIRouter:
+    """A router for one kind, which can already list, get, change and delete."""
+    noun = kind.name.lower()
+    router = APIRouter(
+        prefix=collection(kind),
+        tags=[f"{noun}s"],
+        route_class=JsonRoute,
+        responses=documented(404, 410, 413, 429, 507),
+    )
+
+    @router.get("", name=f"list_{noun}s", response_model=Page[info])  # type: ignore[valid-type]
+    async def list_all(call: ThisCall, query: Annotated[ListQuery, Query()]) -> Any:
+        """Oldest first."""
+        page, cursor = await handles.list_handles(call, kind, query)
+        return {"items": [info.of(handle) for handle in page], "next": cursor}
+
+    @router.get("/{id}", name=f"get_{noun}", response_model=info)
+    async def get(call: ThisCall, id: str) -> Any:
+        return info.of(await handles.get_handle(call, kind, id))
+
+    @router.patch("/{id}", name=f"change_{noun}", response_model=info)
+    async def change(call: ThisCall, id: str, request: HandleRequest) -> Any:
+        """A field that is left out stays as it is, and null clears it."""
+        return info.of(await handles.change_handle(call, kind, id, request))
+
+    @router.delete("/{id}", name=f"delete_{noun}", status_code=204)
+    async def delete(call: ThisCall, id: str) -> None:
+        """Memory lives on until the last handle that uses it is gone."""
+        await handles.delete_handle(call, kind, id)
+
+    return router

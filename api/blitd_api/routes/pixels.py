@@ -1,0 +1,86 @@
+"""The routes that move an image's pixels."""
+
+import re
+from collections.abc import Awaitable, Callable
+from typing import Annotated
+
+from fastapi import APIRouter, Header, Query, Request, Response
+
+from blitd.model.choices import Container
+from blitd.model.image import Image
+from blitd.model.requests.fields import BoxRequest
+from blitd.model.requests.images import DataQuery, RenderQuery
+from blitd.runtime import pixels
+from blitd.runtime.call import Call
+from blitd_api.answers import FILE_BODY, PICTURES, RAW_BODY, bytes_in, streamed
+from blitd_api.bodies import raw_body
+from blitd_api.dependencies import ThisCall, UploadedFile
+from blitd_api.problems import documented
+
+Data = Annotated[DataQuery, Query()]
+Render = Annotated[RenderQuery, Query()]
+
+router = APIRouter(tags=["render"], responses=documented(413, 415, 429, 507))
+
+
+@router.post(
+    "/v1/render.{extension}",
+    response_class=Response,
+    responses=bytes_in(*PICTURES),
+    openapi_extra=FILE_BODY,
+)
+async def render_file(
+    call: ThisCall, extension: Container, query: Render, file: UploadedFile
+) -> Response:
+    """Render the file in the body, keeping nothing."""
+    return streamed(await pixels.render_file(call, file, extension, query))
+
+
+def add_pixel_routes(
+    router: APIRouter, noun: str, find: Callable[[Call, str], Awaitable[Image]]
+) -> None:
+    @router.put("/{id}/data", name=f"write_{noun}", status_code=204, openapi_extra=RAW_BODY)
+    async def write(call: ThisCall, id: str, query: Data, request: Request) -> None:
+        """Raw texels of a box: little-endian, top row first. The last row needs no padding."""
+        await pixels.write_pixels(call, await find(call, id), query, raw_body(request))
+
+    @router.get(
+        "/{id}/data",
+        name=f"read_{noun}",
+        response_class=Response,
+        responses=bytes_in(Container.RAW),
+    )
+    async def read(call: ThisCall, id: str, query: Data) -> Response:
+        """Raw texels of a box, with zeros for any padding."""
+        return streamed(await pixels.read_pixels(call, await find(call, id), query))
+
+    @router.get(
+        "/{id}/export.{extension}",
+        name=f"export_{noun}",
+        response_class=Response,
+        responses=bytes_in(Container.PNG, Container.WEBP, Container.NPY, Container.RAW),
+    )
+    async def export(
+        call: ThisCall, id: str, extension: Container, query: Annotated[BoxRequest, Query()]
+    ) -> Response:
+        """The stored values as a file, never with less precision."""
+        return streamed(await pixels.export(call, await find(call, id), extension, query))
+
+    @router.get(
+        "/{id}/render.{extension}",
+        name=f"render_{noun}",
+        response_class=Response,
+        responses=bytes_in(*PICTURES) | {304: {"description": "The client's copy is current."}},
+    )
+    async def render(
+        call: ThisCall,
+        id: str,
+        extension: Container,
+        query: Render,
+        if_none_match: Annotated[str, Header()] = "",
+    ) -> Response:
+        """An 8-bit picture to look at."""
+        held = re.findall(r'"([^"]*)"', if_none_match)
+        tag, picture = await pixels.render(call, await find(call, id), extension, query, held)
+        headers = {"ETag": f'"{tag}"', "Cache-Control": "no-cache"}
+        return streamed(picture, headers) if picture else Response(None, 304, headers)

@@ -1,0 +1,83 @@
+"""The process that `blitd serve` becomes: it starts the others and keeps them running."""
+
+import signal
+import socket
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+
+from blitd.child import Child
+from blitd.model.errors import StartupError
+from blitd.pool.supervisor import Supervised
+from blitd.pool.workers import running_workers
+from blitd.settings import Settings
+from blitd.store.devices import DeviceTable
+from blitd.store.folder import open_data_folder
+from blitd_api.addresses import is_loopback
+
+
+def serve(settings: Settings) -> None:
+    # From here on SIGTERM, like Ctrl-C, unwinds the stack and so stops what has started.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    with ExitStack() as stack:
+        listener = stack.enter_context(_listen(settings))
+        # API processes load while the workers test their devices, but must stop before them.
+        workers = stack.enter_context(ExitStack())
+        open_doors = stack.enter_context(_api_processes(settings, listener))
+        database = workers.enter_context(open_data_folder(settings))
+        workers.enter_context(running_workers(settings, DeviceTable(database)))
+        open_doors()
+        host, port = listener.getsockname()[:2]
+        print(f"blitd is serving http://{f'[{host}]' if ':' in host else host}:{port}", flush=True)
+        try:
+            threading.Event().wait()
+        except KeyboardInterrupt:
+            # A repeated signal must not cut short the saving of scratch memory.
+            for number in (signal.SIGTERM, signal.SIGINT):
+                signal.signal(number, signal.SIG_IGN)
+            listener.close()
+
+
+def _listen(settings: Settings) -> socket.socket:
+    host, port = settings.host, settings.port
+    if not is_loopback(host):
+        raise StartupError(
+            f"--host {host} is refused: blitd has no keys, so it serves only loopback"
+        )
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    try:
+        return socket.create_server((host, port), family=family, backlog=2048)
+    except OSError as error:
+        raise StartupError(f"cannot listen on {host} port {port}: {error.strerror}") from error
+
+
+@contextmanager
+def _api_processes(settings: Settings, listener: socket.socket) -> Iterator[Callable[[], None]]:
+    """Start API processes, which accept nothing until the yielded function is called."""
+    arguments = {"settings": settings.model_dump(mode="json"), "listener": listener.fileno()}
+    held_back: list[Child] = []
+    is_open = threading.Event()
+
+    def spawn() -> Child:
+        child = Child("blitd_api.api_process", arguments, [listener.fileno()])
+        if is_open.is_set():
+            child.send("serve")
+        else:
+            held_back.append(child)
+        return child
+
+    def open_doors() -> None:
+        is_open.set()
+        for child in held_back:
+            child.send("serve")
+        if not all([process.await_start() for process in processes]):  # noqa: C419
+            raise StartupError("an API process failed to start; its error is above")
+
+    processes = [Supervised("an API process", spawn) for _ in range(settings.api_processes)]
+    try:
+        yield open_doors
+    finally:
+        for process in processes:
+            process.ask_to_stop()
+        for process in processes:
+            process.await_stop(settings.drain_seconds + 5)

@@ -1,0 +1,141 @@
+import io
+import json
+
+import httpx
+import numpy as np
+from PIL import Image
+
+
+def ok(response, status=None):
+    assert response.status_code == status if status else response.is_success, response.text
+    return response
+
+
+def refused(response, status, code, field=None, *words):
+    """Check that an answer is this problem, and that its detail has these words."""
+    assert response.status_code == status, response.text
+    assert response.headers["content-type"] == "application/problem+json"
+    problem = response.json()
+    assert (problem["status"], problem["code"]) == (status, code), problem
+    assert field is None or problem.get("field") == field, problem
+    assert all(str(word) in problem["detail"] for word in words), problem
+    return problem
+
+
+def query(parameters):
+    return {
+        name: ",".join(map(str, value)) if isinstance(value, list | tuple) else value
+        for name, value in parameters.items()
+    }
+
+
+def side(image, **box):
+    return image if isinstance(image, dict) else {"image": image, **box}
+
+
+def copy(src, dst, **options):
+    return {"op": "copy", "src": side(src), "dst": side(dst), **options}
+
+
+def fill(dst, color, **options):
+    return {"op": "fill", "dst": side(dst), "color": color, **options}
+
+
+def blit(src, dst, **options):
+    return {"op": "blit", "src": side(src), "dst": side(dst), **options}
+
+
+def as_npy(array):
+    file = io.BytesIO()
+    np.save(file, array)
+    return file.getvalue()
+
+
+def from_npy(response):
+    return np.load(io.BytesIO(ok(response).content))
+
+
+def as_file(picture, format="PNG", **options):
+    file = io.BytesIO()
+    picture = Image.fromarray(picture) if isinstance(picture, np.ndarray) else picture
+    picture.save(file, format, **options)
+    return file.getvalue()
+
+
+def opened(response):
+    return Image.open(io.BytesIO(ok(response).content))
+
+
+class Client(httpx.Client):
+    def __init__(self, url):
+        super().__init__(base_url=url, timeout=300, trust_env=False)
+        self.defaults = {}
+        """Fields for every image and buffer that the helpers make."""
+
+    def device(self):
+        return ok(self.get("/v1/devices")).json()["items"][0]
+
+    def create(self, kind, /, **fields):
+        return ok(self.post(f"/v1/{kind}", json=fields), 201).json()
+
+    def info(self, id):
+        kind = {"img": "images", "buf": "buffers"}[id[:3]]
+        return ok(self.get(f"/v1/{kind}/{id}")).json()
+
+    def image(self, format, width, height=None, **fields):
+        fields = fields if "memory" in fields else self.defaults | fields
+        return self.create("images", format=format, width=width, height=height, **fields)["id"]
+
+    def image_of(self, format, texels, **fields):
+        """An image of an array shaped [depth or layers,] height, width, anything."""
+        *outer, height, width, _ = texels.shape
+        if outer and "layers" not in fields:
+            fields["depth"] = outer[0]
+        id = self.image(format, width, height, **fields)
+        self.write(id, texels.tobytes())
+        return id
+
+    def buffer_of(self, data, **fields):
+        id = self.create("buffers", size=len(data), **self.defaults | fields)["id"]
+        self.write(id, data)
+        return id
+
+    def view(self, id, **fields):
+        return self.create(f"images/{id}/views", **fields)["id"]
+
+    def data_url(self, id):
+        return f"/v1/{'buffers' if id.startswith('buf') else 'images'}/{id}/data"
+
+    def write(self, id, data, **box):
+        ok(self.put(self.data_url(id), content=bytes(data), params=query(box)), 204)
+
+    def read(self, id, **box):
+        return ok(self.get(self.data_url(id), params=query(box))).content
+
+    def array(self, id, **box):
+        return from_npy(self.get(f"/v1/images/{id}/export.npy", params=query(box)))
+
+    def render(self, id, extension="png", **options):
+        return self.get(f"/v1/images/{id}/render.{extension}", params=query(options))
+
+    def try_import(self, file, **options):
+        return self.post("/v1/images/import", content=file, params=self.defaults | options)
+
+    def imported(self, file, **options):
+        return ok(self.try_import(file, **options), 201).json()
+
+    def try_run(self, *commands, files=None, **fields):
+        # Python's JSON writes NaN and Infinity bare; the service reads those too.
+        batch = json.dumps({"commands": commands, **fields})
+        if files:
+            return self.post("/v1/blits", data={"batch": batch}, files=files)
+        return self.post("/v1/blits", content=batch)
+
+    def run(self, *commands, **fields):
+        return ok(self.try_run(*commands, **fields), 200)
+
+    def blitted(self, src, format, width, height, shape=None, **options):
+        """Blit into a fresh temp, and give that as an array."""
+        temp = {"format": format, "width": width, "height": height, **(shape or {})}
+        result = {"image": "$out", "as": "npy"}
+        return from_npy(self.run(blit(src, "$out", **options), temps={"out": temp}, result=result))

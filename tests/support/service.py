@@ -1,0 +1,92 @@
+import os
+import signal
+import subprocess
+import sys
+import time
+from contextlib import suppress
+
+import httpx
+import psutil
+
+from tests.support.client import Client
+
+
+def wait_until(condition, seconds=60):
+    deadline = time.monotonic() + seconds
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "the condition never came true"
+        time.sleep(0.02)
+    return result
+
+
+def is_running(process):
+    try:
+        return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return False
+
+
+def blitd(*arguments):
+    return [sys.executable, "-m", "blitd_api", *map(str, arguments)]
+
+
+class Service:
+    """`blitd serve` on a free port, in a process group of its own."""
+
+    def __init__(self, data_dir, *flags, prefix=(), **variables):
+        self.data_dir = data_dir
+        self._command = [*prefix, *blitd("serve", "--port", 0, "--data-dir", data_dir, *flags)]
+        self._variables = os.environ | {name: str(value) for name, value in variables.items()}
+
+    def __enter__(self):
+        return self.start()
+
+    def __exit__(self, *error):
+        self.kill()
+
+    def start(self):
+        self.process = subprocess.Popen(
+            self._command,
+            env=self._variables,
+            stdout=subprocess.PIPE,
+            text=True,
+            start_new_session=True,
+        )
+        with self.process.stdout as output:
+            line = output.readline()
+        assert line.startswith("blitd is serving "), "the service did not start"
+        self.url = line.split()[-1]
+        self.api = Client(self.url)
+        return self
+
+    def processes(self):
+        parent = psutil.Process(self.process.pid)
+        return [parent, *parent.children(recursive=True)]
+
+    def running(self, module):
+        return [it for it in self.processes() if is_running(it) and module in it.cmdline()]
+
+    def stop(self):
+        self.process.terminate()
+        assert self.process.wait(60) == 0
+
+    def kill(self):
+        if self.process.poll() is None:
+            family = self.processes()
+            os.killpg(self.process.pid, signal.SIGKILL)
+            self.process.wait()
+            wait_until(lambda: not any(map(is_running, family)))
+
+    def signal_worker(self, number=signal.SIGKILL):
+        """Send the worker a signal, and wait for its replacement."""
+        old = self.api.device()["worker_pid"]
+        os.kill(old, number)
+        wait_until(lambda: self.ready_worker() not in (None, old))
+
+    def ready_worker(self):
+        with suppress(httpx.TransportError):
+            device = self.api.device()
+            return device["worker_pid"] if device["state"] == "ready" else None
+
+    def pixel_files(self):
+        return sorted((self.data_dir / "pixels").glob("*.pix"))
