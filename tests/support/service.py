@@ -26,16 +26,16 @@ def is_running(process):
         return False
 
 
-def blitd(*arguments):
-    return [sys.executable, "-m", "blitd_api", *map(str, arguments)]
+def blitd(*arguments, program=None):
+    return [*(program or [sys.executable, "-m", "blitd_api"]), *map(str, arguments)]
 
 
 class Service:
     """`blitd serve` on a free port, in a process group of its own."""
 
-    def __init__(self, data_dir, *flags, prefix=(), **variables):
+    def __init__(self, data_dir, *flags, program=None, **variables):
         self.data_dir = data_dir
-        self._command = [*prefix, *blitd("serve", "--port", 0, "--data-dir", data_dir, *flags)]
+        self._command = blitd("serve", "--port", 0, "--data-dir", data_dir, *flags, program=program)
         self._variables = os.environ | {name: str(value) for name, value in variables.items()}
 
     def __enter__(self):

@@ -22,8 +22,8 @@ class Limits(BaseModel):
     """In one batch."""
     max_temps: PositiveInt = 1024
     """In one batch, file parts included."""
-    max_sessions: PositiveInt = 256
-    """Requests that one API process has under way at one device."""
+    max_requests: PositiveInt = 256
+    """That one API process has under way at one device."""
 
     def check(self, limit: str, amount: int, what: str, field: str | None = None) -> None:
         """Refuse an `amount` past the named limit; `what` says what was counted."""

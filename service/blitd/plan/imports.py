@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from blitd.model.choices import Alpha, Transfer
 from blitd.model.formats import Format
+from blitd.model.geometry import Geometry
 from blitd.model.image import Image
 from blitd.model.requests.blits import BlitOptions
 from blitd.model.requests.images import ImageShape, ImportOptions
@@ -29,7 +30,7 @@ def imported_image(staged: Image, options: ImportOptions, memory: str) -> Image:
     follows_format = format.is_srgb or format.is_integer or format.is_depth
     shape = ImageShape(
         format=format,
-        geometry=options.geometry or staged.geometry,
+        geometry=options.geometry or _geometry(staged.geometry, format),
         levels=options.levels,
         transfer=None if follows_format else staged.transfer,
         alpha=staged.alpha,
@@ -51,6 +52,10 @@ def plan_input(plan: Plan, staged: Image, options: ImportOptions) -> Image:
         image = replace(image, memory=plan.temp(image.size))
         plan_import(plan, staged, image)
     return image
+
+
+def _geometry(staged: Geometry, format: Format) -> Geometry:
+    return Geometry(f"{staged}_depth") if format.is_depth and staged.dimensions == 2 else staged
 
 
 def _code_scale(src: Format, dst: Format) -> list[float] | None:

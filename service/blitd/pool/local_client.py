@@ -5,7 +5,7 @@ import mmap
 import os
 import pickle
 import socket
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import AsyncIterable, AsyncIterator, Collection
 from contextlib import asynccontextmanager
 from typing import Any, Self, cast
@@ -113,27 +113,18 @@ class LocalSession:
 
 
 class LocalTransport:
-    def __init__(self, max_sessions: int) -> None:
-        self._max_sessions = max_sessions
-        self._in_use: Counter[str] = Counter()
+    def __init__(self) -> None:
         self._idle: defaultdict[str, list[LocalSession]] = defaultdict(list)
 
     @asynccontextmanager
     async def session(self, device: Device) -> AsyncIterator[LocalSession]:
         if device.state is not DeviceState.READY:
             raise _unavailable(device)
-        if self._in_use[device.id] >= self._max_sessions:
-            detail = f"{device.id} has {self._max_sessions} requests under way (max_sessions)"
-            raise BlitError(Code.BUSY, detail)
-        self._in_use[device.id] += 1
+        session = self._reuse(device) or await LocalSession.open(device)
         try:
-            session = self._reuse(device) or await LocalSession.open(device)
-            try:
-                yield session
-            finally:
-                self._keep_or_close(session)
+            yield session
         finally:
-            self._in_use[device.id] -= 1
+            self._keep_or_close(session)
 
     def _reuse(self, device: Device) -> LocalSession | None:
         while idle := self._idle[device.id]:

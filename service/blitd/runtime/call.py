@@ -68,6 +68,7 @@ class Call(AsyncExitStack):
             detail = f"the handles are on different devices: {' and '.join(sorted(owners))}"
             raise BlitError(Code.DEVICE_MISMATCH, detail)
         device = owners.popitem()[1] if owners else await to_thread(self._place, device_id)
+        self.enter_context(self.runtime.admit(device))
         session = await self.enter_async_context(self.runtime.transport.session(device))
         return Task(self.runtime, device, session, allocations)
 

@@ -1,0 +1,37 @@
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALLED := .venv/.installed
+
+.PHONY: serve test lint bench check-wheel device
+
+serve: device
+	exec $(BIN)/blitd serve $(ARGS)
+
+test: device
+	$(BIN)/pytest $(ARGS)
+
+bench: device
+	$(BIN)/python -m benchmarks $(ARGS)
+
+lint: $(INSTALLED)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+check-wheel: device
+	$(BIN)/python -m tests.installed_wheel
+
+# The PoCL wheel does not run on every CPU; Debian's build fills the gap.
+POCL := apt-get install -y pocl-opencl-icd binutils
+device: $(INSTALLED)
+	@$(BIN)/blitd doctor >/dev/null || { \
+	    sudo=$$([ "$$(id -u)" = 0 ] || echo sudo -n); \
+	    $$sudo apt-get update -q && $$sudo $(POCL) && $(BIN)/blitd doctor; \
+	} || { echo "No OpenCL device works. Try: sudo $(POCL)"; exit 1; }
+
+$(INSTALLED): pyproject.toml constraints.txt
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "blitd needs Python 3.11 or newer")'
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[dev]'
+	touch $@

@@ -1,0 +1,1 @@
+"""Measures blitd through HTTP, beside a peer in the same run."""
