@@ -107,7 +107,10 @@ class Client(httpx.Client):
         return f"/v1/{'buffers' if id.startswith('buf') else 'images'}/{id}/data"
 
     def write(self, id, data, **box):
-        ok(self.put(self.data_url(id), content=bytes(data), params=query(box)), 204)
+        # Handed one large body, httpx copies all that is left of it after each send.
+        chunks = (bytes(data[at : at + 2**20]) for at in range(0, len(data), 2**20))
+        length = {"Content-Length": str(len(data))}
+        ok(self.put(self.data_url(id), content=chunks, headers=length, params=query(box)), 204)
 
     def read(self, id, **box):
         return ok(self.get(self.data_url(id), params=query(box))).content

@@ -110,15 +110,20 @@ INLINE uint float_to_half(float value) {
     return bits;
 }
 
-// OpenCL's division may be 2.5 ulp off; one step of refinement makes this one correctly rounded.
+// OpenCL's division may be 2.5 ulp off; one step of refinement takes that out.
+INLINE float reciprocal(float value) {
+    float guess = 1.0f / value;
+    return FMA(FMA(-guess, value, 1.0f), guess, guess);
+}
+
 INLINE float exact_fraction(float code, float greatest) {
-    float inverse = 1.0f / greatest, guess = code * inverse;
+    float inverse = reciprocal(greatest), guess = code * inverse;
     return FMA(FMA(-guess, greatest, code), inverse, guess);
 }
 
 // Within an ulp, and without the integer conversion that GPUs do at a fraction of their rate.
 INLINE float quick_fraction(uint code, float greatest) {
-    float inverse = 1.0f / greatest;
+    float inverse = reciprocal(greatest);
     return FMA(as_float(0x4B000000 | code), inverse, -0x1p23f * inverse);
 }
 
