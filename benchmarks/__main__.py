@@ -4,10 +4,10 @@ import argparse
 import tempfile
 from pathlib import Path
 
-from benchmarks import kernels
+from benchmarks import kernels, textures
 from tests.support.service import Service
 
-BENCHMARKS = {"kernels": kernels}
+BENCHMARKS = {"kernels": kernels, "textures": textures}
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("--only", nargs="+", choices=BENCHMARKS, default=BENCHMARKS)

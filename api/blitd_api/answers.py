@@ -22,6 +22,9 @@ BINARY = {"type": "string", "format": "binary"}
 RAW_BODY: dict[str, Any] = {
     "requestBody": {"required": True, "content": {MEDIA_TYPES[Container.RAW]: {"schema": BINARY}}}
 }
+NPY_BODY: dict[str, Any] = {
+    "requestBody": {"required": True, "content": {MEDIA_TYPES[Container.NPY]: {"schema": BINARY}}}
+}
 FILE_BODY: dict[str, Any] = {
     "requestBody": {
         "required": True,
@@ -50,4 +53,4 @@ def streamed(download: Download, headers: dict[str, str] | None = None) -> Strea
         **server_timing(download.outcome, download.codec_ms),
         **(headers or {}),
     }
-    return StreamingResponse(download.chunks, 200, headers, MEDIA_TYPES[download.container])
+    return StreamingResponse(download.chunks, 200, headers, MEDIA_TYPES[download.output.container])

@@ -11,7 +11,19 @@ from blitd.runtime.runtime import Runtime
 from blitd.settings import Settings
 from blitd_api.loopback import LoopbackOnly
 from blitd_api.problems import Problem, documented, install_handlers
-from blitd_api.routes import blits, buffers, formats, handles, images, pixels, service
+from blitd_api.routes import (
+    blits,
+    buffers,
+    formats,
+    handles,
+    images,
+    pixels,
+    samplers,
+    service,
+    surfaces,
+    texture_refs,
+    textures,
+)
 
 
 class App(FastAPI):
@@ -41,6 +53,18 @@ def create_app(settings: Settings) -> FastAPI:
     )
     install_handlers(app)
     app.add_middleware(LoopbackOnly)
-    for resource in (blits, images, pixels, buffers, handles, formats, service):
+    for resource in (
+        blits,
+        images,
+        pixels,
+        buffers,
+        samplers,
+        textures,
+        texture_refs,
+        surfaces,
+        handles,
+        formats,
+        service,
+    ):
         app.include_router(resource.router)
     return app

@@ -39,6 +39,10 @@ async def _bounded(request: Request, limit: str) -> AsyncGenerator[bytes, None]:
         yield chunk
 
 
+async def whole_body(request: Request, limit: str) -> bytes:
+    return b"".join([chunk async for chunk in _bounded(request, limit)])
+
+
 def _is_multipart(request: Request) -> bool:
     return request.headers.get("content-type", "").lower().startswith("multipart/form-data")
 
@@ -126,8 +130,7 @@ class JsonRoute(APIRoute):
         return with_json if self.body_field else handler
 
     async def answer(self, request: Request, handler: Handler) -> Response:
-        chunks = [chunk async for chunk in _bounded(request, "max_json_bytes")]
-        return await handler(_ParsedRequest(request, b"".join(chunks)))
+        return await handler(_ParsedRequest(request, await whole_body(request, "max_json_bytes")))
 
 
 class BatchRoute(JsonRoute):

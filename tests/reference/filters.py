@@ -31,11 +31,23 @@ def weights(filter, source, target):
     return matrix / matrix.sum(axis=1, keepdims=True)
 
 
-def resize(values, shape, filter):
+def weights_around(filter, source, target, address):
+    """The weights on an endless image that repeats or mirrors this one."""
+    copies = 25
+    middle = weights(filter, copies * source, copies * target).reshape(
+        copies, target, copies, source
+    )[copies // 2]
+    if address == "mirrored_repeat":
+        middle[:, 1::2] = middle[:, 1::2, ::-1].copy()
+    return middle.sum(axis=1)
+
+
+def resize(values, shape, filter, address=None):
     """Scale the leading axes of an array to `shape`."""
     values = np.asarray(values, np.float64)
     for axis, size in enumerate(shape):
-        matrix = weights(filter, values.shape[axis], size)
+        sizes = values.shape[axis], size
+        matrix = weights_around(filter, *sizes, address) if address else weights(filter, *sizes)
         lines = np.moveaxis(values, axis, 0)
         if filter in ("min", "max"):
             lines = np.stack([getattr(np, filter)(lines[row > 0], axis=0) for row in matrix])

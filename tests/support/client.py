@@ -22,6 +22,17 @@ def refused(response, status, code, field=None, *words):
     return problem
 
 
+def url_of(id):
+    kinds = {
+        "buf": "buffers",
+        "img": "images",
+        "smp": "samplers",
+        "tex": "textures",
+        "srf": "surfaces",
+    }
+    return f"/v1/{kinds[id[:3]]}/{id}"
+
+
 def query(parameters):
     return {
         name: ",".join(map(str, value)) if isinstance(value, list | tuple) else value
@@ -43,6 +54,14 @@ def fill(dst, color, **options):
 
 def blit(src, dst, **options):
     return {"op": "blit", "src": side(src), "dst": side(dst), **options}
+
+
+def warp(texture, dst, **options):
+    return {"op": "warp", "texture": texture, "dst": side(dst), **options}
+
+
+def mipmaps(image, **options):
+    return {"op": "mipmaps", "image": image, **options}
 
 
 def as_npy(array):
@@ -79,8 +98,7 @@ class Client(httpx.Client):
         return ok(self.post(f"/v1/{kind}", json=fields), 201).json()
 
     def info(self, id):
-        kind = {"img": "images", "buf": "buffers"}[id[:3]]
-        return ok(self.get(f"/v1/{kind}/{id}")).json()
+        return ok(self.get(url_of(id))).json()
 
     def image(self, format, width, height=None, **fields):
         fields = fields if "memory" in fields else self.defaults | fields
@@ -104,7 +122,29 @@ class Client(httpx.Client):
         return self.create(f"images/{id}/views", **fields)["id"]
 
     def data_url(self, id):
-        return f"/v1/{'buffers' if id.startswith('buf') else 'images'}/{id}/data"
+        return f"{url_of(id)}/data"
+
+    def texture(self, image=None, sampler=None, **fields):
+        fields |= {"image": image, "sampler": sampler or {}, "label": self.defaults.get("label")}
+        return self.create("textures", **fields)["id"]
+
+    def surface(self, image, **fields):
+        return self.create("surfaces", image=image, label=self.defaults.get("label"), **fields)[
+            "id"
+        ]
+
+    def try_sample(self, texture, coords, **options):
+        body = {"coords": coords, **options}
+        return self.post(
+            f"/v1/textures/{texture}/sample", content=json.dumps(body, default=np.ndarray.tolist)
+        )
+
+    def sample(self, texture, coords, **options):
+        return np.array(ok(self.try_sample(texture, coords, **options)).json()["values"], float)
+
+    def sample_npy(self, texture, coords, **options):
+        url = f"/v1/textures/{texture}/sample.npy"
+        return from_npy(self.post(url, content=as_npy(coords), params=query(options)))
 
     def write(self, id, data, **box):
         # Handed one large body, httpx copies all that is left of it after each send.

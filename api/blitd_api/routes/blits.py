@@ -13,7 +13,7 @@ from blitd_api.descriptions import Answer
 from blitd_api.problems import documented
 
 router = APIRouter(
-    tags=["blits"], route_class=BatchRoute, responses=documented(404, 410, 413, 415, 429, 507)
+    tags=["blits"], route_class=BatchRoute, responses=documented(404, 409, 410, 413, 415, 429, 507)
 )
 
 _MULTIPART: dict[str, Any] = {

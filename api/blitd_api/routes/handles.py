@@ -24,7 +24,7 @@ async def delete_group(call: ThisCall, query: Annotated[GroupQuery, Query()]) ->
 
 
 def collection(kind: Kind) -> str:
-    return f"/v1/{kind.name.lower()}s"
+    return f"/v1/{kind.noun.replace(' ', '-')}s"
 
 
 def created(response: Response, handle: Handle, info: type[Info]) -> Info:
@@ -32,14 +32,14 @@ def created(response: Response, handle: Handle, info: type[Info]) -> Info:
     return info.of(handle)
 
 
-def handle_router(kind: Kind, info: type[HandleInfo]) -> APIRouter:
-    """A router for one kind, which can already list, get, change and delete."""
+def listing_router(kind: Kind, info: type[HandleInfo]) -> APIRouter:
+    """A router for one kind, which can already list."""
     noun = kind.name.lower()
     router = APIRouter(
         prefix=collection(kind),
         tags=[f"{noun}s"],
         route_class=JsonRoute,
-        responses=documented(404, 410, 413, 429, 507),
+        responses=documented(404, 409, 410, 413, 429, 507),
     )
 
     @router.get("", name=f"list_{noun}s", response_model=Page[info])  # type: ignore[valid-type]
@@ -47,6 +47,13 @@ def handle_router(kind: Kind, info: type[HandleInfo]) -> APIRouter:
         """Oldest first."""
         page, cursor = await handles.list_handles(call, kind, query)
         return {"items": [info.of(handle) for handle in page], "next": cursor}
+
+    return router
+
+
+def handle_router(kind: Kind, info: type[HandleInfo]) -> APIRouter:
+    """A router that can also get, change and delete by id."""
+    router, noun = listing_router(kind, info), kind.name.lower()
 
     @router.get("/{id}", name=f"get_{noun}", response_model=info)
     async def get(call: ThisCall, id: str) -> Any:

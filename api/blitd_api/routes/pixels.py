@@ -10,12 +10,14 @@ from blitd.model.choices import Container
 from blitd.model.image import Image
 from blitd.model.requests.fields import BoxRequest
 from blitd.model.requests.images import DataQuery, RenderQuery
-from blitd.runtime import pixels
+from blitd.model.requests.surfaces import PixelQuery
+from blitd.runtime import pixels, surfaces
 from blitd.runtime.call import Call
 from blitd_api.answers import FILE_BODY, PICTURES, RAW_BODY, bytes_in, streamed
 from blitd_api.bodies import raw_body
 from blitd_api.dependencies import ThisCall, UploadedFile
 from blitd_api.problems import documented
+from blitd_api.texture_descriptions import PixelInfo
 
 Data = Annotated[DataQuery, Query()]
 Render = Annotated[RenderQuery, Query()]
@@ -53,6 +55,10 @@ def add_pixel_routes(
     async def read(call: ThisCall, id: str, query: Data) -> Response:
         """Raw texels of a box, with zeros for any padding."""
         return streamed(await pixels.read_pixels(call, await find(call, id), query))
+
+    @router.get("/{id}/pixel", name=f"read_{noun}_pixel")
+    async def pixel(call: ThisCall, id: str, query: Annotated[PixelQuery, Query()]) -> PixelInfo:
+        return PixelInfo(value=await surfaces.read_pixel(call, await find(call, id), query))
 
     @router.get(
         "/{id}/export.{extension}",

@@ -12,11 +12,25 @@ from blitd.device.discovery import describe, opencl_devices
 from blitd.device.lanes import Lanes
 from blitd.device.launch import resample, unpack
 from blitd.device.launch.base import Launch, Resources
+from blitd.device.launch.coverage import launch_coverage
 from blitd.device.launch.rows import launch_copy, launch_fill
+from blitd.device.launch.sample import launch_sample
+from blitd.device.launch.scatter import launch_scatter
+from blitd.device.launch.warp import launch_warp
 from blitd.device.programs import Programs
 from blitd.device.tables import Tables
 from blitd.model.errors import BlitError, Code
-from blitd.model.operations import Copy, Fill, Operation, Resample, Unpack
+from blitd.model.operations import (
+    Copy,
+    Coverage,
+    Fill,
+    Operation,
+    Resample,
+    Sample,
+    Scatter,
+    Unpack,
+    Warp,
+)
 from blitd.model.regions import Region
 
 Memory = cl.Buffer
@@ -26,6 +40,10 @@ _LAUNCHERS: dict[type[Operation], Callable[[Resources, Any], Launch]] = {
     Fill: launch_fill,
     Resample: resample.launch_resample,
     Unpack: unpack.launch_unpack,
+    Sample: launch_sample,
+    Warp: launch_warp,
+    Scatter: launch_scatter,
+    Coverage: launch_coverage,
 }
 _OUT_OF_MEMORY = (cl.status_code.MEM_OBJECT_ALLOCATION_FAILURE, cl.status_code.OUT_OF_HOST_MEMORY)
 

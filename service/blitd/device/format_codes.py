@@ -20,10 +20,11 @@ def swizzle_code(wanted: str, held: str = "rgba") -> int:
 
 
 @cache
-def format_code(format: Format) -> int:
+def format_code(format: Format, number: Number | None = None) -> int:
+    """`number` reads the components as another kind of number than they are."""
     stores = format.order.stores
     return (
-        format.type.number.value
+        (number or format.type.number).value
         | format.type.size << 3
         | len(stores) << 6
         | _PACKINGS.get(format.type.name, 0) << 9

@@ -7,7 +7,7 @@ import pyopencl as cl
 
 from blitd.device.programs import constant_buffer
 from blitd.device.taps import tap_table
-from blitd.model.choices import Filter
+from blitd.model.choices import Address, Filter
 
 
 class Tables:
@@ -17,8 +17,14 @@ class Tables:
         linear = np.where(value <= 0.04045, value / 12.92, ((value + 0.055) / 1.055) ** 2.4)
         self.srgb = constant_buffer(context, linear.astype(np.float32))
         self.taps = lru_cache(maxsize=128)(self._upload_taps)
+        self.constant = lru_cache(maxsize=256)(self._upload)
 
-    def _upload_taps(self, filter: Filter, source: int, target: int) -> tuple[cl.Buffer, int]:
+    def _upload(self, data: bytes) -> cl.Buffer:
+        return constant_buffer(self._context, np.frombuffer(data, np.uint8))
+
+    def _upload_taps(
+        self, filter: Filter, source: int, target: int, edge: Address
+    ) -> tuple[cl.Buffer, int]:
         """The table, and the words in each of its rows."""
-        table = tap_table(filter, source, target)
+        table = tap_table(filter, source, target, edge)
         return constant_buffer(self._context, table), table.shape[1]

@@ -9,7 +9,7 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import NDArray
 
-from blitd.model.choices import Filter
+from blitd.model.choices import Address, Filter
 
 Floats = NDArray[np.float64]
 Integers = NDArray[np.int64]
@@ -38,14 +38,16 @@ _KERNELS: dict[Filter, tuple[int, Callable[[Floats], Floats]]] = {
 }
 
 
-def tap_table(filter: Filter, source: int, target: int) -> NDArray[np.uint32]:
+def tap_table(filter: Filter, source: int, target: int, edge: Address) -> NDArray[np.uint32]:
     """A row for each destination texel: its first tap, their count, and at least two weights."""
     index = np.arange(target, dtype=np.int64)[:, None]
     if filter is Filter.NEAREST or source == target:
         first = (2 * index + 1) * source // (2 * target)
         count, weights = np.ones_like(first), np.ones((target, 1))
     elif filter in _KERNELS:
-        first, count, weights = _by_distance(filter, index, source, target)
+        first, count, weights = _at_edges(
+            *_by_distance(filter, index, source, target), source, edge
+        )
     else:
         first, count, weights = _by_area(index, source, target)
     weights = np.where(np.arange(weights.shape[1]) < count, weights, 0)
@@ -63,10 +65,27 @@ def _by_distance(
     radius, weigh = _KERNELS[filter]
     unit = 2 * (target if filter is Filter.LINEAR else max(source, target))
     centre = (2 * index + 1) * source
-    first = np.maximum((centre - radius * unit - target) // (2 * target) + 1, 0)
-    stop = np.minimum(-(-(centre + radius * unit - target) // (2 * target)), source)
+    first = (centre - radius * unit - target) // (2 * target) + 1
+    stop = -(-(centre + radius * unit - target) // (2 * target))
     taps = first + np.arange((stop - first).max())
     return first, stop - first, weigh(np.abs((2 * taps + 1) * target - centre) / unit)
+
+
+def _at_edges(
+    first: Integers, count: Integers, weights: Floats, source: int, edge: Address
+) -> tuple[Integers, Integers, Floats]:
+    """Taps beyond an edge wrap in the kernel, are mirrored onto their twins, or are dropped."""
+    if edge is Address.REPEAT:
+        return first % source, count, weights
+    steps = np.arange(weights.shape[1])
+    taps = first + steps
+    if edge is Address.MIRRORED_REPEAT:
+        taps = np.minimum(taps % (2 * source), (-1 - taps) % (2 * source))
+    rows, columns = np.nonzero((steps < count) & (taps >= 0) & (taps < source))
+    start, stop = np.maximum(first, 0), np.minimum(first + count, source)
+    inside = np.zeros((len(first), (stop - start).max()))
+    np.add.at(inside, (rows, (taps - start)[rows, columns]), weights[rows, columns])
+    return start, stop - start, inside
 
 
 def _by_area(index: Integers, source: int, target: int) -> tuple[Integers, Integers, Floats]:

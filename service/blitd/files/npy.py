@@ -49,18 +49,24 @@ def read_npy(data: bytes) -> NDArray[Any]:
     if dtype.str[1:] not in _TYPES:
         detail = f"the .npy file holds {dtype!s:.80}; only booleans, integers and floats are read"
         raise BlitError(Code.UNSUPPORTED_FILE, detail)
-    if not 1 <= len(shape) <= 4 or min(shape) < 1:
-        detail = f"the .npy file has shape {shape!s:.80}; it needs 1 to 4 axes, none of them empty"
+    if not 1 <= len(shape) <= 4 or not all(
+        type(size) is int and 0 <= size < 2**32 for size in shape
+    ):
+        detail = f"the .npy file has shape {shape!s:.80}; it needs 1 to 4 axes, each below 2³²"
         raise BlitError(Code.INVALID_FILE, detail)
     needed, held = prod(shape) * dtype.itemsize, len(data) - file.tell()
     if held < needed:
         raise damaged(".npy", f"shape {shape} needs {needed} bytes, and it has {held}")
-    numbers = np.frombuffer(data, dtype, prod(shape), file.tell())
-    return numbers.reshape(shape, order="F" if is_fortran else "C")
+    try:
+        return np.ndarray(shape, dtype, data, file.tell(), order="F" if is_fortran else "C")
+    except ValueError as error:
+        raise damaged(".npy", error) from error
 
 
 def open_npy(data: bytes, geometry: Geometry | None) -> Opened:
     array = read_npy(data)
+    if not array.size:
+        raise BlitError(Code.INVALID_FILE, f"the .npy file is empty: its shape is {array.shape}")
     type = TYPES[_TYPES[array.dtype.str[1:]]]
     geometry = _geometry(array.shape, geometry)
     sizes, channels = _axes(array.shape, geometry)

@@ -65,6 +65,45 @@ class Blend(Choice):
     ADD = auto()
 
 
+class SamplerFilter(Choice):
+    NEAREST = auto()
+    LINEAR = auto()
+
+
+class Address(Choice):
+    CLAMP_TO_EDGE = auto()
+    CLAMP_TO_BORDER = auto()
+    REPEAT = auto()
+    MIRRORED_REPEAT = auto()
+    UNDEFINED = auto()
+
+    @property
+    def repeats(self) -> bool:
+        return self in (Address.REPEAT, Address.MIRRORED_REPEAT)
+
+
+class ReadMode(Choice):
+    NORMALIZED_FLOAT = auto()
+    ELEMENT = auto()
+
+
+class SampleMode(Choice):
+    SAMPLE = auto()
+    FETCH = auto()
+    GATHER = auto()
+
+
+class Units(Choice):
+    TEXELS = auto()
+    NORMALIZED = auto()
+
+
+class Boundary(Choice):
+    TRAP = auto()
+    CLAMP = auto()
+    ZERO = auto()
+
+
 class Container(Choice):
     """The forms in which texels leave the service."""
 

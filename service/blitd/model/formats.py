@@ -67,6 +67,11 @@ class Order:
     """What red, green, blue and alpha read as: a stored channel, 0 or 1."""
     types: tuple[str, ...]
 
+    @property
+    def border_alpha(self) -> int:
+        """The border is opaque only if the order has no alpha, nor an x in its place."""
+        return int(self.reads[3] == "1" and not self.name.endswith("x"))
+
 
 ORDERS = (
     Order("a", "a", "000a", _PLAIN),

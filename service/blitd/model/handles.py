@@ -8,8 +8,9 @@ from enum import StrEnum, auto
 from blitd.model.choices import Durability
 from blitd.model.errors import BlitError, Code
 from blitd.model.image import Buffer, Image
+from blitd.model.textures import Sampler, Surface, Texture, TextureRef
 
-Descriptor = Buffer | Image
+Descriptor = Buffer | Image | Sampler | Texture | TextureRef | Surface
 
 _ID = re.compile(r"([a-z]{3})_[0-9a-f]{32}")
 
@@ -19,6 +20,10 @@ class Kind(StrEnum):
 
     BUFFER = "buf"
     IMAGE = "img"
+    SAMPLER = "smp"
+    TEXTURE = "tex"
+    TEXTURE_REF = "ref"
+    SURFACE = "srf"
 
     @staticmethod
     def of(descriptor: type) -> "Kind":
@@ -29,7 +34,14 @@ class Kind(StrEnum):
         return self.name.lower().replace("_", " ")
 
 
-DESCRIPTORS: dict[Kind, type[Descriptor]] = {Kind.BUFFER: Buffer, Kind.IMAGE: Image}
+DESCRIPTORS: dict[Kind, type[Descriptor]] = {
+    Kind.BUFFER: Buffer,
+    Kind.IMAGE: Image,
+    Kind.SAMPLER: Sampler,
+    Kind.TEXTURE: Texture,
+    Kind.TEXTURE_REF: TextureRef,
+    Kind.SURFACE: Surface,
+}
 
 
 def new_id(prefix: str) -> str:
@@ -48,6 +60,10 @@ def kind_of(id: str) -> Kind | None:
 
 def not_found(id: str, field: str | None = None) -> BlitError:
     return BlitError(Code.HANDLE_NOT_FOUND, f"there is no handle {id!r:.80}", field)
+
+
+def wrong_kind(name: str, actual: Kind, wanted: Kind) -> str:
+    return f"{name} is the wrong kind of handle: {actual.noun}, not {wanted.noun}"
 
 
 class DeviceState(StrEnum):
@@ -92,6 +108,8 @@ class Handle:
     expires_at: int | None
     allocation: Allocation | None = None
     """Filled in when the handle is read from the table."""
+    parent: str | None = None
+    """The handle that this one is deleted with."""
 
     @property
     def kind(self) -> Kind:

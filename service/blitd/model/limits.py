@@ -22,6 +22,10 @@ class Limits(BaseModel):
     """In one batch."""
     max_temps: PositiveInt = 1024
     """In one batch, file parts included."""
+    max_points: PositiveInt = 1 << 24
+    """In one read or write of a texture or surface."""
+    max_array_bytes: ByteSize = ByteSize(256 << 20)
+    """Of a .npy body of points."""
     max_requests: PositiveInt = 256
     """That one API process has under way at one device."""
 

@@ -1,11 +1,14 @@
 """What a device runs. Every bound has been checked by the time one of these exists."""
 
-from enum import IntFlag, auto
+from enum import Enum, IntFlag, auto
 from typing import NamedTuple
 
-from blitd.model.choices import Filter
-from blitd.model.formats import Format
+from blitd.model.blocks import Blocks
+from blitd.model.choices import Address, Filter, SampleMode
+from blitd.model.formats import Format, Number
+from blitd.model.geometry import Geometry, Triple
 from blitd.model.regions import Region, Texels
+from blitd.model.textures import Sampler
 
 Color = tuple[float, float, float, float]
 
@@ -22,6 +25,8 @@ class Step(IntFlag):
     """NaN and `nodata` texels are told apart from the rest."""
     DECODE = auto()
     WEIGH_BY_ALPHA = auto()
+    NORMALS = auto()
+    """Texels are vectors, and an average is brought back to length 1."""
     MINIMUM = auto()
     MAXIMUM = auto()
     SWIZZLE = auto()
@@ -58,6 +63,8 @@ class Axis(NamedTuple):
     filter: Filter
     source: int
     target: int
+    edge: Address = Address.CLAMP_TO_EDGE
+    """Taps beyond the edge are dropped, unless this repeats."""
     start: int = 0
 
     @property
@@ -121,4 +128,76 @@ class Unpack(NamedTuple):
     component_stride: int
 
 
-Operation = Copy | Fill | Resample | Unpack
+class TextureUnit(NamedTuple):
+    levels: tuple[Texels, ...]
+    """As stored, so in blocks for a block format."""
+    extents: tuple[Triple, ...]
+    geometry: Geometry
+    sampler: Sampler
+    number: Number
+    """What the stored components are read as."""
+    decodes: bool
+    blocks: Blocks | None
+    border: Color
+
+
+class Sample(NamedTuple):
+    """Four values for each of `length` points of `words` words: floats, or indices for a fetch."""
+
+    unit: TextureUnit
+    points: str
+    values: str
+    length: int
+    words: int
+    mode: SampleMode
+    component: int
+    # Each is absent, the words that all points share, or where its words begin in a point.
+    lod: int | bytes | None
+    ddx: int | bytes | None
+    ddy: int | bytes | None
+
+
+class Warp(NamedTuple):
+    unit: TextureUnit
+    dst: Texels
+    map: Texels | None
+    rows: tuple[tuple[float, ...], ...]
+    """Three coordinates and their divisor, from the map's colour or the texel's centre, and a 1."""
+    conversion: Conversion
+
+
+class Scatter(NamedTuple):
+    """Reads or writes four words of stored components at each of a list of byte offsets."""
+
+    memory: str
+    format: Format
+    offsets: str
+    values: str
+    length: int
+    writes: bool
+
+
+COVERAGE_BINS = 4096
+TALLY_BYTES = 16 + 4 * COVERAGE_BINS
+
+
+class CoverageStage(Enum):
+    COUNT_FIRST = auto()
+    COUNT = auto()
+    CHOOSE = auto()
+    APPLY = auto()
+
+
+class Coverage(NamedTuple):
+    stage: CoverageStage
+    texels: Texels
+    tallies: str
+    layer_axis: int
+    """0 if there are no layers."""
+    conversion: Conversion
+    alphas: tuple[float, float, float]
+    """The cut-off, and the storable values just above and below it."""
+    shrinkage: float = 1
+
+
+Operation = Copy | Fill | Resample | Unpack | Sample | Warp | Scatter | Coverage

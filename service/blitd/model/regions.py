@@ -101,6 +101,10 @@ class Texels(NamedTuple):
         step, row_pitch, slice_pitch = self.strides
         return Region(self.memory, self.offset, width * step, height, depth, row_pitch, slice_pitch)
 
+    def moved_to(self, region: Region) -> Self:
+        strides = (self.strides[0], region.row_pitch, region.slice_pitch)
+        return self._replace(memory=region.memory, offset=region.offset, strides=strides)
+
     def crop(self, box: Box) -> Self:
         (x, y, z), (step_x, step_y, step_z) = box.origin, self.strides
         offset = self.offset + x * step_x + y * step_y + z * step_z

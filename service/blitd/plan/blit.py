@@ -4,28 +4,36 @@ from dataclasses import replace
 
 from blitd.model.batch import Use
 from blitd.model.choices import Alpha, Blend, Filter, Fit
-from blitd.model.errors import BlitError, Code, invalid
+from blitd.model.errors import BlitError, Code, invalid, within
 from blitd.model.geometry import MAX_SIDE
 from blitd.model.image import Image
-from blitd.model.operations import Axis, Copy, Resample, Step
+from blitd.model.operations import Copy, Resample, Step
 from blitd.model.regions import Texels
 from blitd.model.requests.blits import BlitCommand, BlitOptions
 from blitd.plan.builder import Plan
 from blitd.plan.conversion import background_color, plan_conversion
 from blitd.plan.fit import fit_boxes, oriented, unoriented
-from blitd.plan.passes import Axes, resample
+from blitd.plan.passes import resample, scaling_axes
 from blitd.plan.scope import Scope
 from blitd.plan.selection import Selection
+from blitd.plan.texture_source import texture_selection
 
 
 def plan_blit(plan: Plan, scope: Scope, command: BlitCommand) -> None:
-    blit(plan, scope.select(command.src, "src"), scope.select(command.dst, "dst"), command)
+    dst = scope.select(command.dst, "dst")
+    if scope.is_texture(command.src.image):
+        with within("src"):
+            texture = scope.texture(command.src.image, "image")
+            src, dst = texture_selection(plan, texture, command.src, dst)
+    else:
+        src = scope.select(command.src, "src")
+    blit(plan, src, dst, command)
 
 
 def blit(
     plan: Plan, src: Selection, dst: Selection, options: BlitOptions, *, clear_missing: bool = False
 ) -> None:
-    source = plan.read_texels_first(src.texels, dst.texels.region)
+    [source] = plan.read_texels_first([src.texels], dst.texels.region)
     turn = options.flip, options.rotate
     fitted = fit_boxes(oriented(source, *turn), dst.texels, options.fit)
     _check_scalable(src.image, dst.image, fitted.src, fitted.dst)
@@ -52,11 +60,6 @@ def blit(
 def default_filter(src: Image, dst: Image) -> Filter:
     exact = any(image.format.is_integer or image.format.is_depth for image in (src, dst))
     return Filter.NEAREST if exact else Filter.TRIANGLE
-
-
-def scaling_axes(src: Texels, dst: Texels, filter: Filter) -> Axes:
-    x, y, z = (Axis(filter, *sizes) for sizes in zip(src.extent, dst.extent, strict=True))
-    return x, y, z
 
 
 def _check_scalable(src: Image, dst: Image, source: Texels, target: Texels) -> None:

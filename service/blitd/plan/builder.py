@@ -1,5 +1,11 @@
 """Collects operations into a batch, with the memory that they need."""
 
+from collections.abc import Sequence
+from itertools import accumulate
+from typing import Any
+
+from numpy.typing import NDArray
+
 from blitd.model.batch import Batch, Use
 from blitd.model.operations import Copy, Operation
 from blitd.model.regions import Region, Texels
@@ -8,6 +14,8 @@ from blitd.model.regions import Region, Texels
 class Plan:
     def __init__(self) -> None:
         self.batch = Batch()
+        self.constants: dict[str, NDArray[Any]] = {}
+        """Arrays to stage before the batch runs."""
         self._transient: set[str] = set()
 
     def add(self, *operations: Operation) -> None:
@@ -22,6 +30,11 @@ class Plan:
         """A name for memory that is uploaded before the batch runs."""
         name = f"transient-{len(self._transient)}"
         self._transient.add(name)
+        return name
+
+    def constant(self, array: NDArray[Any]) -> str:
+        name = self.staging()
+        self.constants[name] = array
         return name
 
     def temp(self, size: int) -> str:
@@ -39,20 +52,27 @@ class Plan:
         self.batch.temps[purpose] = max(size, self.batch.temps.get(purpose, 0))
         return purpose
 
-    def read_first(self, src: Region, dst: Region) -> Region:
-        """`src`, or a copy of it if writing `dst` could change it."""
-        self.use(Use.READ, src)
-        if not src.may_overlap(dst):
-            return src
-        copy = src.packed(self.workspace("overlap", src.size))
-        self.add(Copy(src, copy))
-        return copy
+    def read_first(
+        self, sources: Sequence[Region], dst: Region | None, purpose: str = "overlap"
+    ) -> Sequence[Region]:
+        """Regions of one memory, or copies of them all if writing `dst` could change any."""
+        for src in sources:
+            self.use(Use.READ, src)
+        if dst is None or not any(src.may_overlap(dst) for src in sources):
+            return sources
+        memory = self.workspace(purpose, sum(src.size for src in sources))
+        offsets = accumulate((src.size for src in sources), initial=0)
+        copies = [src.packed(memory)._replace(offset=next(offsets)) for src in sources]
+        self.add(*map(Copy, sources, copies))
+        return copies
 
-    def read_texels_first(self, src: Texels, dst: Region) -> Texels:
-        memory = self.read_first(src.region, dst).memory
-        return src if memory == src.memory else Texels.packed(memory, src.format, src.extent)
+    def read_texels_first(
+        self, sources: Sequence[Texels], dst: Region | None, purpose: str = "overlap"
+    ) -> list[Texels]:
+        regions = self.read_first([src.region for src in sources], dst, purpose)
+        return [src.moved_to(region) for src, region in zip(sources, regions, strict=True)]
 
     def copy(self, src: Region, dst: Region) -> None:
-        src = self.read_first(src, dst)
+        [src] = self.read_first([src], dst)
         self.use(Use.OVERWRITE, dst)
         self.add(Copy(src, dst))

@@ -1,30 +1,35 @@
 """Plans the commands of a batch in order."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from typing import Any
 
 from blitd.model.errors import within
-from blitd.model.requests.blits import (
-    BlitCommand,
-    BlitsRequest,
-    BufferSide,
-    Command,
-    CopyCommand,
-    FillCommand,
-)
+from blitd.model.requests.blits import BlitsRequest, BufferSide, Command, ImageSide
 from blitd.plan.blit import plan_blit
 from blitd.plan.builder import Plan
 from blitd.plan.copy import plan_copy
 from blitd.plan.fill import plan_fill
+from blitd.plan.mipmaps import plan_mipmaps
 from blitd.plan.scope import Scope
+from blitd.plan.warp import plan_warp
+
+_PLANNERS: dict[str, tuple[Callable[[Plan, Scope, Any], None], tuple[str, ...]]] = {
+    "copy": (plan_copy, ("src", "dst")),
+    "fill": (plan_fill, ("dst",)),
+    "blit": (plan_blit, ("src", "dst")),
+    "warp": (plan_warp, ("texture", "dst", "map")),
+    "mipmaps": (plan_mipmaps, ("image",)),
+}
+"""For each command, its planner and the fields that name handles."""
 
 
 def names_in(request: BlitsRequest) -> Iterator[str]:
     """Every id and `$NAME` that the request mentions."""
     for command in request.commands:
-        for side in (
-            [command.dst] if isinstance(command, FillCommand) else [command.src, command.dst]
-        ):
-            yield side.buffer if isinstance(side, BufferSide) else side.image
+        for field in _PLANNERS[command.op][1]:
+            match getattr(command, field):
+                case ImageSide(image=name) | BufferSide(buffer=name) | (str() as name):
+                    yield name
     if request.result:
         yield request.result.image
 
@@ -32,10 +37,4 @@ def names_in(request: BlitsRequest) -> Iterator[str]:
 def plan_commands(plan: Plan, scope: Scope, commands: list[Command]) -> None:
     for index, command in enumerate(commands):
         with within(command=index):
-            match command:
-                case CopyCommand():
-                    plan_copy(plan, scope, command)
-                case FillCommand():
-                    plan_fill(plan, scope, command)
-                case BlitCommand():
-                    plan_blit(plan, scope, command)
+            _PLANNERS[command.op][0](plan, scope, command)

@@ -21,7 +21,7 @@ def plan_copy(plan: Plan, scope: Scope, command: CopyCommand) -> None:
         if isinstance(dst, ImageSide):
             _between_images(plan, *_select_both(scope, src, dst))
         else:
-            source = scope.select(src, "src")
+            source = scope.select_stored(src, "src")
             plan.copy(source.texels.region, _shaped_like(scope, dst, source, "dst"))
     elif isinstance(dst, ImageSide):
         target = scope.select(dst, "dst")
@@ -39,9 +39,9 @@ def _select_both(scope: Scope, src: ImageSide, dst: ImageSide) -> tuple[Selectio
     given = max(src.extent, dst.extent, key=len)
     if not src.extent and given:
         target = scope.select(dst, "dst")
-        rest = scope.select(src, "src").texels.extent
+        rest = scope.select_stored(src, "src").texels.extent
         given = [*given, *map(min, rest[len(given) :], target.texels.extent[len(given) :])]
-    source = scope.select(src.model_copy(update={"extent": given}), "src")
+    source = scope.select_stored(src.model_copy(update={"extent": given}), "src")
     return source, scope.select(dst.model_copy(update={"extent": source.texels.extent}), "dst")
 
 

@@ -1,14 +1,47 @@
-"""Fills an image's levels from its first."""
+"""The `mipmaps` command."""
 
-from blitd.model.choices import Filter
+from dataclasses import replace
+
+from blitd.model.batch import Use
+from blitd.model.choices import Address, Alpha, Filter, Transfer
+from blitd.model.errors import BlitError, Code, invalid
 from blitd.model.image import Image
-from blitd.model.requests.blits import BlitOptions
-from blitd.plan.blit import blit
+from blitd.model.operations import Step
+from blitd.model.requests.blits import BlitOptions, MipmapOptions, MipmapsCommand
 from blitd.plan.builder import Plan
-from blitd.plan.selection import select_level
+from blitd.plan.conversion import plan_conversion
+from blitd.plan.coverage import preserve_coverage
+from blitd.plan.passes import resample, scaling_axes
+from blitd.plan.samplers import by_axis
+from blitd.plan.scope import Scope
+
+_DEFAULTS = MipmapOptions()
 
 
-def build_mipmaps(plan: Plan, image: Image) -> None:
-    options = BlitOptions(filter=Filter.BOX)
+def plan_mipmaps(plan: Plan, scope: Scope, command: MipmapsCommand) -> None:
+    build_mipmaps(plan, scope.target(command.image), command)
+
+
+def build_mipmaps(plan: Plan, image: Image, options: MipmapOptions = _DEFAULTS) -> None:
+    """Each level is made from the one before."""
+    edges = by_axis(options.address)
+    if Address.CLAMP_TO_BORDER in edges:
+        raise invalid("address", "mip levels have no border: clamp to the edge, or repeat")
+    meant = _as_vectors(image) if options.normal_map else image
+    conversion = plan_conversion(meant, meant, BlitOptions(), options.filter)
+    if options.normal_map and options.filter is not Filter.NEAREST:
+        conversion = conversion._replace(steps=conversion.steps | Step.NORMALS)
     for level in range(1, len(image.levels)):
-        blit(plan, select_level(image, level - 1), select_level(image, level), options)
+        src, dst = image.texels(level - 1), image.texels(level)
+        plan.use(Use.READ, src.region)
+        plan.use(Use.OVERWRITE, dst.region)
+        resample(plan, src, dst, scaling_axes(src, dst, options.filter, edges), conversion)
+    if options.alpha_coverage is not None:
+        preserve_coverage(plan, image, options.alpha_coverage)
+
+
+def _as_vectors(image: Image) -> Image:
+    if image.format.is_integer or "g" not in image.format.order.stores:
+        detail = f"a normal map needs at least r and g, as fractions or floats, not {image.format}"
+        raise BlitError(Code.FORMAT_UNSUPPORTED, detail, "normal_map")
+    return replace(image, transfer=Transfer.DATA, alpha=Alpha.DATA)

@@ -1,8 +1,9 @@
 """Splits a scaling into passes that each filter one axis."""
 
+from collections.abc import Sequence
 from math import prod
 
-from blitd.model.choices import Filter
+from blitd.model.choices import Address, Filter
 from blitd.model.formats import FORMATS
 from blitd.model.geometry import with_axis
 from blitd.model.operations import Axis, Conversion, Resample, Step
@@ -14,6 +15,16 @@ Axes = tuple[Axis, Axis, Axis]
 # Sums between passes are made a band at a time, small enough to stay in a GPU's cache.
 _LEAST_BAND_BYTES = 2 << 20
 _MOST_BAND_BYTES = 32 << 20
+
+
+def scaling_axes(
+    src: Texels,
+    dst: Texels,
+    filter: Filter,
+    edges: Sequence[Address] = (Address.CLAMP_TO_EDGE,) * 3,
+) -> Axes:
+    x, y, z = (Axis(filter, *axis) for axis in zip(src.extent, dst.extent, edges, strict=True))
+    return x, y, z
 
 
 def resample(plan: Plan, src: Texels, dst: Texels, axes: Axes, conversion: Conversion) -> None:

@@ -3,10 +3,11 @@
 from collections.abc import Mapping
 from typing import TypeVar
 
-from blitd.model.errors import invalid, within
-from blitd.model.handles import Descriptor, kind_of, not_found
+from blitd.model.errors import BlitError, Code, invalid, within
+from blitd.model.handles import Descriptor, Kind, not_found, wrong_kind
 from blitd.model.image import Buffer, Image
 from blitd.model.requests.blits import ImageSide
+from blitd.model.textures import Surface, Texture, TextureRef
 from blitd.plan.selection import Selection, select
 
 D = TypeVar("D", bound=Descriptor)
@@ -21,12 +22,7 @@ class Scope:
         if isinstance(found, wanted):
             return found
         if found is not None:
-            kind = kind_of(name)
-            noun = wanted.__name__.lower()
-            detail = (
-                f"{name} is the wrong kind of handle: {kind.noun if kind else 'temp'}, not {noun}"
-            )
-            raise invalid(field, detail)
+            raise invalid(field, wrong_kind(name, Kind.of(type(found)), Kind.of(wanted)))
         if name.startswith("$"):
             raise invalid(field, f"{name!r:.80} is neither a temp nor a file part of this request")
         raise not_found(name, field)
@@ -34,9 +30,44 @@ class Scope:
     def image(self, name: str) -> Image:
         return self.get(name, Image, "image")
 
-    def buffer(self, name: str) -> Buffer:
-        return self.get(name, Buffer, "buffer")
+    def buffer(self, name: str, field: str = "buffer") -> Buffer:
+        return self.get(name, Buffer, field)
+
+    def target(self, name: str) -> Image:
+        """An image, or a surface's level of one."""
+        found = self._named.get(name)
+        return found.image if isinstance(found, Surface) else self.image(name)
+
+    def is_texture(self, name: str) -> bool:
+        return isinstance(self._named.get(name), Texture | TextureRef)
+
+    def texture(self, name: str, field: str) -> Texture:
+        found = self._named.get(name)
+        return (
+            binding(found, field)
+            if isinstance(found, TextureRef)
+            else self.get(name, Texture, field)
+        )
 
     def select(self, side: ImageSide, field: str) -> Selection:
         with within(field):
-            return select(self.image(side.image), side)
+            return select(self.target(side.image), side)
+
+    def select_stored(self, side: ImageSide, field: str) -> Selection:
+        """As `select`, but a texture may stand for the texels beneath it."""
+        if not self.is_texture(side.image):
+            return self.select(side, field)
+        with within(field):
+            texture = self.texture(side.image, "image")
+            if texture.blocks:
+                detail = (
+                    f"the texels of a {texture.blocks} view are not stored; a blit decodes them"
+                )
+                raise BlitError(Code.FORMAT_MISMATCH, detail, "image")
+            return select(texture.image, side)
+
+
+def binding(ref: TextureRef, field: str | None = None) -> Texture:
+    if ref.binding is None:
+        raise BlitError(Code.NOT_BOUND, f"the reference {ref.name!r:.80} is not bound", field)
+    return ref.binding

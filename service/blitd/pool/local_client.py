@@ -14,6 +14,7 @@ from blitd.model.batch import Batch, Outcome
 from blitd.model.errors import BlitError, Code
 from blitd.model.handles import Device, DeviceState
 from blitd.model.regions import PIECE_BYTES
+from blitd.pool.transport import Chunk
 from blitd.pool.wire import LENGTH, frame
 
 _IDLE_CONNECTIONS = 16
@@ -58,7 +59,7 @@ class LocalSession:
         self._writer.close()
         self._segment.close()
 
-    async def upload(self, name: str, size: int, chunks: AsyncIterable[bytes]) -> None:
+    async def upload(self, name: str, size: int, chunks: AsyncIterable[Chunk]) -> None:
         async with self._uploading:
             self._holds_memory = True
             sent = filled = 0

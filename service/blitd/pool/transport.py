@@ -7,11 +7,13 @@ from typing import Protocol
 from blitd.model.batch import Batch, Outcome
 from blitd.model.handles import Device
 
+Chunk = bytes | memoryview
+
 
 class Session(Protocol):
     """One request's line to a worker. What it leaves on the device goes when it ends."""
 
-    async def upload(self, name: str, size: int, chunks: AsyncIterable[bytes]) -> None:
+    async def upload(self, name: str, size: int, chunks: AsyncIterable[Chunk]) -> None:
         """Stage at most `size` bytes for the next batch; the rest are zeros."""
 
     async def run(self, batch: Batch) -> Outcome: ...

@@ -6,7 +6,16 @@ from contextlib import AsyncExitStack
 from typing import TypeVar
 
 from blitd.model.errors import BlitError, Code, invalid
-from blitd.model.handles import Descriptor, Device, Handle, Kind, kind_of, new_id, not_found
+from blitd.model.handles import (
+    Descriptor,
+    Device,
+    Handle,
+    Kind,
+    kind_of,
+    new_id,
+    not_found,
+    wrong_kind,
+)
 from blitd.model.limits import Limits
 from blitd.model.requests.handles import HandleRequest
 from blitd.plan.scope import Scope
@@ -90,8 +99,7 @@ def check_kind(id: str, kind: Kind) -> None:
     if (actual := kind_of(id)) is None:
         raise not_found(id)
     if actual is not kind:
-        detail = f"{id} is the wrong kind of handle: {actual.noun}, not {kind.noun}"
-        raise BlitError(Code.HANDLE_NOT_FOUND, detail)
+        raise BlitError(Code.HANDLE_NOT_FOUND, wrong_kind(id, actual, kind))
 
 
 def expiry(ttl: float | None) -> int | None:

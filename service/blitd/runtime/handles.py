@@ -5,6 +5,7 @@ from asyncio import to_thread
 from collections.abc import AsyncIterator, Iterable
 from contextlib import asynccontextmanager, suppress
 from dataclasses import replace
+from typing import Any
 
 from blitd.model.choices import Durability
 from blitd.model.errors import BlitError
@@ -31,29 +32,30 @@ async def list_handles(call: Call, kind: Kind, query: ListQuery) -> tuple[list[H
     return page, f"{page[-1].created_at}.{page[-1].id}" if len(found) > query.limit else None
 
 
-async def add_handle(call: Call, handle: Handle, beside: str | None) -> Handle:
-    [added] = await with_current_versions(call, [await to_thread(call.table.add, handle, beside)])
+async def add_handle(call: Call, *handles: Handle, beside: str | None = None) -> Handle:
+    [added] = await with_current_versions(call, [await to_thread(call.table.add, handles, beside)])
     return added
+
+
+def patched_fields(change: HandleRequest) -> dict[str, Any]:
+    values = {"label": ("label", change.label), "ttl": ("expires_at", expiry(change.ttl))}
+    return dict(values[field] for field in change.model_fields_set & values.keys())
 
 
 async def change_handle(call: Call, kind: Kind, id: str, change: HandleRequest) -> Handle:
     check_kind(id, kind)
-    values: dict[str, object] = {}
-    if "label" in change.model_fields_set:
-        values["label"] = change.label
-    if "ttl" in change.model_fields_set:
-        values["expires_at"] = expiry(change.ttl)
-    [handle] = await with_current_versions(call, [await to_thread(call.table.change, id, **values)])
+    changed = await to_thread(call.table.change, id, **patched_fields(change))
+    [handle] = await with_current_versions(call, [changed])
     return handle
 
 
 async def delete_handle(call: Call, kind: Kind, id: str) -> None:
     check_kind(id, kind)
-    await _free_memory(call, await to_thread(call.table.delete, id))
+    await free_memory(call, await to_thread(call.table.delete, id))
 
 
 async def delete_group(call: Call, label: str) -> None:
-    await _free_memory(call, await to_thread(call.table.delete_labelled, label))
+    await free_memory(call, await to_thread(call.table.delete_labelled, label))
 
 
 async def with_current_versions(call: Call, handles: list[Handle]) -> list[Handle]:
@@ -80,7 +82,7 @@ async def if_reachable() -> AsyncIterator[None]:
             yield
 
 
-async def _free_memory(call: Call, owners: Iterable[Device]) -> None:
+async def free_memory(call: Call, owners: Iterable[Device]) -> None:
     """Workers also look for released memory by themselves; asking makes it prompt."""
     for device in owners:
         async with if_reachable(), call.runtime.transport.session(device) as session:

@@ -15,12 +15,23 @@ from blitd.runtime.handles import add_handle
 
 
 async def create_image(call: Call, request: ImageRequest) -> Handle:
-    if request.memory is not None:
-        return await _create_over_buffer(call, request, request.memory)
-    image = plan_image(request, new_memory_id())
+    image = await new_image(call, request)
+    return await add_image(call, image, request, call.new_handle(image, request))
+
+
+async def new_image(call: Call, request: ImageRequest) -> Image:
+    """Check a descriptor, and make nothing yet."""
+    if request.memory is None:
+        return plan_image(request, new_memory_id())
+    return await _over_buffer(call, request, request.memory)
+
+
+async def add_image(call: Call, image: Image, request: ImageRequest, *handles: Handle) -> Handle:
+    """Record the handles of a new image, and make its memory if it has its own."""
+    if image.buffer:
+        return await add_handle(call, *handles, beside=image.buffer)
     task = await call.begin(request.device)
-    handle = call.new_handle(image, request)
-    return await task.create(Plan(), handle, image.level_sizes, request.durability)
+    return await task.create(Plan(), image.level_sizes, request.durability, *handles)
 
 
 async def create_view(call: Call, id: str, request: ViewRequest) -> Handle:
@@ -33,12 +44,11 @@ async def import_image(call: Call, file: BinaryIO, query: ImportQuery) -> Handle
     staged = await task.stage_file(plan, file, query)
     image = imported_image(staged, query, new_memory_id())
     plan_import(plan, staged, image)
-    return await task.create(
-        plan, call.new_handle(image, query), image.level_sizes, query.durability
-    )
+    handle = call.new_handle(image, query)
+    return await task.create(plan, image.level_sizes, query.durability, handle)
 
 
-async def _create_over_buffer(call: Call, request: ImageRequest, placed: ImageMemory) -> Handle:
+async def _over_buffer(call: Call, request: ImageRequest, placed: ImageMemory) -> Image:
     if placed.buffer is None:
         raise invalid("memory.buffer", "an image with `memory` needs the buffer to lie over")
     with within("memory"):
@@ -50,5 +60,4 @@ async def _create_over_buffer(call: Call, request: ImageRequest, placed: ImageMe
         raise BlitError(Code.DEVICE_MISMATCH, detail, "device")
     if "durability" in request.model_fields_set and request.durability != allocation.durability:
         raise invalid("durability", f"the image shares its buffer's, {allocation.durability}")
-    image = plan_image_over(request, placed, buffer)
-    return await add_handle(call, call.new_handle(image, request), beside=placed.buffer)
+    return plan_image_over(request, placed, buffer)

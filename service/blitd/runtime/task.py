@@ -4,7 +4,10 @@ import time
 from asyncio import to_thread
 from collections.abc import AsyncIterator, Mapping
 from dataclasses import dataclass, replace
-from typing import BinaryIO
+from typing import Any, BinaryIO
+
+import numpy as np
+from numpy.typing import NDArray
 
 from blitd.files.encode import encode_picture
 from blitd.files.npy import npy_header
@@ -17,17 +20,21 @@ from blitd.model.requests.images import ImportOptions
 from blitd.plan.builder import Plan
 from blitd.plan.imports import imported_image, staged_image
 from blitd.plan.undo import plan_undo
-from blitd.pool.transport import Session
+from blitd.pool.transport import Chunk, Session
 from blitd.runtime.runtime import Runtime
 
 
 @dataclass(frozen=True)
 class Download:
-    container: Container
+    output: Output
     size: int
-    chunks: AsyncIterator[bytes]
+    chunks: AsyncIterator[Chunk]
     outcome: Outcome
     codec_ms: float
+
+    async def array(self) -> NDArray[Any]:
+        data = b"".join([chunk async for chunk in self.chunks])
+        return np.ndarray(self.output.shape, self.output.dtype, data, self.size - self.output.size)
 
 
 class Task:
@@ -57,15 +64,19 @@ class Task:
         existing = [allocation for id, allocation in self._known.items() if id in used]
         plan.batch.allocations = {allocation.id: allocation.size for allocation in existing}
         plan_undo(plan, {it.id for it in existing if it.durability is Durability.SCRATCH})
+        for name, array in plan.constants.items():
+            await self.session.upload(name, array.nbytes, _chained(array.data.cast("B")))
         return await self.session.run(plan.batch)
 
     async def create(
-        self, plan: Plan, handle: Handle, sections: tuple[int, ...], durability: Durability
+        self, plan: Plan, sections: tuple[int, ...], durability: Durability, *handles: Handle
     ) -> Handle:
-        """Run the plan on new memory; its handle and its contents are committed together."""
+        """Run the plan on new memory; its handles and its contents are committed together."""
+        handle = handles[0]
         id = handle.descriptor.memory
+        assert id is not None
         plan.batch.creates.append(NewAllocation(id, handle.tenant, sections, durability))
-        plan.batch.handles.append(handle)
+        plan.batch.handles.extend(handles)
         version = (await self.run(plan)).versions[id]
         allocation = Allocation(id, sum(sections), durability, self._device, version, lost=False)
         return replace(handle, allocation=allocation)
@@ -78,8 +89,8 @@ class Task:
         head = npy_header(output.shape, output.dtype) if output.container is Container.NPY else b""
         pieces = self.session.download(output.size)
         # Until the first piece is here, a failure can still be answered as one.
-        chunks = _chained(head + await anext(pieces), pieces)
-        return Download(output.container, len(head) + output.size, chunks, outcome, self.codec_ms)
+        chunks = _chained(head + await anext(pieces, b""), pieces)
+        return Download(output, len(head) + output.size, chunks, outcome, self.codec_ms)
 
     async def _fetch_picture(self, plan: Plan, output: Output) -> Download:
         self._runtime.settings.check("max_decoded_bytes", output.size, "the picture's bytes")
@@ -91,10 +102,10 @@ class Task:
             started = time.perf_counter()
             file = await to_thread(encode_picture, pixels, output)
         self.codec_ms += (time.perf_counter() - started) * 1000
-        return Download(output.container, len(file), _chained(file), outcome, self.codec_ms)
+        return Download(output, len(file), _chained(file), outcome, self.codec_ms)
 
 
-async def _chained(first: bytes, rest: AsyncIterator[bytes] | None = None) -> AsyncIterator[bytes]:
+async def _chained(first: Chunk, rest: AsyncIterator[Chunk] | None = None) -> AsyncIterator[Chunk]:
     yield first
     if rest is not None:
         async for chunk in rest:

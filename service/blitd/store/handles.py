@@ -1,7 +1,7 @@
 """The handle table. Every read and write of it is scoped to one tenant here."""
 
 import time
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from typing import Any
 
 from pydantic import TypeAdapter
@@ -78,18 +78,33 @@ class HandleTable:
             scope = self._scope()
             return connection.scalar(size, scope) or 0, connection.scalar(count, scope) or 0
 
-    def add(self, handle: Handle, beside: str | None = None) -> Handle:
-        """Add a handle that shares the memory of the handle `beside`, if that still exists."""
+    def named(self, name: str) -> Handle | None:
+        with self._database.reading() as connection:
+            return self._named(connection, name)
+
+    def add(self, new: Sequence[Handle], beside: str | None) -> Handle:
+        """Add handles on the memory of the handle `beside`, if it still exists. Gives the first."""
         with self._database.writing() as connection:
-            if beside and not self._find(connection, [beside]):
-                raise not_found(beside)
+            self._require(connection, beside)
+            insert_handles(connection, new)
+            return _handle(self._row(connection, new[0].id))
+
+    def rewrite(
+        self, name: str, change: Callable[[Handle | None], Handle], beside: str | None
+    ) -> tuple[Handle, list[Device]]:
+        """Put what `change` makes of the named handle, or of its absence, in its place."""
+        with self._database.writing() as connection:
+            handle = change(self._named(connection, name))
+            self._require(connection, beside)
+            # An expired handle may still hold the name.
+            old = delete(handles).where(handles.c.tenant == self._tenant, handles.c.name == name)
+            used = connection.scalars(old.returning(handles.c.allocation_id)).all()
             insert_handles(connection, [handle])
-            return _handle(self._row(connection, handle.id))
+            return _handle(self._row(connection, handle.id)), _release(connection, used)
 
     def change(self, id: str, **values: object) -> Handle:
         with self._database.writing() as connection:
-            if not self._find(connection, [id]):
-                raise not_found(id)
+            self._require(connection, id)
             if values:
                 connection.execute(update(handles).where(handles.c.id == id).values(values))
             return _handle(self._row(connection, id))
@@ -97,8 +112,7 @@ class HandleTable:
     def delete(self, id: str) -> list[Device]:
         """Returns the devices that now have memory to free, as `delete_labelled` does."""
         with self._database.writing() as connection:
-            if not self._find(connection, [id]):
-                raise not_found(id)
+            self._require(connection, id)
             return _delete(connection, handles.c.id == id)
 
     def delete_labelled(self, label: str) -> list[Device]:
@@ -111,11 +125,19 @@ class HandleTable:
 
     def _find(self, connection: Connection, ids: list[str]) -> dict[str, Handle]:
         found = {}
-        for start in range(0, len(ids), _IDS_PER_STATEMENT):
-            parameters = self._scope() | {"ids": ids[start : start + _IDS_PER_STATEMENT]}
+        for some in _in_statements(ids):
+            parameters = self._scope() | {"ids": some}
             for row in connection.execute(_BY_IDS, parameters).mappings():
                 found[row["id"]] = _handle(row)
         return found
+
+    def _named(self, connection: Connection, name: str) -> Handle | None:
+        rows = connection.execute(_SELECT.where(handles.c.name == name), self._scope())
+        return next(map(_handle, rows.mappings().all()), None)
+
+    def _require(self, connection: Connection, id: str | None) -> None:
+        if id is not None and not self._find(connection, [id]):
+            raise not_found(id)
 
     def _row(self, connection: Connection, id: str) -> RowMapping:
         """A handle that was just written, even if its life was so short that it has expired."""
@@ -132,6 +154,8 @@ def insert_handles(connection: Connection, new: Sequence[Handle]) -> None:
             "label": handle.label,
             "created_at": handle.created_at,
             "expires_at": handle.expires_at,
+            "name": getattr(handle.descriptor, "name", None),
+            "parent_id": handle.parent,
             "allocation_id": handle.descriptor.memory,
             "descriptor": _CODECS[handle.kind].dump_python(handle.descriptor, mode="json"),
         }
@@ -148,14 +172,27 @@ def delete_expired(database: Database) -> None:
 
 
 def _delete(connection: Connection, which: ColumnElement[bool]) -> list[Device]:
-    """Remove handles, and release the memory that only they used."""
-    theirs = allocations.c.id.in_(select(handles.c.allocation_id).where(which))
-    shared = exists().where(handles.c.allocation_id == allocations.c.id, which.is_not(True))
-    release = update(allocations).where(theirs, ~shared).values(released=True)
-    owners = set(connection.scalars(release.returning(allocations.c.device_id)))
-    connection.execute(delete(handles).where(which))
+    """Remove handles and their children."""
+    children = handles.c.parent_id.in_(select(handles.c.id).where(which).correlate(None))
+    removals = (
+        delete(handles).where(rows).returning(handles.c.allocation_id) for rows in (children, which)
+    )
+    return _release(connection, [id for removal in removals for id in connection.scalars(removal)])
+
+
+def _release(connection: Connection, candidates: Iterable[str | None]) -> list[Device]:
+    """Release those allocations that no handle uses any more, and give their owners."""
+    unused = ~exists().where(handles.c.allocation_id == allocations.c.id)
+    release = update(allocations).values(released=True).returning(allocations.c.device_id)
+    owners: set[str] = set()
+    for ids in _in_statements([id for id in set(candidates) if id]):
+        owners.update(connection.scalars(release.where(allocations.c.id.in_(ids), unused)))
     rows = connection.execute(select(*DEVICE_COLUMNS).where(devices.c.id.in_(owners)))
     return [device_from(row) for row in rows.mappings()]
+
+
+def _in_statements(ids: list[str]) -> list[list[str]]:
+    return [ids[at : at + _IDS_PER_STATEMENT] for at in range(0, len(ids), _IDS_PER_STATEMENT)]
 
 
 def _handle(row: RowMapping) -> Handle:
@@ -171,4 +208,6 @@ def _handle(row: RowMapping) -> Handle:
         )
     descriptor = _CODECS[Kind(row["kind"])].validate_python(row["descriptor"])
     times = row["created_at"], row["expires_at"]
-    return Handle(row["id"], row["tenant"], descriptor, row["label"], *times, allocation)
+    return Handle(
+        row["id"], row["tenant"], descriptor, row["label"], *times, allocation, row["parent_id"]
+    )

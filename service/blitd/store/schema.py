@@ -70,6 +70,11 @@ handles = Table(
     Column("expires_at", BigInteger),
     Column("allocation_id", ForeignKey("allocations.id")),
     Column("descriptor", JSON, nullable=False),
+    Column("name", String),
+    # The handle that this one is deleted with.
+    Column("parent_id", String),
+    Index("handles_by_name", "tenant", "name", unique=True),
+    Index("handles_by_parent", "parent_id"),
     Index("handles_in_order", "tenant", "kind", "created_at", "id"),
     Index("handles_by_label", "tenant", "label"),
     Index("handles_by_allocation", "allocation_id"),

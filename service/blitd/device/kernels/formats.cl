@@ -80,6 +80,12 @@ INLINE uint4 load_codes(global const uchar *at, uint format) {
     return codes;
 }
 
+INLINE uint4 load_components(global const uchar *at, uint format) {
+    uint4 codes = load_codes(at, format);
+    if (HAS_STENCIL(format)) codes.y = at[COMPONENT_SIZE(format)];
+    return codes;
+}
+
 // Leaves a stencil as it is.
 INLINE void store_codes(global uchar *at, uint format, uint4 codes) {
     const uint size = COMPONENT_SIZE(format), count = COMPONENTS(format);

@@ -9,8 +9,9 @@ typedef struct {
     uint4 extent;
     // For each axis: the table's row for the destination's first texel, and the words in a row.
     uint4 first_row, row_words;
-    // For a pass: the axis that it filters, and whether it reads and writes sums.
-    uint axis, from_sums, to_sums, unused;
+    // For a pass: the axis that it filters, whether it reads and writes sums, and the source's
+    // size on that axis, at which taps start over.
+    uint axis, from_sums, to_sums, size;
 } Resample;
 
 #define RESAMPLE_ARGUMENTS \
@@ -65,6 +66,7 @@ KERNEL resample_pass(RESAMPLE_ARGUMENTS) {
         global const uchar *from =
             src + texel_at(op.src, FIRST_TAP(x, x), FIRST_TAP(y, y), FIRST_TAP(z, z));
         const uint count = taps[1];
+        uint until_edge = op.size - taps[0];
         Sum sum = empty_sum(conversion);
         for (uint start = 0; start < count; start += BLOCK) {
             Sum block = empty_sum(conversion);
@@ -72,6 +74,7 @@ KERNEL resample_pass(RESAMPLE_ARGUMENTS) {
                 const Sum tap = op.from_sums ? load_sum(from, conversion)
                                              : sum_of_texel(from, conversion, srgb);
                 block = added(block, tap, as_float(taps[2 + i]), conversion);
+                if (--until_edge == 0) until_edge = op.size, from -= step * op.size;
             }
             sum = added(sum, block, 1, conversion);
         }

@@ -10,11 +10,25 @@ INLINE Sum empty_sum(Conversion conversion) {
     return (Sum){(float4)(DOES(MINIMUM) ? INFINITY : DOES(MAXIMUM) ? -INFINITY : 0), 0, 0};
 }
 
+// Unsigned formats hold a normal as (n + 1) / 2, and those with two channels leave out its z.
+INLINE float4 to_normal(float4 color, uint format) {
+    if (NUMBER(format) == NUMBER_UNORM) color.xyz = color.xyz * 2 - 1;
+    if (COMPONENTS(format) == 2) color.z = sqrt(saturated(1 - color.x * color.x - color.y * color.y));
+    return color;
+}
+
+INLINE float4 from_normal(float4 sum, uint format) {
+    const float size = length(sum.xyz);
+    const float3 normal = size > 1e-6f ? sum.xyz / size : (float3)(0, 0, 1);
+    return (float4)(NUMBER(format) == NUMBER_UNORM ? normal * 0.5f + 0.5f : normal, sum.w);
+}
+
 INLINE Sum sum_of_texel(global const uchar *at, Conversion conversion, global const float *srgb) {
     const uint4 codes = load_codes(at, conversion.src_format);
     if (is_missing(codes, conversion)) return empty_sum(conversion);
     const bool exact = DOES(MINIMUM) || DOES(MAXIMUM);
     const float4 color = read_color(codes, conversion.src_format, DOES(DECODE), exact, srgb);
+    if (DOES(NORMALS)) return (Sum){to_normal(color, conversion.src_format), 1, 1};
     return (Sum){DOES(WEIGH_BY_ALPHA) ? premultiplied(color) : color, 1, 1};
 }
 
@@ -50,6 +64,7 @@ INLINE void write_sum(global uchar *at, Sum sum, Conversion conversion, global c
     float4 color = sum.color;
     if (DOES(FIND_MISSING) && !DOES(MINIMUM) && !DOES(MAXIMUM)) color /= sum.weight;
     if (DOES(WEIGH_BY_ALPHA)) color = unpremultiplied(color);
+    if (DOES(NORMALS)) color = from_normal(color, conversion.dst_format);
     // Rounding must not show in an alpha that the source does not have.
     if (READ_MAP(conversion.src_format) >> 9 == 5) color.w = 1;
     write_color(at, color, missing, conversion, srgb);

@@ -4,6 +4,7 @@ import struct
 from collections.abc import Mapping
 from typing import NamedTuple
 
+import numpy as np
 import pyopencl as cl
 
 from blitd.device.programs import Argument, Kernel, Programs
@@ -36,3 +37,9 @@ def uint4(x: int, y: int, z: int, w: int = 0) -> bytes:
 
 def view(texels: Texels) -> bytes:
     return struct.pack("4q", texels.offset, *texels.strides)
+
+
+def floats(*values: float) -> bytes:
+    """A float4, padded with zeros. What is too large for float32 becomes infinite."""
+    with np.errstate(over="ignore"):
+        return np.array(values, np.float32).tobytes().ljust(16, b"\0")

@@ -3,9 +3,8 @@
 import struct
 from functools import lru_cache
 
-import numpy as np
-
 from blitd.device.format_codes import format_code, swizzle_code
+from blitd.device.launch.base import floats
 from blitd.model.formats import Number
 from blitd.model.operations import Conversion
 
@@ -14,9 +13,10 @@ FILES = ("formats.cl", "srgb.cl", "conversion.cl")
 
 @lru_cache(maxsize=256)
 def packed_conversion(conversion: Conversion) -> bytes:
-    with np.errstate(over="ignore"):
-        colors = np.array([conversion.scale, conversion.bias, conversion.background], np.float32)
-    return colors.tobytes() + struct.pack(
+    colors = (
+        floats(*color) for color in (conversion.scale, conversion.bias, conversion.background)
+    )
+    return b"".join(colors) + struct.pack(
         "6I8x",
         format_code(conversion.src_format),
         format_code(conversion.dst_format),

@@ -38,7 +38,7 @@ def launch_resample(resources: Resources, op: Resample) -> Launch:
     name = _kernel_name(op)
     always = 2 if name == "resample_bilinear" else 0
     tables = [
-        resources.tables.taps(*axis[:3]) if index < always or not axis.is_identity else (None, 0)
+        resources.tables.taps(*axis[:4]) if index < always or not axis.is_identity else (None, 0)
         for index, axis in enumerate(op.axes)
     ]
     filtered = next((index for index, axis in enumerate(op.axes) if axis.is_filtered), 0)
@@ -49,7 +49,7 @@ def launch_resample(resources: Resources, op: Resample) -> Launch:
         uint4(*op.dst.extent),
         uint4(*(axis.start for axis in op.axes)),
         uint4(*(row_words for _, row_words in tables)),
-        uint4(filtered, op.from_sums, op.to_sums),
+        uint4(filtered, op.from_sums, op.to_sums, op.axes[filtered].source),
     )
     arguments = (
         resources.buffers[op.src.memory],

@@ -4,13 +4,17 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, ConfigDict, Discriminator, Field, Tag
 
-from blitd.model.choices import Blend, Container, Filter, Fit, Flip
+from blitd.model.choices import Blend, Container, Filter, Fit, Flip, Units
 from blitd.model.requests.fields import (
+    Addresses,
     BoxRequest,
     Channels,
     ColorValue,
     Count,
     Finite,
+    Id,
+    IdOrObject,
+    Object,
     Real,
     Request,
     Rotation,
@@ -89,6 +93,40 @@ class BlitCommand(BlitOptions):
     dst: ImageSide
 
 
+class WarpCommand(Request):
+    """Samples a texture at each texel of a box."""
+
+    op: Literal["warp"]
+    texture: str
+    dst: ImageSide
+    matrix: (
+        Annotated[list[Annotated[list[Finite], Field(max_length=5)]], Field(max_length=4)] | None
+    ) = None
+    """From (x, y, 1), the texel's centre in the box, or from the map's values and 1. It has a row
+    for each coordinate, and perhaps a last one to divide by."""
+    map: Annotated[Id | Annotated[ImageSide, Object], IdOrObject] | None = None
+    """An image or a box, as large as `dst`, whose texels are the coordinates."""
+    units: Units = Units.TEXELS
+    blend: Blend = Blend.REPLACE
+
+
+class MipmapOptions(Request):
+    filter: Filter = Filter.BOX
+    address: Addresses = Field(default=[])
+    """`repeat` or `mirrored_repeat` lets wide filters reach around the edges."""
+    alpha_coverage: Annotated[Finite, Field(gt=0, lt=1)] | None = None
+    """An alpha test's cut-off: as much of each level passes it as of the first."""
+    normal_map: bool = False
+    """Texels are unit vectors, and stay so."""
+
+
+class MipmapsCommand(MipmapOptions):
+    """Fills every level of an image from its first."""
+
+    op: Literal["mipmaps"]
+    image: str
+
+
 def _lower_op(command: Any) -> Any:
     if isinstance(command, dict) and "op" in command:
         return command | {"op": lowered(command["op"])}
@@ -96,7 +134,9 @@ def _lower_op(command: Any) -> Any:
 
 
 Command = Annotated[
-    CopyCommand | FillCommand | BlitCommand, Field(discriminator="op"), BeforeValidator(_lower_op)
+    CopyCommand | FillCommand | BlitCommand | WarpCommand | MipmapsCommand,
+    Field(discriminator="op"),
+    BeforeValidator(_lower_op),
 ]
 
 

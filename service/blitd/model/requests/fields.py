@@ -3,8 +3,17 @@
 import re
 from typing import Annotated, Any
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Discriminator,
+    Field,
+    Tag,
+)
 
+from blitd.model.choices import Address
 from blitd.model.layout import MAX_BYTES
 
 _HEX_COLOR = re.compile(r"#([0-9a-fA-F]{2}){3,4}")
@@ -25,7 +34,7 @@ def _not_boolean(value: Any) -> Any:
     return value
 
 
-def _split_commas(value: Any) -> Any:
+def split_commas(value: Any) -> Any:
     """A query gives `4,2` as a list of one text."""
     if isinstance(value, list) and len(value) == 1 and isinstance(value[0], str):
         return value[0].split(",")
@@ -58,22 +67,34 @@ def _storable(text: str) -> str:
     return text
 
 
+def id_or_object(value: Any) -> str:
+    """Tells the two forms of a field apart, so that an error is about the one that was meant."""
+    return "(id)" if isinstance(value, str) else "(object)"
+
+
+IdOrObject = Discriminator(id_or_object)
+Id = Annotated[str, Tag("(id)")]
+Object = Tag("(object)")
+
 _Numeric = BeforeValidator(_not_boolean)
 
-Integer = Annotated[int, _Numeric]
+Integer = Annotated[int, Field(ge=-MAX_BYTES, le=MAX_BYTES), _Numeric]
 Index = Annotated[int, Field(ge=0), _Numeric]
 Count = Annotated[int, Field(ge=1), _Numeric]
 Offset = Annotated[int, Field(ge=0, le=MAX_BYTES), _Numeric]
 Real = Annotated[float, _Numeric]
 """Also takes "NaN", "Infinity" and "-Infinity"."""
 Finite = Annotated[float, Field(allow_inf_nan=False), _Numeric]
-Coordinates = Annotated[list[Integer], Field(max_length=3), BeforeValidator(_split_commas)]
+Coordinates = Annotated[
+    list[Annotated[int, _Numeric]], Field(max_length=3), BeforeValidator(split_commas)
+]
 Rotation = Annotated[Integer, AfterValidator(_quarter_turns)]
 Channels = Annotated[str, Field(pattern="^[rgba]{1,4}$"), BeforeValidator(lowered)]
 ColorValue = Annotated[
     Annotated[list[Real], Field(min_length=1, max_length=4)] | str, BeforeValidator(_color)
 ]
 QueryColor = Annotated[ColorValue, BeforeValidator(_query_color)]
+Addresses = Address | Annotated[list[Address], Field(max_length=3)]
 Label = Annotated[str, Field(max_length=256), AfterValidator(_storable)]
 Ttl = Annotated[float, Field(gt=0, le=_TEN_YEARS), _Numeric]
 

@@ -63,16 +63,19 @@ class ImageRequest(MemoryRequest, ImageShape):
     """Lays the image over a buffer; by default it has memory of its own."""
 
 
-class View(Request):
+class ViewRange(Request):
     level: Index = 0
     levels: LevelCount = "all"
     layer: Index = 0
     layers: Count | None = None
     """By default all from `layer` on."""
-    format: FormatName | None = None
-    """Reads the same bits another way; it needs the same element size."""
     transfer: Transfer | None = None
     alpha: Alpha | None = None
+
+
+class View(ViewRange):
+    format: FormatName | None = None
+    """Reads the same bits another way; it needs the same element size."""
 
 
 class ViewRequest(HandleRequest, View):

@@ -1,0 +1,80 @@
+from typing import Annotated
+from urllib.parse import quote
+
+from fastapi import Path, Query, Request, Response
+
+from blitd.model.choices import Container
+from blitd.model.handles import Kind
+from blitd.model.requests.textures import Resource, SampleQuery, SampleRequest, TextureRefRequest
+from blitd.runtime import texture_refs, textures
+from blitd_api.answers import NPY_BODY, bytes_in, streamed
+from blitd_api.bodies import whole_body
+from blitd_api.dependencies import ThisCall
+from blitd_api.problems import documented
+from blitd_api.routes.handles import listing_router
+from blitd_api.texture_descriptions import TextureRefInfo, ValuesInfo
+
+router = listing_router(Kind.TEXTURE_REF, TextureRefInfo)
+
+Name = Annotated[str, Path(max_length=256, pattern=r"^[^\x00]+$")]
+
+
+@router.put("/{name}", responses={201: {"model": TextureRefInfo}})
+async def put_texture_ref(
+    call: ThisCall, name: Name, request: TextureRefRequest, response: Response
+) -> TextureRefInfo:
+    """Create a reference, or replace its settings. A binding keeps those it was made with."""
+    handle, is_new = await texture_refs.put_ref(call, name, request)
+    if is_new:
+        response.status_code = 201
+        response.headers["Location"] = f"{router.prefix}/{quote(name, safe='')}"
+    return TextureRefInfo.of(handle)
+
+
+@router.get("/{name}")
+async def get_texture_ref(call: ThisCall, name: Name) -> TextureRefInfo:
+    return TextureRefInfo.of(await texture_refs.get_ref(call, name))
+
+
+@router.patch("/{name}")
+async def change_texture_ref(
+    call: ThisCall, name: Name, request: TextureRefRequest
+) -> TextureRefInfo:
+    """What is left out stays as it is, also inside `sampler`."""
+    return TextureRefInfo.of(await texture_refs.patch_ref(call, name, request))
+
+
+@router.delete("/{name}", status_code=204)
+async def delete_texture_ref(call: ThisCall, name: Name) -> None:
+    await texture_refs.delete_ref(call, name)
+
+
+@router.put("/{name}/binding")
+async def bind_texture_ref(call: ThisCall, name: Name, resource: Resource) -> TextureRefInfo:
+    """Replace the binding. Linear memory is bound from the 256-byte boundary below its offset."""
+    return TextureRefInfo.of(await texture_refs.bind_ref(call, name, resource))
+
+
+@router.delete("/{name}/binding", status_code=204)
+async def unbind_texture_ref(call: ThisCall, name: Name) -> None:
+    await texture_refs.unbind_ref(call, name)
+
+
+@router.post("/{name}/sample")
+async def sample_texture_ref(call: ThisCall, name: Name, request: SampleRequest) -> ValuesInfo:
+    texture = await texture_refs.find_binding(call, name)
+    return ValuesInfo(values=await textures.sample_json(call, texture, request))
+
+
+@router.post(
+    "/{name}/sample.npy",
+    response_class=Response,
+    responses=bytes_in(Container.NPY) | documented(415),
+    openapi_extra=NPY_BODY,
+)
+async def sample_texture_ref_npy(
+    call: ThisCall, name: Name, query: Annotated[SampleQuery, Query()], request: Request
+) -> Response:
+    texture = await texture_refs.find_binding(call, name)
+    file = await whole_body(request, "max_array_bytes")
+    return streamed(await textures.sample_npy(call, texture, file, query))

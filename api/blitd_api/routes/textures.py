@@ -1,0 +1,46 @@
+from typing import Annotated
+
+from fastapi import Query, Request, Response
+
+from blitd.model.choices import Container
+from blitd.model.handles import Kind
+from blitd.model.requests.textures import SampleQuery, SampleRequest, TextureRequest
+from blitd.runtime import textures
+from blitd_api.answers import NPY_BODY, bytes_in, streamed
+from blitd_api.bodies import whole_body
+from blitd_api.dependencies import ThisCall
+from blitd_api.problems import documented
+from blitd_api.routes.handles import created, handle_router
+from blitd_api.texture_descriptions import TextureInfo, ValuesInfo
+
+router = handle_router(Kind.TEXTURE, TextureInfo)
+
+
+@router.post("", status_code=201)
+async def create_texture(
+    call: ThisCall, request: TextureRequest, response: Response
+) -> TextureInfo:
+    """A way to read an image or a buffer. It keeps that memory alive."""
+    return created(response, await textures.create_texture(call, request), TextureInfo)
+
+
+@router.post("/{id}/sample")
+async def sample_texture(call: ThisCall, id: str, request: SampleRequest) -> ValuesInfo:
+    """r, g, b, a at each point. The id may also be a bound reference's."""
+    texture = await textures.find_texture(call, id)
+    return ValuesInfo(values=await textures.sample_json(call, texture, request))
+
+
+@router.post(
+    "/{id}/sample.npy",
+    response_class=Response,
+    responses=bytes_in(Container.NPY) | documented(415),
+    openapi_extra=NPY_BODY,
+)
+async def sample_texture_npy(
+    call: ThisCall, id: str, query: Annotated[SampleQuery, Query()], request: Request
+) -> Response:
+    """An N×k array of points gives an N×4 array of values."""
+    texture = await textures.find_texture(call, id)
+    file = await whole_body(request, "max_array_bytes")
+    return streamed(await textures.sample_npy(call, texture, file, query))

@@ -1,0 +1,66 @@
+"""Samplers and textures."""
+
+from asyncio import to_thread
+from collections.abc import Iterator
+
+from blitd.files.npy import read_npy
+from blitd.model.handles import Handle, Kind, kind_of
+from blitd.model.requests.textures import (
+    ReadSettings,
+    SampleOptions,
+    SampleQuery,
+    SampleRequest,
+    SamplerRequest,
+    TextureRequest,
+)
+from blitd.model.textures import Texture, TextureRef
+from blitd.plan.builder import Plan
+from blitd.plan.samplers import plan_sampler
+from blitd.plan.sampling import Points, plan_sampling, points_from_array, points_from_json
+from blitd.plan.scope import binding
+from blitd.plan.textures import plan_texture, resource_id, sampler_of
+from blitd.runtime.call import Call
+from blitd.runtime.handles import add_handle
+from blitd.runtime.task import Download
+
+
+async def create_sampler(call: Call, request: SamplerRequest) -> Handle:
+    return await add_handle(call, call.new_handle(plan_sampler(request), request))
+
+
+async def create_texture(call: Call, request: TextureRequest) -> Handle:
+    resource = resource_id(request)
+    scope = await call.scope(resource, *sampler_ids(request))
+    texture = plan_texture(
+        scope, request, sampler_of(scope, request), request.read_mode, request.srgb
+    )
+    return await add_handle(call, call.new_handle(texture, request), beside=resource)
+
+
+def sampler_ids(settings: ReadSettings) -> Iterator[str]:
+    if isinstance(settings.sampler, str):
+        yield settings.sampler
+
+
+async def find_texture(call: Call, id: str) -> Texture:
+    """A texture, or what a reference is bound to."""
+    if kind_of(id) is Kind.TEXTURE_REF:
+        return binding(await call.get(id, TextureRef))
+    return await call.get(id, Texture)
+
+
+async def sample_json(call: Call, texture: Texture, request: SampleRequest) -> list[list[float]]:
+    download = await _sample(call, texture, points_from_json(texture, request), request)
+    values: list[list[float]] = (await download.array()).tolist()
+    return values
+
+
+async def sample_npy(call: Call, texture: Texture, file: bytes, query: SampleQuery) -> Download:
+    return await _sample(call, texture, points_from_array(texture, read_npy(file), query), query)
+
+
+async def _sample(call: Call, texture: Texture, points: Points, options: SampleOptions) -> Download:
+    call.limits.check("max_points", len(points.coords), "points", "coords")
+    plan = Plan()
+    output = await to_thread(plan_sampling, plan, texture, points, options)
+    return await (await call.begin()).fetch(plan, output)
