@@ -150,3 +150,8 @@ def test_deleting_under_load_gives_only_success_or_not_found(api):
             assert {it.result().status_code for it in answers} <= {200, 201, 404}
     ok(api.delete("/v1/handles?label=test"))
     wait_until(lambda: api.device()["memory_used"] == used)
+
+
+def test_a_png_result_has_straight_alpha(api):
+    image = api.image_of("rgba_unorm8", np.uint8([[[64, 0, 0, 64]]]), alpha="premultiplied")
+    assert opened(api.run(result={"image": image, "as": "png"})).getpixel((0, 0)) == (255, 0, 0, 64)

@@ -47,12 +47,6 @@ def test_contain_centres_and_pads_only_with_a_background(api, colors, background
     close(api.array(dst), expected)
 
 
-def test_padding_an_integer_image(api):
-    src = api.image_of("r_uint16", np.array([[[7]]], "<u2"))
-    result = api.blitted(src, "r_uint16", 3, 1, fit="contain", background=[65535])
-    assert result.ravel().tolist() == [65535, 7, 65535]
-
-
 def test_none_pastes_at_the_origin_and_clips(api, colors):
     dst = api.image("rgba_float32", 7, 12)
     api.run(blit(api.image_of("rgba_float32", colors), side(dst, origin=[2, 3]), fit="none"))
@@ -181,3 +175,19 @@ def test_a_blit_onto_its_own_source_reads_first(api, colors):
     image = api.image_of("rgba_float32", colors)
     api.run(blit(side(image, extent=[4, 3]), image, filter="cubic", flip="x"))
     close(api.array(image), resize(colors[:3, 3::-1], (6, 8), "cubic"))
+
+
+@pytest.mark.parametrize(
+    ("format", "value", "background", "padding"),
+    [
+        ("r_float32", 5, ["NaN"], np.nan),
+        ("r_float32", 5, ["Infinity"], np.inf),
+        ("r_uint32", 5, [2**32 - 3], 2**32 - 3),
+        ("luminance_unorm8", 5, "#00ff00", 182),
+        ("luminance_unorm8", 5, [0.2], 51),
+    ],
+)
+def test_padding_is_exact_and_leaves_the_picture(api, format, value, background, padding):
+    src = api.image_of(format, Format(format).pack(np.array([[[value]]])))
+    result = api.blitted(src, format, 3, 1, fit="contain", background=background)
+    assert_array_equal(result.ravel(), [padding, value, padding])

@@ -120,6 +120,7 @@ def test_what_a_render_shows(api, format, fields, color, shown):
 def test_jpeg_is_flattened_and_nodata_is_clear(api):
     clear, zeros = api.image("srgba_unorm8", 8, 8, alpha="straight"), api.image("r_unorm8", 8, 8)
     assert opened(api.render(clear, "jpg")).getpixel((0, 0)) == (255, 255, 255)
+    assert opened(api.render(clear, "jpg", background="ffffff00")).getpixel((0, 0)) == (255,) * 3
     assert opened(api.render(clear, background="204080")).getpixel((0, 0)) == (32, 64, 128, 255)
     assert opened(api.render(clear, background=[1, 0, 0])).getpixel((0, 0)) == (255, 0, 0, 255)
     assert opened(api.render(zeros, nodata=0, width=3)).getpixel((0, 0)) == (0, 0)
@@ -140,6 +141,7 @@ def test_a_tag_holds_until_the_next_write(api, durability):
     url, held = first.url, {"If-None-Match": f"W/{first.headers['etag']}"}
     assert first.headers["cache-control"] == "no-cache"
     assert api.get(url, headers=held).status_code == 304
+    assert api.get(url, headers={"If-None-Match": "*"}).status_code == 304
     assert api.get(url, params={"width": 1}, headers=held).status_code == 200
     api.run(fill(image, [1]))
     assert opened(api.get(url, headers=held)).getpixel((0, 0)) == 255

@@ -150,3 +150,18 @@ def test_an_infinity_reaches_only_the_texels_that_it_has_weight_in(api):
     src = api.image_of("r_float32", np.array([[[1], [np.inf], [3]], [[4], [5], [6]]], np.float32))
     result = api.blitted(src, "r_float32", 3, 1, filter="linear")
     assert result.ravel().tolist() == [2.5, np.inf, 4.5]
+
+
+@pytest.mark.parametrize("width", [2, 4])
+@pytest.mark.parametrize(
+    ("src", "dst", "scale"),
+    [
+        ("r_unorm16", "r_float32", 65535),
+        ("r_unorm8", "r_uint8", 255),
+        ("r_uint8", "r_unorm8", 1 / 255),
+    ],
+)
+def test_nodata_keeps_its_stored_value_in_another_format(api, src, dst, scale, width):
+    image = api.image_of(src, Format(src).pack(np.array([[[100], [200]]])))
+    result = api.blitted(image, dst, width, 1, filter="box", nodata=200, scale=scale)
+    assert_allclose(result.ravel(), np.repeat([100, 200], width // 2), rtol=1e-6)

@@ -189,6 +189,12 @@ def test_masks_and_labels(api):
         (b"\x93NUMPY\1\0\4\0{{{{", 422, "invalid_file", ".npy"),
         (as_npy(np.array([{}], object)), 415, "unsupported_file", "object"),
         (as_npy(np.zeros(3, complex)), 415, "unsupported_file", "complex"),
+        (
+            as_npy(np.zeros((1, 2))).replace(b"(1, 2), }   ", b"(True, 2), }"),
+            422,
+            "invalid_file",
+            "True",
+        ),
         (as_npy(np.zeros((0, 3))), 422, "invalid_file", "(0, 3)"),
         (as_npy(np.zeros((2, 2, 2, 5))), 422, "invalid_value", "(2, 2, 2, 5)"),
         (as_npy(np.array([2**40])), 422, "invalid_file", 2**40),

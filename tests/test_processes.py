@@ -175,6 +175,17 @@ def test_a_full_house_is_refused_at_once(tmp_path):
         ok(upload_with_a_pause(api, buffer, knock))
 
 
+def test_a_stalled_upload_gives_up_its_place(tmp_path):
+    with Service(tmp_path, BLITD_MAX_IDLE_SECONDS=1) as service:
+        api = service.api
+        buffer = api.buffer_of(b"\1" * LARGE)
+        answer = upload_with_a_pause(
+            api, buffer, lambda: wait_until(lambda: api.device()["memory_used"] == LARGE)
+        )
+        refused(answer, 422, "invalid_value", "body", "max_idle_seconds")
+        assert api.read(buffer, size=1) == b"\1"
+
+
 def test_refusals_to_start(service, tmp_path):
     assert "loopback" in refusal(tmp_path, "--host", "0.0.0.0")
     assert "another blitd" in refusal(service.data_dir)

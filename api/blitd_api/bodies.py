@@ -1,5 +1,6 @@
 """Reads request bodies, each within its limit: JSON, one file, or a batch with files."""
 
+import asyncio
 import json
 from collections.abc import AsyncGenerator, AsyncIterator, Callable, Coroutine
 from contextlib import asynccontextmanager
@@ -23,7 +24,22 @@ _SPOOL_BYTES = 32 << 20
 
 def raw_body(request: Request) -> Body:
     declared = request.headers.get("content-length")
-    return Body(request.stream(), None if declared is None else int(declared))
+    return Body(_without_stalls(request), None if declared is None else int(declared))
+
+
+async def _without_stalls(request: Request) -> AsyncIterator[bytes]:
+    """A client that stops sending must not keep its place at the device."""
+    chunks, seconds = request.stream(), _limits(request).max_idle_seconds
+    while True:
+        try:
+            async with asyncio.timeout(seconds):
+                chunk = await anext(chunks, None)
+        except TimeoutError:
+            detail = f"the body stalled for {seconds:g} s (max_idle_seconds)"
+            raise invalid("body", detail) from None
+        if chunk is None:
+            return
+        yield chunk
 
 
 def _limits(request: Request) -> Limits:

@@ -55,7 +55,7 @@ class MemoryInfo(HandleInfo):
             "size": allocation.size,
             "device": allocation.device.id,
             "durability": allocation.durability,
-            "state": "lost" if allocation.lost else "ready",
+            "state": "lost" if handle.is_lost else "ready",
             "version": allocation.version,
         }
 

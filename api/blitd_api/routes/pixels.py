@@ -86,7 +86,7 @@ def add_pixel_routes(
         if_none_match: Annotated[str, Header()] = "",
     ) -> Response:
         """An 8-bit picture to look at."""
-        held = re.findall(r'"([^"]*)"', if_none_match)
+        held = re.findall(r'[^"]+', if_none_match)
         tag, picture = await pixels.render(call, await find(call, id), extension, query, held)
         headers = {"ETag": f'"{tag}"', "Cache-Control": "no-cache"}
         return streamed(picture, headers) if picture else Response(None, 304, headers)

@@ -20,8 +20,7 @@ class Use(Enum):
 class NewAllocation(NamedTuple):
     id: str
     tenant: str
-    sections: tuple[int, ...]
-    """The sizes of the parts, an image's levels, that can each be rewritten after a loss."""
+    size: int
     durability: Durability
 
 
@@ -34,6 +33,8 @@ class Batch:
     """What the operations do to allocations, in order."""
     allocations: dict[str, int] = field(default_factory=dict)
     """The size of each existing allocation that is used."""
+    wholes: set[Region] = field(default_factory=set)
+    """The levels and buffers that the request names, by which lost memory is rewritten."""
     temps: dict[str, int] = field(default_factory=dict)
     """The size of each piece of zeroed memory that lives for this batch."""
     output: str | None = None

@@ -8,6 +8,8 @@ from enum import StrEnum, auto
 from blitd.model.choices import Durability
 from blitd.model.errors import BlitError, Code
 from blitd.model.image import Buffer, Image
+from blitd.model.loss import Rewritten, is_intact
+from blitd.model.regions import Region
 from blitd.model.textures import Sampler, Surface, Texture, TextureRef
 
 Descriptor = Buffer | Image | Sampler | Texture | TextureRef | Surface
@@ -94,7 +96,7 @@ class Allocation:
     durability: Durability
     device: Device
     version: int
-    lost: bool
+    rewritten: Rewritten = None
 
 
 @dataclass(frozen=True)
@@ -114,3 +116,25 @@ class Handle:
     @property
     def kind(self) -> Kind:
         return Kind(self.id[:3])
+
+    @property
+    def wholes(self) -> list[Region]:
+        """The buffer, or each level of the image, that the handle stands for."""
+        match self.descriptor:
+            case Buffer(memory, size):
+                return [Region(memory, 0, size)]
+            case (
+                (Image() as image)
+                | Texture(image)
+                | Surface(image)
+                | TextureRef(binding=Texture(image))
+            ):
+                return [
+                    image.texels(level).region.flattened() for level in range(len(image.levels))
+                ]
+        return []
+
+    @property
+    def is_lost(self) -> bool:
+        rewritten = self.allocation.rewritten if self.allocation else None
+        return not all(is_intact(whole, rewritten, [whole]) for whole in self.wholes)

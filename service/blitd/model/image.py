@@ -47,12 +47,8 @@ class Image:
         return self.levels[0].extent
 
     @property
-    def level_sizes(self) -> tuple[int, ...]:
-        return tuple(level.size(self.geometry) for level in self.levels)
-
-    @property
     def size(self) -> int:
-        return sum(self.level_sizes)
+        return sum(level.size(self.geometry) for level in self.levels)
 
     def texels(self, level: int = 0) -> Texels:
         if level >= len(self.levels):

@@ -18,6 +18,8 @@ class Limits(BaseModel):
     """Of one decoded or exported file, and of all that one API process decodes at a time."""
     max_decode_seconds: PositiveFloat = 120
     """That one file may take to decode."""
+    max_idle_seconds: PositiveFloat = 60
+    """That a body may go without a byte."""
     max_commands: PositiveInt = 10_000
     """In one batch."""
     max_temps: PositiveInt = 1024

@@ -12,6 +12,7 @@ from blitd.model.regions import Texels
 from blitd.model.requests.blits import BlitCommand, BlitOptions
 from blitd.plan.builder import Plan
 from blitd.plan.conversion import background_color, plan_conversion
+from blitd.plan.fill import fill
 from blitd.plan.fit import fit_boxes, oriented, unoriented
 from blitd.plan.passes import resample, scaling_axes
 from blitd.plan.scope import Scope
@@ -76,7 +77,11 @@ def _check_scalable(src: Image, dst: Image, source: Texels, target: Texels) -> N
 
 def _pad(plan: Plan, src: Selection, margin: Selection, options: BlitOptions) -> None:
     """Blit the background as a constant, so that it blends and converts as the picture does."""
-    color = background_color(src.image, margin.image, options) or ()
+    color = background_color(src.image, margin.image, options)
+    assert color is not None
+    if margin.image.format.is_integer and options.blend is Blend.REPLACE:
+        fill(plan, margin.texels, color, options.channels)
+        return
     constant = BlitOptions.model_construct(
         swizzle="0000", scale=1, bias=list(color), blend=options.blend, channels=options.channels
     )

@@ -69,7 +69,12 @@ def background_color(src: Image, dst: Image, options: BlitOptions) -> Color | No
         return None
     color = parse_color(options.background, dst, "background")
     stays_encoded = src.transfer is Transfer.DATA and dst.transfer is Transfer.SRGB
-    return encoded(color) if stays_encoded else color
+    color = encoded(color) if stays_encoded else color
+    if dst.format.order.name != "luminance":
+        return color
+    is_grey = len(options.background) < 3
+    luma = color[0] if is_grey else 0.2126 * color[0] + 0.7152 * color[1] + 0.0722 * color[2]
+    return luma, luma, luma, color[3]
 
 
 def _check(src: Format, dst: Format, options: BlitOptions) -> None:

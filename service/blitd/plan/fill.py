@@ -4,6 +4,7 @@ from blitd.model.batch import Use
 from blitd.model.choices import Alpha, Transfer
 from blitd.model.formats import Format
 from blitd.model.operations import Color, Fill
+from blitd.model.regions import Texels
 from blitd.model.requests.blits import FillCommand
 from blitd.plan.builder import Plan
 from blitd.plan.colors import encoded, parse_color, premultiplied, stored_bits, stored_value
@@ -17,7 +18,11 @@ def plan_fill(plan: Plan, scope: Scope, command: FillCommand) -> None:
         color = color if image.format.is_integer else premultiplied(color)
     if image.transfer is Transfer.SRGB:
         color = encoded(color)
-    pattern, mask = _texel(image.format, color, command.channels)
+    fill(plan, texels, color, command.channels)
+
+
+def fill(plan: Plan, texels: Texels, color: Color, channels: str) -> None:
+    pattern, mask = _texel(texels.format, color, channels)
     plan.use(Use.OVERWRITE if set(mask) == {0xFF} else Use.UPDATE, texels.region)
     plan.add(Fill(texels.region, pattern, mask))
 

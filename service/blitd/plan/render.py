@@ -39,6 +39,8 @@ def plan_render(
     stores = image.format.order.stores
     sees_through = image.format.has_alpha or image.format.is_float or query.nodata is not None
     background = query.background or ("#ffffff" if is_jpeg and sees_through else None)
+    if is_jpeg and background:
+        background = background[: 7 if isinstance(background, str) else 3]
     is_grey = len(stores) == 1 or stores == "ra"
     order = "r" if is_grey and query.background is None else "rgb"
     format = FORMATS[f"{order}{'a' if sees_through and not is_jpeg else ''}_unorm8"]

@@ -1,6 +1,6 @@
 """The `result` of a batch."""
 
-from blitd.model.choices import Container, Transfer
+from blitd.model.choices import Alpha, Container, Transfer
 from blitd.model.errors import invalid, within
 from blitd.model.limits import Limits
 from blitd.model.output import Output
@@ -24,7 +24,11 @@ def plan_result(plan: Plan, scope: Scope, result: Result, limits: Limits) -> Out
         if (depth := source.texels.extent[2]) > 1:
             raise invalid("extent", f"{container} holds one slice, not {depth}: choose a box")
         exact = container is Container.PNG and picture_format(image.format, container)
-        if exact and image.transfer is not Transfer.LINEAR:
+        if (
+            exact
+            and image.transfer is not Transfer.LINEAR
+            and image.alpha is not Alpha.PREMULTIPLIED
+        ):
             return plan_export(plan, source, container)
         query = RenderQuery(
             level=result.level, origin=result.origin, extent=result.extent, quality=result.quality

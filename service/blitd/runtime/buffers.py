@@ -13,7 +13,7 @@ from blitd.runtime.transfers import Body, download, upload
 async def create_buffer(call: Call, request: BufferRequest) -> Handle:
     handle = call.new_handle(Buffer(new_memory_id(), request.size), request)
     task = await call.begin(request.device)
-    return await task.create(Plan(), (request.size,), request.durability, handle)
+    return await task.create(Plan(), request.size, request.durability, handle)
 
 
 async def write_buffer(call: Call, id: str, query: SpanQuery, body: Body) -> None:

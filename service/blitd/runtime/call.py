@@ -69,17 +69,15 @@ class Call(AsyncExitStack):
 
     async def begin(self, device_id: str | None = None) -> Task:
         """Start work on the device of the handles looked up, else the one named, else any."""
-        allocations = {
-            it.allocation.id: it.allocation for it in self.handles.values() if it.allocation
-        }
-        owners = {allocation.device.id: allocation.device for allocation in allocations.values()}
+        allocations = [handle.allocation for handle in self.handles.values() if handle.allocation]
+        owners = {allocation.device.id: allocation.device for allocation in allocations}
         if len(owners) > 1:
             detail = f"the handles are on different devices: {' and '.join(sorted(owners))}"
             raise BlitError(Code.DEVICE_MISMATCH, detail)
         device = owners.popitem()[1] if owners else await to_thread(self._place, device_id)
         self.enter_context(self.runtime.admit(device))
         session = await self.enter_async_context(self.runtime.transport.session(device))
-        return Task(self.runtime, device, session, allocations)
+        return Task(self.runtime, device, session, self.handles.values())
 
     def _place(self, device_id: str | None) -> Device:
         devices = {device.id: device for device in self.runtime.devices.in_service()}

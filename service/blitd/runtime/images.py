@@ -31,7 +31,7 @@ async def add_image(call: Call, image: Image, request: ImageRequest, *handles: H
     if image.buffer:
         return await add_handle(call, *handles, beside=image.buffer)
     task = await call.begin(request.device)
-    return await task.create(Plan(), image.level_sizes, request.durability, *handles)
+    return await task.create(Plan(), image.size, request.durability, *handles)
 
 
 async def create_view(call: Call, id: str, request: ViewRequest) -> Handle:
@@ -45,7 +45,7 @@ async def import_image(call: Call, file: BinaryIO, query: ImportQuery) -> Handle
     image = imported_image(staged, query, new_memory_id())
     plan_import(plan, staged, image)
     handle = call.new_handle(image, query)
-    return await task.create(plan, image.level_sizes, query.durability, handle)
+    return await task.create(plan, image.size, query.durability, handle)
 
 
 async def _over_buffer(call: Call, request: ImageRequest, placed: ImageMemory) -> Image:

@@ -48,7 +48,7 @@ async def render(
     output = plan_render(plan, image, query, container, call.limits)
     if held:
         for handle in await with_current_versions(call, list(call.handles.values())):
-            if handle.allocation and tag(handle.allocation.version) in held:
+            if handle.allocation and {"*", tag(handle.allocation.version)} & set(held):
                 return tag(handle.allocation.version), None
     picture = await (await call.begin()).fetch(plan, output)
     return tag(picture.outcome.versions[image.memory]), picture

@@ -2,7 +2,7 @@
 
 import time
 from asyncio import to_thread
-from collections.abc import AsyncIterator, Mapping
+from collections.abc import AsyncIterator, Collection
 from dataclasses import dataclass, replace
 from typing import Any, BinaryIO
 
@@ -39,7 +39,7 @@ class Download:
 
 class Task:
     def __init__(
-        self, runtime: Runtime, device: Device, session: Session, known: Mapping[str, Allocation]
+        self, runtime: Runtime, device: Device, session: Session, known: Collection[Handle]
     ) -> None:
         self.session = session
         self.codec_ms = 0.0
@@ -61,7 +61,10 @@ class Task:
 
     async def run(self, plan: Plan) -> Outcome:
         used = {region.memory for _, region in plan.batch.uses}
-        existing = [allocation for id, allocation in self._known.items() if id in used]
+        existing = [
+            it.allocation for it in self._known if it.allocation and it.allocation.id in used
+        ]
+        plan.batch.wholes = {whole for handle in self._known for whole in handle.wholes}
         plan.batch.allocations = {allocation.id: allocation.size for allocation in existing}
         plan_undo(plan, {it.id for it in existing if it.durability is Durability.SCRATCH})
         for name, array in plan.constants.items():
@@ -69,16 +72,16 @@ class Task:
         return await self.session.run(plan.batch)
 
     async def create(
-        self, plan: Plan, sections: tuple[int, ...], durability: Durability, *handles: Handle
+        self, plan: Plan, size: int, durability: Durability, *handles: Handle
     ) -> Handle:
         """Run the plan on new memory; its handles and its contents are committed together."""
         handle = handles[0]
         id = handle.descriptor.memory
         assert id is not None
-        plan.batch.creates.append(NewAllocation(id, handle.tenant, sections, durability))
+        plan.batch.creates.append(NewAllocation(id, handle.tenant, size, durability))
         plan.batch.handles.extend(handles)
         version = (await self.run(plan)).versions[id]
-        allocation = Allocation(id, sum(sections), durability, self._device, version, lost=False)
+        allocation = Allocation(id, size, durability, self._device, version)
         return replace(handle, allocation=allocation)
 
     async def fetch(self, plan: Plan, output: Output) -> Download:

@@ -9,7 +9,6 @@ from blitd.model.handles import Device, DeviceState
 from blitd.store.database import Database
 from blitd.store.schema import allocations, devices, patches
 
-ALL_SECTIONS = 2**31 - 1
 # Scratch versions reach the table late, so after a crash they resume far beyond any that was seen.
 _VERSION_LEAP = 2**32
 
@@ -73,5 +72,5 @@ def _lose_unsaved(connection: Connection, whose: ColumnElement[bool]) -> None:
     connection.execute(
         update(allocations)
         .where(unsaved)
-        .values(dirty=False, lost=ALL_SECTIONS, version=allocations.c.version + _VERSION_LEAP)
+        .values(dirty=False, rewritten=[], version=allocations.c.version + _VERSION_LEAP)
     )

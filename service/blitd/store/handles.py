@@ -21,6 +21,8 @@ from sqlalchemy import (
 
 from blitd.model.choices import Durability
 from blitd.model.handles import DESCRIPTORS, Allocation, Device, Handle, Kind, not_found
+from blitd.model.loss import Rewritten
+from blitd.model.regions import Region
 from blitd.store.database import Database
 from blitd.store.devices import DEVICE_COLUMNS, device_from
 from blitd.store.schema import allocations, devices, handles
@@ -34,7 +36,7 @@ _VISIBLE = (handles.c.tenant == bindparam("owner")) & (
     handles.c.expires_at.is_(None) | (handles.c.expires_at > bindparam("now"))
 )
 _SELECT = (
-    select(handles, *allocations.c["size", "durability", "version", "lost"], *DEVICE_COLUMNS)
+    select(handles, *allocations.c["size", "durability", "version", "rewritten"], *DEVICE_COLUMNS)
     .select_from(handles.outerjoin(allocations).outerjoin(devices))
     .where(_VISIBLE)
 )
@@ -195,6 +197,10 @@ def _in_statements(ids: list[str]) -> list[list[str]]:
     return [ids[at : at + _IDS_PER_STATEMENT] for at in range(0, len(ids), _IDS_PER_STATEMENT)]
 
 
+def as_regions(stored: list[list[Any]] | None) -> Rewritten:
+    return None if stored is None else tuple(Region(*region) for region in stored)
+
+
 def _handle(row: RowMapping) -> Handle:
     allocation = None
     if row["allocation_id"]:
@@ -204,7 +210,7 @@ def _handle(row: RowMapping) -> Handle:
             Durability(row["durability"]),
             device_from(row),
             row["version"],
-            bool(row["lost"]),
+            as_regions(row["rewritten"]),
         )
     descriptor = _CODECS[Kind(row["kind"])].validate_python(row["descriptor"])
     times = row["created_at"], row["expires_at"]

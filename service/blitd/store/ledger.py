@@ -11,8 +11,9 @@ from blitd.model.batch import NewAllocation
 from blitd.model.choices import Durability
 from blitd.model.errors import BlitError, Code
 from blitd.model.handles import Device, DeviceState, Handle
+from blitd.model.loss import Rewritten
 from blitd.store.database import Database
-from blitd.store.handles import insert_handles
+from blitd.store.handles import as_regions, insert_handles
 from blitd.store.schema import allocations, devices, patches
 
 
@@ -28,11 +29,10 @@ class Patch(NamedTuple):
 class State:
     """What the table says of an allocation."""
 
-    sections: tuple[int, ...]
     durability: Durability
     version: int = 0
     dirty: bool = False
-    lost: int = 0
+    rewritten: Rewritten = None
     patches: tuple[Patch, ...] = ()
 
     def files_gained(self, after: "State") -> list[str]:
@@ -62,8 +62,9 @@ class Ledger:
                 raise _deleted()
             files = select(*patches.c[Patch._fields]).where(patches.c.allocation_id == id)
             listed = tuple(sorted(Patch(*patch) for patch in connection.execute(files)))
-        durability = Durability(row.durability)
-        return State(tuple(row.sections), durability, row.version, row.dirty, row.lost, listed)
+        return State(
+            Durability(row.durability), row.version, row.dirty, as_regions(row.rewritten), listed
+        )
 
     def versions(self, ids: Collection[str]) -> dict[str, int]:
         query = select(*allocations.c["id", "version"]).where(allocations.c.id.in_(ids))
@@ -79,8 +80,8 @@ class Ledger:
         """Record all of it or, if this worker no longer owns all of it, none."""
         with self._as_owner() as connection:
             for new in creates:
-                row = {**new._asdict(), "size": sum(new.sections), "device_id": self._device.id}
-                blank = {"version": 0, "dirty": False, "lost": 0, "released": False}
+                row = {**new._asdict(), "device_id": self._device.id}
+                blank = {"version": 0, "dirty": False, "released": False}
                 connection.execute(insert(allocations), row | blank)
             for change in changes:
                 self._record(connection, change)
@@ -133,7 +134,7 @@ class Ledger:
 
     def _record(self, connection: Connection, change: Change) -> None:
         id, before, after = change
-        values = {"version": after.version, "dirty": after.dirty, "lost": after.lost}
+        values = {"version": after.version, "dirty": after.dirty, "rewritten": after.rewritten}
         row = update(allocations).where(allocations.c.id == id, self._owned)
         if not connection.execute(row.values(values)).rowcount:
             raise _deleted()

@@ -37,13 +37,12 @@ allocations = Table(
     Column("tenant", String, nullable=False),
     Column("device_id", ForeignKey("devices.id"), nullable=False),
     Column("size", BigInteger, nullable=False),
-    Column("sections", JSON, nullable=False),
     Column("durability", String, nullable=False),
     Column("version", BigInteger, nullable=False),
     # Scratch memory that was written on the device since it was last saved.
     Column("dirty", Boolean, nullable=False),
-    # A bit for each section whose contents are gone.
-    Column("lost", Integer, nullable=False),
+    # Null, unless the contents were lost: then the regions that have been rewritten since.
+    Column("rewritten", JSON(none_as_null=True)),
     # No handle uses it any more, and its owner will free it.
     Column("released", Boolean, nullable=False),
     Index("allocations_by_tenant", "tenant"),

@@ -8,7 +8,7 @@ from dataclasses import replace
 from blitd.model.batch import Batch, Use
 from blitd.model.regions import Region
 from blitd.store.ledger import Change
-from blitd.worker.loss import sections_still_lost
+from blitd.worker.loss import rewritten_after
 from blitd.worker.stored import Backing, Stored
 
 
@@ -45,7 +45,7 @@ class Commit:
         self._batch = batch
         self._blocks = blocks
         self._backing = backing
-        self._lost = sections_still_lost(batch.uses, {id: it.state for id, it in blocks.items()})
+        self._rewritten = rewritten_after(batch, blocks)
         self._written: defaultdict[str, set[Region]] = defaultdict(set)
         for use, region in batch.uses:
             if use is not Use.READ:
@@ -91,7 +91,10 @@ class Commit:
     def _change(self, block: Stored, written: set[Region]) -> Change:
         before = block.state
         after = replace(
-            before, version=before.version + 1, lost=self._lost[block.id], dirty=block.is_scratch
+            before,
+            version=before.version + 1,
+            rewritten=self._rewritten[block.id],
+            dirty=block.is_scratch,
         )
         return Change(block.id, before, after if after.dirty else block.with_patch(after, written))
 

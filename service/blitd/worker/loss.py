@@ -1,42 +1,25 @@
 """What a batch may do with memory whose contents were lost."""
 
-from collections.abc import Mapping, Sequence
-from itertools import accumulate, pairwise
+from collections.abc import Mapping
 
-from blitd.model.batch import Use
+from blitd.model.batch import Batch, Use
 from blitd.model.errors import BlitError, Code
-from blitd.model.regions import Region
-from blitd.store.ledger import State
+from blitd.model.loss import Rewritten, after_rewriting, is_intact
+from blitd.worker.stored import Stored
 
 
-def sections_still_lost(
-    uses: Sequence[tuple[Use, Region]], states: Mapping[str, State]
-) -> dict[str, int]:
-    """For each allocation, its lost sections after the batch.
-
-    A lost section may only be overwritten whole: anything else would show zeros as its pixels.
-    """
-    lost = {id: state.lost & (1 << len(state.sections)) - 1 for id, state in states.items()}
-    for use, region in uses:
-        if not lost[region.memory]:
+def rewritten_after(batch: Batch, blocks: Mapping[str, Stored]) -> dict[str, Rewritten]:
+    """Refuses a batch that would read lost bytes, or leave some beside new ones."""
+    rewritten = {id: block.state.rewritten for id, block in blocks.items()}
+    for use, region in batch.uses:
+        block, so_far = blocks[region.memory], rewritten[region.memory]
+        if so_far is None or is_intact(region, so_far, batch.wholes):
             continue
-        bounds = pairwise(accumulate(states[region.memory].sections, initial=0))
-        for section, (start, end) in enumerate(bounds):
-            if (
-                not lost[region.memory] >> section & 1
-                or end <= region.offset
-                or region.end <= start
-            ):
-                continue
-            covers = region.is_contiguous and region.offset <= start and end <= region.end
-            if use is not Use.OVERWRITE or not covers:
-                raise BlitError(Code.CONTENT_LOST, _explain(states[region.memory]))
-            lost[region.memory] &= ~(1 << section)
-    return lost
-
-
-def _explain(state: State) -> str:
-    cause = "its files are damaged" if state.patches else "it was scratch memory in a crash"
-    return (
-        f"the contents are lost, because {cause}; write the whole buffer or level to use it again"
-    )
+        if use is not Use.OVERWRITE or region.flattened() not in batch.wholes:
+            cause = (
+                "it was scratch memory in a crash" if block.is_scratch else "its files are damaged"
+            )
+            detail = f"the contents are lost, as {cause}; write the whole level or buffer to go on"
+            raise BlitError(Code.CONTENT_LOST, detail)
+        rewritten[block.id] = after_rewriting(region, so_far, block.size)
+    return rewritten

@@ -58,7 +58,10 @@ class Residency:
         """Lock blocks and have them on the device. One that is there already stands in."""
         size = sum(block.size for block in wanted)
         if size > self._capacity:
-            detail = f"this request needs {size} bytes at once; the device has {self._capacity}"
+            detail = (
+                f"this request needs {size} bytes at once, with its temps and a copy of what it "
+                f"uploads or downloads; the device has {self._capacity}"
+            )
             raise BlitError(Code.OUT_OF_MEMORY, detail)
         with self.lock((block.id for block in wanted), size):
             yield {block.id: self._make_resident(block) for block in wanted}

@@ -7,8 +7,8 @@ from functools import partial
 
 from blitd.device.engine import Engine
 from blitd.model.choices import Durability
+from blitd.model.loss import Rewritten
 from blitd.model.regions import Region
-from blitd.store.devices import ALL_SECTIONS
 from blitd.store.ledger import Change, Ledger, Patch, State
 from blitd.store.pixels import Damaged, PixelStore
 from blitd.worker.residency import Block
@@ -47,12 +47,12 @@ class Stored(Block):
                 self._backing.pixels.load(patch.file, self.size, put)
         except Damaged as damage:
             log.error("the pixels of %s are lost: %s", self.id, damage)
-            lost = ALL_SECTIONS
+            rewritten: Rewritten = ()
         else:
             # Damaged files stay listed, so that putting them back from a backup is enough.
-            lost = 0 if state.lost == ALL_SECTIONS and state.patches else state.lost
-        if lost != state.lost:
-            self._record(replace(state, lost=lost, version=state.version + 1))
+            rewritten = None if state.rewritten == () and state.patches else state.rewritten
+        if rewritten != state.rewritten:
+            self._record(replace(state, rewritten=rewritten, version=state.version + 1))
 
     def save(self) -> None:
         if self.state.dirty:
@@ -66,7 +66,7 @@ class Stored(Block):
         kept = after.patches
         too_many = len(kept) >= _SPARE_PATCHES + (self.size >> 20)
         too_large = size + sum(patch.size for patch in kept) > 2 * self.size
-        if size >= self.size or too_many or too_large or self.state.lost:
+        if size >= self.size or too_many or too_large or self.state.rewritten is not None:
             written, size, kept = [self._whole], self.size, ()
         fetch = partial(self._backing.engine.read, self.on_device)
         file = self._backing.pixels.save(sorted(written), fetch)

@@ -33,8 +33,7 @@ class Worker:
         """Wait for the batch's locks and memory, run it, and commit it."""
         arrived, backing = time.perf_counter(), self._backing
         wanted = [Stored(id, size, backing) for id, size in batch.allocations.items()] + [
-            Stored(new.id, sum(new.sections), backing, State(new.sections, new.durability))
-            for new in batch.creates
+            Stored(new.id, new.size, backing, State(new.durability)) for new in batch.creates
         ]
         with self.residency.claim([*wanted, *transients.values()]) as claimed:
             stored = {id: block for id, block in claimed.items() if isinstance(block, Stored)}

@@ -60,10 +60,14 @@ INLINE void store_channels(global uchar *at, uint4 codes, Conversion conversion)
     store_codes(at, format, codes);
 }
 
-// What stands for a missing texel goes to the destination without arithmetic.
+// What marks a missing texel keeps its stored value in the destination, as far as that can hold it.
 INLINE void write_missing(global uchar *at, uint4 codes, Conversion conversion) {
     if (DOES(OVER) || DOES(ADD)) return;
-    float4 color = codes_to_color(codes, conversion.src_format, true);
+    const uint from = conversion.src_format, to = conversion.dst_format;
+    float4 color = codes_to_color(codes, from, true);
+    color.xyz *= stored_unit(from);
+    if (IS_NORMALIZED(from)) color.xyz = rint(color.xyz);
+    color.xyz /= stored_unit(to);
     if (DOES(SWIZZLE)) color = SWIZZLED(float4, color, (int)conversion.swizzle);
     store_channels(at, color_to_codes(color, conversion.dst_format), conversion);
 }
@@ -76,7 +80,7 @@ INLINE void write_color(global uchar *at, float4 color, bool clear, Conversion c
     if (DOES(FLATTEN) || DOES(OVER)) color.w = saturated(color.w);
     if (DOES(PREMULTIPLY)) color = premultiplied(color);
     if (clear) color = 0;
-    if (DOES(FLATTEN)) color += conversion.background * (1 - color.w);
+    if (DOES(FLATTEN) && color.w < 1) color += conversion.background * (1 - color.w);
 
     float4 below = 0;
     if (DOES(OVER) || DOES(ADD))

@@ -12,6 +12,7 @@
 #define STORED_CHANNEL(format, component) ((format) >> (24 + 2 * (component)) & 3)
 
 #define IS_SIGNED(format) (NUMBER(format) == NUMBER_SNORM || NUMBER(format) == NUMBER_SINT)
+#define IS_NORMALIZED(format) (NUMBER(format) == NUMBER_UNORM || NUMBER(format) == NUMBER_SNORM)
 #define IS_INTEGER(format) (NUMBER(format) == NUMBER_UINT || NUMBER(format) == NUMBER_SINT)
 
 #define PICK(v, i) \
@@ -34,6 +35,12 @@ INLINE uint component_bits(uint format, uint component) {
 
 INLINE uint greatest_code(uint format, uint component) {
     return 0xFFFFFFFFu >> (32 - component_bits(format, component) + IS_SIGNED(format));
+}
+
+// The stored value of a red, green and blue of 1.
+INLINE float3 stored_unit(uint format) {
+    if (!IS_NORMALIZED(format)) return 1;
+    return (float3)(greatest_code(format, 0), greatest_code(format, 1), greatest_code(format, 2));
 }
 
 INLINE uint element_size(uint format) {

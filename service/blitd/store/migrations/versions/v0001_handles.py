@@ -26,11 +26,10 @@ def upgrade() -> None:
         Column("tenant", String, nullable=False),
         Column("device_id", String, ForeignKey("devices.id"), nullable=False),
         Column("size", BigInteger, nullable=False),
-        Column("sections", JSON, nullable=False),
         Column("durability", String, nullable=False),
         Column("version", BigInteger, nullable=False),
         Column("dirty", Boolean, nullable=False),
-        Column("lost", Integer, nullable=False),
+        Column("rewritten", JSON(none_as_null=True)),
         Column("released", Boolean, nullable=False),
     )
     op.create_index("allocations_by_tenant", "allocations", ["tenant"])
