@@ -4,10 +4,10 @@ import argparse
 import tempfile
 from pathlib import Path
 
-from benchmarks import kernels, textures
+from benchmarks import durability, kernels, textures
 from tests.support.service import Service
 
-BENCHMARKS = {"kernels": kernels, "textures": textures}
+BENCHMARKS = {"kernels": kernels, "textures": textures, "durability": durability}
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("--only", nargs="+", choices=BENCHMARKS, default=BENCHMARKS)
@@ -16,6 +16,6 @@ for name in parser.parse_args().only:
     with tempfile.TemporaryDirectory() as folder, Service(Path(folder)) as service:
         service.api.defaults = {"durability": "scratch"}
         print(f"\n{name} on {service.api.device()['name']}\n")
-        print("| work | measured | compared | target on a GPU |\n|---|---|---|---|")
+        print("| work | measured | compared | target |\n|---|---|---|---|")
         for row in BENCHMARKS[name].measure(service):
             print(f"| {' | '.join(row)} |", flush=True)

@@ -58,7 +58,8 @@ def test_openapi_types_every_body_and_error(api):
     assert set(re.findall(r'"#/components/schemas/([^"]+)"', answer.text)) <= schemas.keys()
     for path, methods in document["paths"].items():
         for method, operation in methods.items():
-            assert method in ("get", "delete") or operation["requestBody"]["content"], path
+            takes_body = method not in ("get", "delete") and not path.endswith("/cancel")
+            assert not takes_body or operation["requestBody"]["content"], path
             for status, response in operation["responses"].items():
                 content = response.get("content", {})
                 assert status in ("204", "304") or (

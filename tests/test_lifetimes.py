@@ -1,8 +1,5 @@
 """Handles of every kind, made and deleted in any order."""
 
-import sqlite3
-from contextlib import closing
-
 import pytest
 from hypothesis import settings
 from hypothesis import strategies as st
@@ -123,8 +120,7 @@ class Lifetimes(RuleBasedStateMachine):
         assert (self.rows("handles"), self.rows("allocations")) == (len(self.memory_of), alive)
 
     def rows(self, table):
-        with closing(sqlite3.connect(self.service.data_dir / "handles.sqlite")) as database:
-            return database.execute(f"SELECT count(*) FROM {table}").fetchone()[0]
+        return len(self.service.rows(f"SELECT * FROM {table}"))
 
     def teardown(self):
         for id in list(self.memory_of):

@@ -2,9 +2,7 @@
 
 import os
 import signal
-import sqlite3
 import subprocess
-from contextlib import closing
 
 import pytest
 from alembic.autogenerate import compare_metadata
@@ -126,8 +124,7 @@ def test_a_worker_of_an_old_epoch_cannot_commit(tmp_path):
         buffer, old = api.buffer_of(b"\1" * LARGE), api.device()["worker_pid"]
 
         def end_the_epoch():
-            with closing(sqlite3.connect(tmp_path / "handles.sqlite")) as table, table:
-                table.execute("UPDATE devices SET epoch = epoch + 1")
+            service.rows("UPDATE devices SET epoch = epoch + 1")
 
         answer = upload_with_a_pause(api, buffer, end_the_epoch)
         refused(answer, 503, "device_unavailable")

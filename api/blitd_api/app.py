@@ -3,20 +3,20 @@
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from importlib.metadata import version
-from typing import Any
 
 from fastapi import FastAPI
 
 from blitd.runtime.runtime import Runtime
 from blitd.settings import Settings
 from blitd_api.loopback import LoopbackOnly
-from blitd_api.problems import Problem, documented, install_handlers
+from blitd_api.problems import documented, install_handlers
 from blitd_api.routes import (
     blits,
     buffers,
     formats,
     handles,
     images,
+    jobs,
     pixels,
     samplers,
     service,
@@ -26,15 +26,6 @@ from blitd_api.routes import (
 )
 
 
-class App(FastAPI):
-    def openapi(self) -> dict[str, Any]:
-        """FastAPI would list `Problem` only as application/json, so routes refer to it by name."""
-        document = super().openapi()
-        problem = Problem.model_json_schema(ref_template="#/components/schemas/{model}")
-        document["components"]["schemas"] |= {**problem.pop("$defs"), "Problem": problem}
-        return document
-
-
 def create_app(settings: Settings) -> FastAPI:
     @asynccontextmanager
     async def lifespan(app: FastAPI) -> AsyncIterator[None]:
@@ -42,7 +33,7 @@ def create_app(settings: Settings) -> FastAPI:
         await runtime.decoders.warm_up()
         yield
 
-    app = App(
+    app = FastAPI(
         title="blitd",
         summary="A GPU image runtime behind HTTP",
         version=version("blitd"),
@@ -55,6 +46,7 @@ def create_app(settings: Settings) -> FastAPI:
     app.add_middleware(LoopbackOnly)
     for resource in (
         blits,
+        jobs,
         images,
         pixels,
         buffers,

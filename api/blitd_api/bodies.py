@@ -95,13 +95,14 @@ async def _form(request: Request) -> AsyncIterator[FormData]:
 
 
 async def uploaded_file(request: Request) -> AsyncIterator[BinaryIO]:
-    """The body itself, or its one file part."""
+    """The body itself, or its one file part. It is also in `state.files`."""
     if _is_multipart(request):
         async with _form(request) as form:
             parts = [part for _, part in form.multi_items()]
             if len(parts) != 1 or not isinstance(parts[0], UploadFile):
                 detail = f"one part is expected, with a file name; the body has {list(form)!s:.200}"
                 raise invalid("body", detail)
+            request.state.files = {"": parts[0].file}
             yield parts[0].file
         return
     with SpooledTemporaryFile(_SPOOL_BYTES) as spool:
@@ -109,6 +110,7 @@ async def uploaded_file(request: Request) -> AsyncIterator[BinaryIO]:
         with disk_errors():
             async for chunk in _bounded(request, "max_file_bytes"):
                 await upload.write(chunk)
+        request.state.files = {"": upload.file}
         yield upload.file
 
 
@@ -120,7 +122,7 @@ class _ParsedRequest(Request):
         request.scope["headers"] = [*headers, (b"content-type", b"application/json")]
         super().__init__(request.scope, request.receive)
         try:
-            self._value = json.loads(text.strip() or "{}")
+            self.state.json = json.loads(text.strip() or "{}")
         except (ValueError, RecursionError) as error:
             raise invalid("body", f"the body is not JSON: {error}") from error
 
@@ -128,7 +130,7 @@ class _ParsedRequest(Request):
         return b"parsed"
 
     async def json(self) -> Any:
-        return self._value
+        return self.state.json
 
 
 Handler = Callable[[Request], Coroutine[Any, Any, Response]]

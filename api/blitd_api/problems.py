@@ -19,7 +19,7 @@ CODES = {
     403: [Code.FORBIDDEN],
     404: [Code.HANDLE_NOT_FOUND, Code.ROUTE_NOT_FOUND],
     405: [Code.METHOD_NOT_ALLOWED],
-    409: [Code.NOT_BOUND, Code.ACCESS_DENIED],
+    409: [Code.NOT_BOUND, Code.ACCESS_DENIED, Code.NOT_DONE],
     410: [Code.CONTENT_LOST],
     413: [Code.TOO_LARGE],
     415: [Code.UNSUPPORTED_FILE],
@@ -78,9 +78,9 @@ def documented(*statuses: int) -> dict[int | str, dict[str, Any]]:
     }
 
 
-def problem_response(error: BlitError) -> Response:
+def as_problem(error: BlitError) -> Problem:
     status = _STATUSES[error.code]
-    problem = Problem.model_construct(
+    return Problem.model_construct(
         title=HTTPStatus(status).phrase,
         status=status,
         code=error.code,
@@ -88,6 +88,11 @@ def problem_response(error: BlitError) -> Response:
         field=error.field,
         command=error.command,
     )
+
+
+def problem_response(error: BlitError) -> Response:
+    problem = as_problem(error)
+    status = problem.status
     headers = {"Retry-After": "1"} if status in (429, 503) else None
     # Escaped to ASCII, since a detail may quote text that is not valid Unicode.
     return Response(json.dumps(problem.model_dump(exclude_none=True)), status, headers, MEDIA_TYPE)

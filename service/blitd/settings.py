@@ -24,6 +24,7 @@ class Settings(BaseSettings, Limits):
     api_processes: PositiveInt = 1
     device: Annotated[str, Field(pattern=r"^(?i:auto|cpu|gpu|[0-9]+(,[0-9]+)*)$")] = "auto"
     device_memory: Annotated[ByteSize, Field(gt=0)] | None = None
+    keep_seconds: Annotated[float, Field(gt=0, le=1e9)] = 86400
     hang_seconds: PositiveFloat = 120
     drain_seconds: PositiveFloat = 30
 

@@ -5,6 +5,8 @@ import httpx
 import numpy as np
 from PIL import Image
 
+AS_JOB = {"Prefer": "respond-async"}
+
 
 def ok(response, status=None):
     assert response.status_code == status if status else response.is_success, response.text
@@ -29,6 +31,7 @@ def url_of(id):
         "smp": "samplers",
         "tex": "textures",
         "srf": "surfaces",
+        "job": "jobs",
     }
     return f"/v1/{kinds[id[:3]]}/{id}"
 
@@ -167,15 +170,22 @@ class Client(httpx.Client):
     def imported(self, file, **options):
         return ok(self.try_import(file, **options), 201).json()
 
-    def try_run(self, *commands, files=None, **fields):
+    def try_run(self, *commands, files=None, headers=None, **fields):
         # Python's JSON writes NaN and Infinity bare; the service reads those too.
         batch = json.dumps({"commands": commands, **fields})
         if files:
-            return self.post("/v1/blits", data={"batch": batch}, files=files)
-        return self.post("/v1/blits", content=batch)
+            return self.post("/v1/blits", data={"batch": batch}, files=files, headers=headers)
+        return self.post("/v1/blits", content=batch, headers=headers)
 
     def run(self, *commands, **fields):
         return ok(self.try_run(*commands, **fields), 200)
+
+    def submit(self, *commands, **fields):
+        """Start a job, and give its id."""
+        return ok(self.try_run(*commands, headers=AS_JOB, **fields), 202).json()["id"]
+
+    def job(self, id, wait=120):
+        return ok(self.get(url_of(id), params={"wait": wait})).json()
 
     def blitted(self, src, format, width, height, shape=None, **options):
         """Blit into a fresh temp, and give that as an array."""

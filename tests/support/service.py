@@ -1,9 +1,10 @@
 import os
 import signal
+import sqlite3
 import subprocess
 import sys
 import time
-from contextlib import suppress
+from contextlib import closing, suppress
 
 import httpx
 import psutil
@@ -87,6 +88,10 @@ class Service:
         with suppress(httpx.TransportError):
             device = self.api.device()
             return device["worker_pid"] if device["state"] == "ready" else None
+
+    def rows(self, query):
+        with closing(sqlite3.connect(self.data_dir / "handles.sqlite")) as table, table:
+            return table.execute(query).fetchall()
 
     def pixel_files(self):
         return sorted((self.data_dir / "pixels").glob("*.pix"))

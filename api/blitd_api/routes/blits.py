@@ -1,15 +1,15 @@
-from typing import Any
+import re
+from typing import Annotated, Any
 
-from fastapi import APIRouter, Request, Response
+from fastapi import APIRouter, Header, Request, Response
 
 from blitd.model.choices import Container
 from blitd.model.requests.blits import BlitsRequest
 from blitd.runtime import blits
-from blitd.runtime.task import Download
-from blitd_api.answers import BINARY, bytes_in, server_timing, streamed
+from blitd_api.answers import BINARY, bytes_in
 from blitd_api.bodies import BatchRoute
-from blitd_api.dependencies import ThisCall
-from blitd_api.descriptions import Answer
+from blitd_api.descriptions.jobs import BlitsInfo, JobInfo
+from blitd_api.idempotency import Once
 from blitd_api.problems import documented
 
 router = APIRouter(
@@ -27,24 +27,18 @@ _MULTIPART: dict[str, Any] = {
 }
 
 
-class BlitsInfo(Answer):
-    commands: int
-    """How many ran."""
-    device_ms: float
-
-
 @router.post(
     "/v1/blits",
     response_model=BlitsInfo,
-    responses=bytes_in(*Container),
+    responses=bytes_in(*Container) | {202: {"model": JobInfo}},
     openapi_extra={"requestBody": {"content": {"multipart/form-data": _MULTIPART}}},
 )
 async def run_blits(
-    call: ThisCall, batch: BlitsRequest, request: Request, response: Response
-) -> BlitsInfo | Response:
+    once: Once,
+    batch: BlitsRequest,
+    request: Request,
+    prefer: Annotated[list[str] | None, Header(description="`respond-async` makes a job.")] = None,
+) -> Response:
     """Check the whole batch, then run it with no other work on its memory in between."""
-    result, codec_ms = await blits.run_blits(call, batch, request.state.files)
-    if isinstance(result, Download):
-        return streamed(result)
-    response.headers.update(server_timing(result, codec_ms))
-    return BlitsInfo(commands=len(batch.commands), device_ms=result.device_ms)
+    as_job = "respond-async" in re.split(r"[\s,;]+", ",".join(prefer or ()).lower())
+    return await once(blits.run_blits, batch, request.state.files, as_job)

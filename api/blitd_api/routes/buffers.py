@@ -9,18 +9,19 @@ from blitd.runtime import buffers
 from blitd_api.answers import RAW_BODY, bytes_in, streamed
 from blitd_api.bodies import raw_body
 from blitd_api.dependencies import ThisCall
-from blitd_api.descriptions import BufferInfo
-from blitd_api.routes.handles import created, handle_router
+from blitd_api.descriptions.handles import BufferInfo
+from blitd_api.idempotency import Once
+from blitd_api.routes.handles import handle_router
 
-router = handle_router(Kind.BUFFER, BufferInfo)
+router = handle_router(Kind.BUFFER)
 
 Span = Annotated[SpanQuery, Query()]
 
 
-@router.post("", status_code=201)
-async def create_buffer(call: ThisCall, request: BufferRequest, response: Response) -> BufferInfo:
+@router.post("", status_code=201, response_model=BufferInfo)
+async def create_buffer(once: Once, request: BufferRequest) -> Response:
     """Linear memory, which reads as zeros."""
-    return created(response, await buffers.create_buffer(call, request), BufferInfo)
+    return await once(buffers.create_buffer, request)
 
 
 @router.put("/{id}/data", status_code=204, openapi_extra=RAW_BODY)

@@ -11,7 +11,7 @@ from blitd.model.requests.fields import Request
 from blitd.model.requests.images import ImageRequest
 from blitd.plan.images import plan_image
 from blitd_api.bodies import JsonRoute
-from blitd_api.descriptions import Answer, Listing, PlacementInfo
+from blitd_api.descriptions.handles import Answer, Listing, PlacementInfo
 from blitd_api.problems import documented
 
 router = APIRouter(prefix="/v1", tags=["formats"], route_class=JsonRoute)

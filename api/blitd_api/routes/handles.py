@@ -1,18 +1,17 @@
 """The routes that every kind of handle has."""
 
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any
 
-from fastapi import APIRouter, Query, Response
+from fastapi import APIRouter, Query
 
-from blitd.model.handles import Handle, Kind
+from blitd.model.handles import Kind
 from blitd.model.requests.handles import GroupQuery, HandleRequest, ListQuery
 from blitd.runtime import handles
 from blitd_api.bodies import JsonRoute
 from blitd_api.dependencies import ThisCall
-from blitd_api.descriptions import HandleInfo, Page
+from blitd_api.descriptions.handles import Page
+from blitd_api.effects import INFOS, collection
 from blitd_api.problems import documented
-
-Info = TypeVar("Info", bound=HandleInfo)
 
 router = APIRouter(tags=["handles"])
 
@@ -23,18 +22,9 @@ async def delete_group(call: ThisCall, query: Annotated[GroupQuery, Query()]) ->
     await handles.delete_group(call, query.label)
 
 
-def collection(kind: Kind) -> str:
-    return f"/v1/{kind.noun.replace(' ', '-')}s"
-
-
-def created(response: Response, handle: Handle, info: type[Info]) -> Info:
-    response.headers["Location"] = f"{collection(handle.kind)}/{handle.id}"
-    return info.of(handle)
-
-
-def listing_router(kind: Kind, info: type[HandleInfo]) -> APIRouter:
+def listing_router(kind: Kind) -> APIRouter:
     """A router for one kind, which can already list."""
-    noun = kind.name.lower()
+    info, noun = INFOS[kind], kind.name.lower()
     router = APIRouter(
         prefix=collection(kind),
         tags=[f"{noun}s"],
@@ -51,9 +41,9 @@ def listing_router(kind: Kind, info: type[HandleInfo]) -> APIRouter:
     return router
 
 
-def handle_router(kind: Kind, info: type[HandleInfo]) -> APIRouter:
+def handle_router(kind: Kind) -> APIRouter:
     """A router that can also get, change and delete by id."""
-    router, noun = listing_router(kind, info), kind.name.lower()
+    router, info, noun = listing_router(kind), INFOS[kind], kind.name.lower()
 
     @router.get("/{id}", name=f"get_{noun}", response_model=info)
     async def get(call: ThisCall, id: str) -> Any:

@@ -16,8 +16,8 @@ from blitd.runtime.call import Call
 from blitd_api.answers import FILE_BODY, PICTURES, RAW_BODY, bytes_in, streamed
 from blitd_api.bodies import raw_body
 from blitd_api.dependencies import ThisCall, UploadedFile
+from blitd_api.descriptions.textures import PixelInfo
 from blitd_api.problems import documented
-from blitd_api.texture_descriptions import PixelInfo
 
 Data = Annotated[DataQuery, Query()]
 Render = Annotated[RenderQuery, Query()]

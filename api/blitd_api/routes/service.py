@@ -11,7 +11,7 @@ from blitd.model.handles import DeviceState, not_found
 from blitd.model.limits import Limits
 from blitd.runtime import devices
 from blitd_api.dependencies import TheRuntime, ThisCall
-from blitd_api.descriptions import Answer, Listing
+from blitd_api.descriptions.handles import Answer, Listing
 from blitd_api.problems import documented
 
 router = APIRouter(tags=["service"])

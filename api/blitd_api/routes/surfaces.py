@@ -7,19 +7,18 @@ from blitd.model.textures import Surface
 from blitd.runtime import surfaces
 from blitd.runtime.call import Call
 from blitd_api.dependencies import ThisCall
-from blitd_api.routes.handles import created, handle_router
+from blitd_api.descriptions.textures import SurfaceInfo, ValuesInfo
+from blitd_api.idempotency import Once
+from blitd_api.routes.handles import handle_router
 from blitd_api.routes.pixels import add_pixel_routes
-from blitd_api.texture_descriptions import SurfaceInfo, ValuesInfo
 
-router = handle_router(Kind.SURFACE, SurfaceInfo)
+router = handle_router(Kind.SURFACE)
 
 
-@router.post("", status_code=201)
-async def create_surface(
-    call: ThisCall, request: SurfaceRequest, response: Response
-) -> SurfaceInfo:
+@router.post("", status_code=201, response_model=SurfaceInfo)
+async def create_surface(once: Once, request: SurfaceRequest) -> Response:
     """One level of an image, to read and write texel by texel."""
-    return created(response, await surfaces.create_surface(call, request), SurfaceInfo)
+    return await once(surfaces.create_surface, request)
 
 
 @router.post("/{id}/read")
@@ -30,8 +29,8 @@ async def read_surface_texels(call: ThisCall, id: str, request: ReadRequest) -> 
 
 
 @router.post("/{id}/write", status_code=204)
-async def write_surface_texels(call: ThisCall, id: str, request: WriteRequest) -> None:
-    await surfaces.write_surface(call, await call.get(id, Surface), request)
+async def write_surface_texels(once: Once, id: str, request: WriteRequest) -> Response:
+    return await once(surfaces.write_surface, id, request)
 
 
 async def _image(call: Call, id: str) -> Image:

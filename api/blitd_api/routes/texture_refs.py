@@ -10,11 +10,11 @@ from blitd.runtime import texture_refs, textures
 from blitd_api.answers import NPY_BODY, bytes_in, streamed
 from blitd_api.bodies import whole_body
 from blitd_api.dependencies import ThisCall
+from blitd_api.descriptions.textures import TextureRefInfo, ValuesInfo
 from blitd_api.problems import documented
 from blitd_api.routes.handles import listing_router
-from blitd_api.texture_descriptions import TextureRefInfo, ValuesInfo
 
-router = listing_router(Kind.TEXTURE_REF, TextureRefInfo)
+router = listing_router(Kind.TEXTURE_REF)
 
 Name = Annotated[str, Path(max_length=256, pattern=r"^[^\x00]+$")]
 

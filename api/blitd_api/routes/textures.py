@@ -9,19 +9,18 @@ from blitd.runtime import textures
 from blitd_api.answers import NPY_BODY, bytes_in, streamed
 from blitd_api.bodies import whole_body
 from blitd_api.dependencies import ThisCall
+from blitd_api.descriptions.textures import TextureInfo, ValuesInfo
+from blitd_api.idempotency import Once
 from blitd_api.problems import documented
-from blitd_api.routes.handles import created, handle_router
-from blitd_api.texture_descriptions import TextureInfo, ValuesInfo
+from blitd_api.routes.handles import handle_router
 
-router = handle_router(Kind.TEXTURE, TextureInfo)
+router = handle_router(Kind.TEXTURE)
 
 
-@router.post("", status_code=201)
-async def create_texture(
-    call: ThisCall, request: TextureRequest, response: Response
-) -> TextureInfo:
+@router.post("", status_code=201, response_model=TextureInfo)
+async def create_texture(once: Once, request: TextureRequest) -> Response:
     """A way to read an image or a buffer. It keeps that memory alive."""
-    return created(response, await textures.create_texture(call, request), TextureInfo)
+    return await once(textures.create_texture, request)
 
 
 @router.post("/{id}/sample")

@@ -45,6 +45,8 @@ _LAUNCHERS: dict[type[Operation], Callable[[Resources, Any], Launch]] = {
     Scatter: launch_scatter,
     Coverage: launch_coverage,
 }
+# Enough to keep the device busy, and few enough that a cancelled batch soon stops.
+_LAUNCHES_AHEAD = 8
 _OUT_OF_MEMORY = (cl.status_code.MEM_OBJECT_ALLOCATION_FAILURE, cl.status_code.OUT_OF_HOST_MEMORY)
 
 
@@ -102,17 +104,26 @@ class Engine:
         with self._in_driver():
             return [_LAUNCHERS[type(operation)](resources, operation) for operation in operations]
 
-    def run(self, launches: Sequence[Launch]) -> float:
-        """The milliseconds on the device, from the first kernel's start to the last one's end."""
-        if not launches:
-            return 0.0
-        with self._in_driver():
-            events = [launch.enqueue(self._queue) for launch in launches]
-        for event in events:
+    def run(
+        self, launches: Sequence[Launch], on_progress: Callable[[float], None] = lambda _: None
+    ) -> float:
+        """The milliseconds on the device, from the first kernel's start to the last one's end.
+
+        `on_progress` may raise, to leave the rest undone.
+        """
+        events: list[cl.Event] = []
+        try:
+            for done in range(len(launches)):
+                on_progress(done / len(launches))
+                with self._in_driver():
+                    ahead = launches[len(events) : done + _LAUNCHES_AHEAD]
+                    events += [launch.enqueue(self._queue) for launch in ahead]
+                    events[done].wait()
+        finally:
             with self._in_driver():
-                event.wait()
+                self._queue.finish()
         with self._in_driver():
-            return float(events[-1].profile.end - events[0].profile.start) / 1e6
+            return float(events[-1].profile.end - events[0].profile.start) / 1e6 if events else 0.0
 
     @contextmanager
     def _in_driver(self) -> Iterator[None]:

@@ -24,6 +24,23 @@ class NewAllocation(NamedTuple):
     durability: Durability
 
 
+@dataclass(frozen=True)
+class Records:
+    """What enters the handle table in the same transaction as a request's other effects."""
+
+    handles: tuple[Handle, ...] = ()
+    """New ones; the first is the one that the request answers with."""
+    receipt: Handle | None = None
+    job: Handle | None = None
+    """The job that is done with this transaction."""
+
+    def __bool__(self) -> bool:
+        return bool(self.handles or self.receipt or self.job)
+
+
+NO_RECORDS = Records()
+
+
 @dataclass
 class Batch:
     operations: list[Operation] = field(default_factory=list)
@@ -40,8 +57,7 @@ class Batch:
     output: str | None = None
     """The temp that stays, to be read after the locks are gone."""
     creates: list[NewAllocation] = field(default_factory=list)
-    handles: list[Handle] = field(default_factory=list)
-    """Rows that enter the table in the batch's own transaction."""
+    records: Records = NO_RECORDS
 
 
 @dataclass(frozen=True)

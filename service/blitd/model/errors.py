@@ -12,6 +12,7 @@ class Code(StrEnum):
     METHOD_NOT_ALLOWED = auto()
     NOT_BOUND = auto()
     ACCESS_DENIED = auto()
+    NOT_DONE = auto()
     CONTENT_LOST = auto()
     TOO_LARGE = auto()
     UNSUPPORTED_FILE = auto()

@@ -9,10 +9,11 @@ from blitd.model.choices import Durability
 from blitd.model.errors import BlitError, Code
 from blitd.model.image import Buffer, Image
 from blitd.model.loss import Rewritten, is_intact
+from blitd.model.records import Job, Receipt
 from blitd.model.regions import Region
 from blitd.model.textures import Sampler, Surface, Texture, TextureRef
 
-Descriptor = Buffer | Image | Sampler | Texture | TextureRef | Surface
+Descriptor = Buffer | Image | Sampler | Texture | TextureRef | Surface | Job | Receipt
 
 _ID = re.compile(r"([a-z]{3})_[0-9a-f]{32}")
 
@@ -26,6 +27,9 @@ class Kind(StrEnum):
     TEXTURE = "tex"
     TEXTURE_REF = "ref"
     SURFACE = "srf"
+    JOB = "job"
+    RECEIPT = "key"
+    """Never shown to clients."""
 
     @staticmethod
     def of(descriptor: type) -> "Kind":
@@ -43,6 +47,8 @@ DESCRIPTORS: dict[Kind, type[Descriptor]] = {
     Kind.TEXTURE: Texture,
     Kind.TEXTURE_REF: TextureRef,
     Kind.SURFACE: Surface,
+    Kind.JOB: Job,
+    Kind.RECEIPT: Receipt,
 }
 
 

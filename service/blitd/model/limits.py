@@ -30,6 +30,8 @@ class Limits(BaseModel):
     """Of a .npy body of points."""
     max_requests: PositiveInt = 256
     """That one API process has under way at one device."""
+    max_jobs: PositiveInt = 256
+    """Unfinished, at one device."""
 
     def check(self, limit: str, amount: int, what: str, field: str | None = None) -> None:
         """Refuse an `amount` past the named limit; `what` says what was counted."""

@@ -14,6 +14,8 @@ from blitd.model.regions import Region, Texels
 class Plan:
     def __init__(self) -> None:
         self.batch = Batch()
+        self.commands: int | None = None
+        """How many a batch of commands has."""
         self.constants: dict[str, NDArray[Any]] = {}
         """Arrays to stage before the batch runs."""
         self._transient: set[str] = set()

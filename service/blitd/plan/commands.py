@@ -35,6 +35,7 @@ def names_in(request: BlitsRequest) -> Iterator[str]:
 
 
 def plan_commands(plan: Plan, scope: Scope, commands: list[Command]) -> None:
+    plan.commands = len(commands)
     for index, command in enumerate(commands):
         with within(command=index):
             _PLANNERS[command.op][0](plan, scope, command)

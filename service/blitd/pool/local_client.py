@@ -80,6 +80,13 @@ class LocalSession:
         self._holds_memory = batch.output is not None
         return outcome
 
+    async def submit(self, batch: Batch) -> None:
+        self._holds_memory = False
+        await self._call("submit", batch)
+
+    async def cancel(self, job: str) -> None:
+        await self._call("cancel", job)
+
     async def download(self, size: int) -> AsyncIterator[bytes]:
         for offset in range(0, size, PIECE_BYTES):
             length = min(PIECE_BYTES, size - offset)

@@ -1,6 +1,5 @@
 """The worker's end of the local transport: a thread for each connection."""
 
-import logging
 import mmap
 import os
 import pickle
@@ -9,27 +8,26 @@ import threading
 from contextlib import suppress
 from typing import Any
 
-from blitd.device.engine import DeviceFault
 from blitd.model.errors import BlitError, Code
 from blitd.model.regions import PIECE_BYTES
 from blitd.pool.wire import LENGTH, frame
-from blitd.store.ledger import Fenced
+from blitd.worker.faults import as_refusals
+from blitd.worker.jobs import Jobs
 from blitd.worker.session import Session
 from blitd.worker.worker import Worker
 
-log = logging.getLogger(__name__)
-
 
 class LocalServer:
-    def __init__(self, listener: socket.socket, worker: Worker, epoch: int) -> None:
+    def __init__(self, listener: socket.socket, worker: Worker, jobs: Jobs, epoch: int) -> None:
         self._listener = listener
         self._worker = worker
+        self._jobs = jobs
         self._epoch = epoch
         self._busy: set[Session] = set()
 
     @property
     def is_idle(self) -> bool:
-        return not self._busy
+        return not self._busy and self._jobs.is_idle
 
     def accept_forever(self) -> None:
         while True:
@@ -37,7 +35,7 @@ class LocalServer:
             threading.Thread(target=self._serve, args=(connection,), daemon=True).start()
 
     def _serve(self, connection: socket.socket) -> None:
-        session = Session(self._worker)
+        session = Session(self._worker, self._jobs)
         try:
             with connection, suppress(ConnectionError, EOFError):
                 self._converse(connection, session)
@@ -62,15 +60,10 @@ class LocalServer:
         if epoch != self._epoch:
             return BlitError(Code.DEVICE_UNAVAILABLE, "the device's worker has been replaced")
         try:
-            return self._call(session, segment, call)
+            with as_refusals():
+                return self._call(session, segment, call)
         except BlitError as error:
             return error
-        except (DeviceFault, Fenced):
-            log.critical("this worker cannot go on", exc_info=True)
-            os._exit(1)
-        except Exception:
-            log.exception("a call to the worker failed")
-            return BlitError(Code.INTERNAL_ERROR, "the worker failed; its log has the cause")
 
     def _call(self, session: Session, segment: memoryview, call: list[Any]) -> Any:
         match call:
@@ -78,6 +71,10 @@ class LocalServer:
                 session.write(name, size, offset, segment[:length])
             case ["run", batch]:
                 return session.run(batch)
+            case ["submit", batch]:
+                session.submit(batch)
+            case ["cancel", id]:
+                self._jobs.cancel(id)
             case ["read", offset, length]:
                 session.read(offset, segment[:length])
             case ["versions", ids]:

@@ -18,6 +18,11 @@ class Session(Protocol):
 
     async def run(self, batch: Batch) -> Outcome: ...
 
+    async def submit(self, batch: Batch) -> None:
+        """Start a batch as a job, which outlives the session."""
+
+    async def cancel(self, job: str) -> None: ...
+
     def download(self, size: int) -> AsyncIterator[bytes]:
         """The last batch's output."""
 

@@ -21,6 +21,8 @@ from blitd.store.devices import DeviceTable
 from blitd.store.handles import delete_expired
 from blitd.store.ledger import Ledger
 from blitd.store.pixels import PixelStore
+from blitd.worker.faults import as_refusals
+from blitd.worker.jobs import Jobs
 from blitd.worker.stored import Backing
 from blitd.worker.worker import Worker
 
@@ -46,11 +48,13 @@ def main() -> None:
     database = Database(settings.database)
     device = DeviceTable(database).take_over(_describe(engine, settings, id, address))
     pixels = PixelStore(settings.pixel_dir, device.epoch)
-    worker = Worker(Backing(engine, Ledger(database, device), pixels), device.memory_total)
-    server = LocalServer(listener, worker, device.epoch)
+    ledger = Ledger(database, device)
+    worker = Worker(Backing(engine, ledger, pixels), device.memory_total)
+    jobs = Jobs(worker, ledger, settings.max_jobs)
+    server = LocalServer(listener, worker, jobs, device.epoch)
     for task in (server.accept_forever, engine.build_ahead, worker.collect_left_overs):
         threading.Thread(target=task, daemon=True).start()
-    _repeat(0.1, worker.publish_versions)
+    _repeat(0.1, worker.publish_versions, jobs.publish)
     _repeat(0.5, lambda: delete_expired(database), worker.collect)
 
     def beat() -> None:
@@ -96,12 +100,11 @@ def _repeat(seconds: float, *chores: Callable[[], None]) -> None:
             time.sleep(seconds)
             for chore in chores:
                 try:
-                    chore()
+                    with as_refusals():
+                        chore()
                 except BlitError as error:
                     log.warning("a chore is put off: %s", error)
-                except Exception:
-                    log.critical("this worker cannot go on", exc_info=True)
-                    os._exit(1)
+                    time.sleep(1)
 
     threading.Thread(target=loop, daemon=True).start()
 

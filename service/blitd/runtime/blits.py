@@ -5,9 +5,10 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import BinaryIO
 
-from blitd.model.batch import Outcome
 from blitd.model.errors import BlitError, invalid, within
+from blitd.model.handles import Handle
 from blitd.model.image import Image
+from blitd.model.records import Reply
 from blitd.model.requests.blits import BlitsRequest
 from blitd.model.requests.images import ImportOptions
 from blitd.plan.builder import Plan
@@ -21,9 +22,9 @@ from blitd.runtime.task import Download, Task
 
 
 async def run_blits(
-    call: Call, request: BlitsRequest, files: Mapping[str, BinaryIO]
-) -> tuple[Outcome | Download, float]:
-    """The outcome, or the `result` if one was asked for; and the milliseconds spent in codecs."""
+    call: Call, request: BlitsRequest, files: Mapping[str, BinaryIO], as_job: bool
+) -> Handle | Download | Reply:
+    """Gives the job, or the `result`, or else the batch's figures."""
     _check_names(call, request, files)
     plan = Plan()
     named = await call.look_up(names_in(request))
@@ -35,10 +36,13 @@ async def run_blits(
     named |= await _stage_inputs(task, plan, files, request.inputs)
     scope = Scope(named)
     plan_commands(plan, scope, request.commands)
-    if request.result is None:
-        return await task.run(plan), task.codec_ms
-    result = await task.fetch(plan, plan_result(plan, scope, request.result, call.limits))
-    return result, task.codec_ms
+    output = plan_result(plan, scope, request.result, call.limits) if request.result else None
+    if as_job:
+        return await task.submit(plan, output)
+    if output:
+        return await task.fetch(plan, output)
+    outcome = await task.run(plan)
+    return Reply(plan.commands, None, None, outcome.queue_ms, outcome.device_ms, task.codec_ms)
 
 
 def _check_names(call: Call, request: BlitsRequest, files: Mapping[str, BinaryIO]) -> None:

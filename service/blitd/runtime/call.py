@@ -12,16 +12,16 @@ from blitd.model.handles import (
     Handle,
     Kind,
     kind_of,
-    new_id,
     not_found,
     wrong_kind,
 )
 from blitd.model.limits import Limits
 from blitd.model.requests.handles import HandleRequest
 from blitd.plan.scope import Scope
+from blitd.runtime.caller import Caller
 from blitd.runtime.runtime import Runtime
 from blitd.runtime.task import Task
-from blitd.store.handles import HandleTable, now
+from blitd.store.handles import HandleTable
 
 D = TypeVar("D", bound=Descriptor)
 
@@ -32,7 +32,7 @@ class Call(AsyncExitStack):
     def __init__(self, runtime: Runtime, tenant: str) -> None:
         super().__init__()
         self.runtime = runtime
-        self.tenant = tenant
+        self.caller = Caller(tenant, runtime.settings.keep_seconds)
         self.table = HandleTable(runtime.database, tenant)
         self.handles: dict[str, Handle] = {}
         """Those that this request has looked up, by id."""
@@ -64,8 +64,7 @@ class Call(AsyncExitStack):
         return descriptor
 
     def new_handle(self, descriptor: Descriptor, request: HandleRequest) -> Handle:
-        id = new_id(Kind.of(type(descriptor)))
-        return Handle(id, self.tenant, descriptor, request.label, now(), expiry(request.ttl))
+        return self.caller.handle(descriptor, request.label, request.ttl)
 
     async def begin(self, device_id: str | None = None) -> Task:
         """Start work on the device of the handles looked up, else the one named, else any."""
@@ -77,7 +76,7 @@ class Call(AsyncExitStack):
         device = owners.popitem()[1] if owners else await to_thread(self._place, device_id)
         self.enter_context(self.runtime.admit(device))
         session = await self.enter_async_context(self.runtime.transport.session(device))
-        return Task(self.runtime, device, session, self.handles.values())
+        return Task(self.runtime, self.caller, device, session, self.handles.values())
 
     def _place(self, device_id: str | None) -> Device:
         devices = {device.id: device for device in self.runtime.devices.in_service()}
@@ -85,7 +84,7 @@ class Call(AsyncExitStack):
             raise BlitError(Code.DEVICE_UNAVAILABLE, "no device is in service")
         if device_id is None:
             # A batch runs on one device, so a tenant's handles are kept together.
-            home = self.runtime.devices.holding(self.tenant) if len(devices) > 1 else None
+            home = self.runtime.devices.holding(self.caller.tenant) if len(devices) > 1 else None
             return devices.get(home or "") or next(iter(devices.values()))
         if device_id not in devices:
             detail = f"there is no device {device_id!r:.80}; there is {', '.join(devices)}"
@@ -98,7 +97,3 @@ def check_kind(id: str, kind: Kind) -> None:
         raise not_found(id)
     if actual is not kind:
         raise BlitError(Code.HANDLE_NOT_FOUND, wrong_kind(id, actual, kind))
-
-
-def expiry(ttl: float | None) -> int | None:
-    return None if ttl is None else now() + round(ttl * 1e6)

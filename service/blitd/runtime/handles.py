@@ -7,11 +7,14 @@ from contextlib import asynccontextmanager, suppress
 from dataclasses import replace
 from typing import Any
 
+from blitd.model.batch import Records
 from blitd.model.choices import Durability
 from blitd.model.errors import BlitError
 from blitd.model.handles import Device, Handle, Kind
+from blitd.model.records import Reply
 from blitd.model.requests.handles import HandleRequest, ListQuery
-from blitd.runtime.call import Call, check_kind, expiry
+from blitd.runtime.call import Call, check_kind
+from blitd.runtime.caller import expiry
 
 _COURTESY_SECONDS = 2
 
@@ -33,7 +36,8 @@ async def list_handles(call: Call, kind: Kind, query: ListQuery) -> tuple[list[H
 
 
 async def add_handle(call: Call, *handles: Handle, beside: str | None = None) -> Handle:
-    [added] = await with_current_versions(call, [await to_thread(call.table.add, handles, beside)])
+    records = Records(handles, call.caller.receipt(Reply()))
+    [added] = await with_current_versions(call, [await to_thread(call.table.add, records, beside)])
     return added
 
 

@@ -6,6 +6,7 @@ from blitd.model.choices import Access
 from blitd.model.errors import BlitError, within
 from blitd.model.handles import Handle
 from blitd.model.image import Image
+from blitd.model.records import Reply
 from blitd.model.requests.surfaces import PixelQuery, ReadRequest, SurfaceRequest, WriteRequest
 from blitd.model.textures import Surface
 from blitd.plan.builder import Plan
@@ -24,8 +25,7 @@ async def create_surface(call: Call, request: SurfaceRequest) -> Handle:
         image = await new_image(call, request.image)
     child = call.new_handle(image, request.image)
     handle = call.new_handle(plan_surface(image, child.id, request), request)
-    await add_image(call, image, request.image, replace(child, parent=handle.id), handle)
-    return handle
+    return await add_image(call, image, request.image, handle, replace(child, parent=handle.id))
 
 
 async def read_surface(call: Call, surface: Surface, request: ReadRequest) -> list[list[float]]:
@@ -36,11 +36,12 @@ async def read_surface(call: Call, surface: Surface, request: ReadRequest) -> li
     return stored_values(surface.image.format, codes)
 
 
-async def write_surface(call: Call, surface: Surface, request: WriteRequest) -> None:
+async def write_surface(call: Call, id: str, request: WriteRequest) -> Reply:
     call.limits.check("max_points", len(request.coords), "points", "coords")
     plan = Plan()
-    plan_write(plan, surface, request)
+    plan_write(plan, await call.get(id, Surface), request)
     await (await call.begin()).run(plan)
+    return Reply()
 
 
 async def read_pixel(call: Call, image: Image, query: PixelQuery) -> list[float]:

@@ -11,16 +11,19 @@ from numpy.typing import NDArray
 
 from blitd.files.encode import encode_picture
 from blitd.files.npy import npy_header
-from blitd.model.batch import NewAllocation, Outcome
+from blitd.model.batch import Batch, NewAllocation, Outcome, Records
 from blitd.model.choices import Container, Durability
-from blitd.model.handles import Allocation, Device, Handle
+from blitd.model.handles import Allocation, Device, Handle, new_memory_id
 from blitd.model.image import Image
 from blitd.model.output import Output
+from blitd.model.records import Job, Reply
 from blitd.model.requests.images import ImportOptions
 from blitd.plan.builder import Plan
 from blitd.plan.imports import imported_image, staged_image
+from blitd.plan.kept_output import keep_output
 from blitd.plan.undo import plan_undo
 from blitd.pool.transport import Chunk, Session
+from blitd.runtime.caller import Caller
 from blitd.runtime.runtime import Runtime
 
 
@@ -39,11 +42,17 @@ class Download:
 
 class Task:
     def __init__(
-        self, runtime: Runtime, device: Device, session: Session, known: Collection[Handle]
+        self,
+        runtime: Runtime,
+        caller: Caller,
+        device: Device,
+        session: Session,
+        known: Collection[Handle],
     ) -> None:
         self.session = session
         self.codec_ms = 0.0
         self._runtime = runtime
+        self._caller = caller
         self._device = device
         self._known = known
 
@@ -59,17 +68,19 @@ class Task:
             await self.session.upload(staged.memory, staged.size, decoder.texels(staged.size))
         return staged
 
-    async def run(self, plan: Plan) -> Outcome:
-        used = {region.memory for _, region in plan.batch.uses}
-        existing = [
-            it.allocation for it in self._known if it.allocation and it.allocation.id in used
-        ]
-        plan.batch.wholes = {whole for handle in self._known for whole in handle.wholes}
-        plan.batch.allocations = {allocation.id: allocation.size for allocation in existing}
-        plan_undo(plan, {it.id for it in existing if it.durability is Durability.SCRATCH})
-        for name, array in plan.constants.items():
-            await self.session.upload(name, array.nbytes, _chained(array.data.cast("B")))
-        return await self.session.run(plan.batch)
+    async def run(self, plan: Plan, output: Output | None = None) -> Outcome:
+        if self._caller.key:
+            receipt = self._caller.receipt(self._kept_reply(plan, output))
+            plan.batch.records = replace(plan.batch.records, receipt=receipt)
+        return await self.session.run(await self._finished(plan))
+
+    async def submit(self, plan: Plan, output: Output | None) -> Handle:
+        """Start the plan as a job, whose handle this gives."""
+        job = Job(self._device.id, self._kept_reply(plan, output))
+        handle = self._caller.handle(job, None, self._caller.keep_seconds)
+        plan.batch.records = Records(receipt=self._caller.receipt(Reply()), job=handle)
+        await self.session.submit(await self._finished(plan))
+        return handle
 
     async def create(
         self, plan: Plan, size: int, durability: Durability, *handles: Handle
@@ -79,7 +90,7 @@ class Task:
         id = handle.descriptor.memory
         assert id is not None
         plan.batch.creates.append(NewAllocation(id, handle.tenant, size, durability))
-        plan.batch.handles.extend(handles)
+        plan.batch.records = Records(handles)
         version = (await self.run(plan)).versions[id]
         allocation = Allocation(id, size, durability, self._device, version)
         return replace(handle, allocation=allocation)
@@ -88,7 +99,7 @@ class Task:
         """Run the plan. Arrays then stream from the device; pictures are encoded whole."""
         if output.container not in (Container.RAW, Container.NPY):
             return await self._fetch_picture(plan, output)
-        outcome = await self.run(plan)
+        outcome = await self.run(plan, output)
         head = npy_header(output.shape, output.dtype) if output.container is Container.NPY else b""
         pieces = self.session.download(output.size)
         # Until the first piece is here, a failure can still be answered as one.
@@ -98,7 +109,7 @@ class Task:
     async def _fetch_picture(self, plan: Plan, output: Output) -> Download:
         self._runtime.settings.check("max_decoded_bytes", output.size, "the picture's bytes")
         async with self._runtime.encoding.reserve(output.size):
-            outcome = await self.run(plan)
+            outcome = await self.run(plan, output)
             pixels = bytearray()
             async for piece in self.session.download(output.size):
                 pixels += piece
@@ -106,6 +117,25 @@ class Task:
             file = await to_thread(encode_picture, pixels, output)
         self.codec_ms += (time.perf_counter() - started) * 1000
         return Download(output, len(file), _chained(file), outcome, self.codec_ms)
+
+    def _kept_reply(self, plan: Plan, output: Output | None) -> Reply:
+        if output is None:
+            return Reply(plan.commands)
+        keep_output(plan, output, memory := new_memory_id(), self._caller.tenant)
+        return Reply(plan.commands, output, memory)
+
+    async def _finished(self, plan: Plan) -> Batch:
+        """Stage the plan's constants, and tell the batch what it needs to know of its memory."""
+        used = {region.memory for _, region in plan.batch.uses}
+        existing = [
+            it.allocation for it in self._known if it.allocation and it.allocation.id in used
+        ]
+        plan.batch.allocations = {allocation.id: allocation.size for allocation in existing}
+        plan.batch.wholes = {whole for handle in self._known for whole in handle.wholes}
+        plan_undo(plan, {it.id for it in existing if it.durability is Durability.SCRATCH})
+        for name, array in plan.constants.items():
+            await self.session.upload(name, array.nbytes, _chained(array.data.cast("B")))
+        return plan.batch
 
 
 async def _chained(first: Chunk, rest: AsyncIterator[Chunk] | None = None) -> AsyncIterator[Chunk]:

@@ -11,13 +11,14 @@ from blitd.model.textures import Texture, TextureRef
 from blitd.plan.scope import binding
 from blitd.plan.texture_refs import bound
 from blitd.plan.textures import resource_id, sampler_of
-from blitd.runtime.call import Call, expiry
+from blitd.runtime.call import Call
+from blitd.runtime.caller import expiry
 from blitd.runtime.handles import delete_handle, free_memory, patched_fields
 from blitd.runtime.textures import sampler_ids
 
 
 async def get_ref(call: Call, name: str) -> Handle:
-    handle = _existing(await to_thread(call.table.named, name), name)
+    handle = _existing(await to_thread(call.table.named, Kind.TEXTURE_REF, name), name)
     call.handles[handle.id] = handle
     return handle
 
@@ -83,7 +84,7 @@ async def delete_ref(call: Call, name: str) -> None:
 async def _rewrite(
     call: Call, name: str, change: Callable[[Handle | None], Handle], beside: str | None = None
 ) -> Handle:
-    handle, owners = await to_thread(call.table.rewrite, name, change, beside)
+    handle, owners = await to_thread(call.table.rewrite, Kind.TEXTURE_REF, name, change, beside)
     await free_memory(call, owners)
     return handle
 

@@ -51,7 +51,13 @@ def _sqlite_url(location: str | Path) -> URL:
 
 
 def _configure(connection: sqlite3.Connection, _record: object) -> None:
-    for pragma in ("journal_mode = WAL", "synchronous = FULL", "foreign_keys = ON"):
+    # A short log fits in the room that the pixel store leaves on a full disk.
+    for pragma in (
+        "journal_mode = WAL",
+        "wal_autocheckpoint = 256",
+        "synchronous = FULL",
+        "foreign_keys = ON",
+    ):
         connection.execute(f"PRAGMA {pragma}")
 
 

@@ -1,24 +1,18 @@
 """The devices table: who owns each device, and under which epoch."""
 
 from collections.abc import Collection
-from dataclasses import asdict, fields, replace
+from dataclasses import asdict, replace
 
-from sqlalchemy import ColumnElement, Connection, RowMapping, delete, func, insert, select, update
+from sqlalchemy import ColumnElement, Connection, delete, func, insert, select, update
 
 from blitd.model.handles import Device, DeviceState
 from blitd.store.database import Database
-from blitd.store.schema import allocations, devices, patches
+from blitd.store.records import fail_jobs
+from blitd.store.rows import DEVICE_COLUMNS, device_from
+from blitd.store.schema import allocations, devices, handles, patches
 
 # Scratch versions reach the table late, so after a crash they resume far beyond any that was seen.
 _VERSION_LEAP = 2**32
-
-DEVICE_COLUMNS = [column.label(f"device.{column.name}") for column in devices.c]
-
-
-def device_from(row: RowMapping) -> Device:
-    values = {field.name: row[f"device.{field.name}"] for field in fields(Device)}
-    values["state"] = DeviceState(values["state"])
-    return Device(**values)
 
 
 class DeviceTable:
@@ -47,6 +41,7 @@ class DeviceTable:
             if not connection.execute(renewal).rowcount:
                 connection.execute(insert(devices).values(asdict(device)))
             _lose_unsaved(connection, allocations.c.device_id == device.id)
+            fail_jobs(connection, handles.c.running_on == device.id)
         return device
 
     def mark_restarting(self, id: str) -> None:
@@ -61,6 +56,7 @@ class DeviceTable:
             retired = update(devices).where(devices.c.id.not_in(ids))
             connection.execute(retired.values(state=DeviceState.STOPPED))
             _lose_unsaved(connection, stranded)
+            fail_jobs(connection, handles.c.running_on.not_in(ids))
             connection.execute(update(allocations).where(stranded).values(device_id=min(ids)))
 
 

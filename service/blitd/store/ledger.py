@@ -7,13 +7,15 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection, bindparam, delete, insert, select, update
 
-from blitd.model.batch import NewAllocation
+from blitd.model.batch import NO_RECORDS, NewAllocation, Records
 from blitd.model.choices import Durability
 from blitd.model.errors import BlitError, Code
 from blitd.model.handles import Device, DeviceState, Handle
 from blitd.model.loss import Rewritten
+from blitd.model.records import Job
 from blitd.store.database import Database
-from blitd.store.handles import as_regions, insert_handles
+from blitd.store.records import check_key_is_unused, update_job, write_records
+from blitd.store.rows import as_regions
 from blitd.store.schema import allocations, devices, patches
 
 
@@ -75,7 +77,8 @@ class Ledger:
         self,
         changes: Sequence[Change],
         creates: Sequence[NewAllocation] = (),
-        handles: Sequence[Handle] = (),
+        records: Records = NO_RECORDS,
+        device_ms: float = 0,
     ) -> None:
         """Record all of it or, if this worker no longer owns all of it, none."""
         with self._as_owner() as connection:
@@ -85,7 +88,16 @@ class Ledger:
                 connection.execute(insert(allocations), row | blank)
             for change in changes:
                 self._record(connection, change)
-            insert_handles(connection, handles)
+            write_records(connection, records, device_ms)
+
+    def check_key_is_unused(self, receipt: Handle) -> None:
+        with self._database.reading() as connection:
+            check_key_is_unused(connection, receipt)
+
+    def update_jobs(self, jobs: Mapping[str, Job]) -> set[str]:
+        """Gives the ids of those that have ended or been deleted already."""
+        with self._as_owner() as connection:
+            return {id for id, job in jobs.items() if not update_job(connection, id, job)}
 
     def publish(self, versions: Mapping[str, int]) -> None:
         """Let the table catch up with scratch writes."""

@@ -7,6 +7,7 @@ the regions' bytes without padding, and the XXH3 of all that. Everything is litt
 import errno
 import os
 import secrets
+import shutil
 import struct
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -15,12 +16,14 @@ from pathlib import Path
 import xxhash
 
 from blitd.model.errors import BlitError, Code
-from blitd.model.regions import Region, buffered_pieces
+from blitd.model.regions import PIECE_BYTES, Region, buffered_pieces
 
 FORMAT_VERSION = 1
 _MAGIC = b"blitdpix"
 _HEADER = struct.Struct("<8sII")
 _REGION = struct.Struct("<6Q")
+# Left free for the table, so that deleting still works when pixels have filled the disk.
+_SPARE_DISK_BYTES = 2 << 20
 
 Mover = Callable[[Region, memoryview], None]
 """Carries one piece of a region between the device and a buffer."""
@@ -47,6 +50,7 @@ class PixelStore:
 
     def save(self, regions: Sequence[Region], fetch: Mover) -> str:
         """Write a new file and sync it. Call `sync` before a table names it."""
+        self.check_room(sum(region.size for region in regions))
         name = f"{self._epoch}-{secrets.token_hex(12)}.pix"
         head = _HEADER.pack(_MAGIC, FORMAT_VERSION, len(regions))
         head += b"".join(_REGION.pack(*region[1:]) for region in regions)
@@ -58,6 +62,9 @@ class PixelStore:
                     fetch(piece, data)
                     checksum.update(data)
                     file.write(data)
+                    if len(data) > PIECE_BYTES // 2:
+                        # Starts the disk on this piece while the next is fetched.
+                        os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
                 file.write(checksum.intdigest().to_bytes(8, "little"))
                 file.flush()
                 os.fsync(file.fileno())
@@ -65,6 +72,14 @@ class PixelStore:
             self.remove([name])
             raise
         return name
+
+    def has_room(self, size: int) -> bool:
+        with disk_errors():
+            return size + _SPARE_DISK_BYTES <= shutil.disk_usage(self.folder).free
+
+    def check_room(self, size: int) -> None:
+        if not self.has_room(size):
+            raise BlitError(Code.DISK_FULL, f"the disk has no room for {size} more bytes")
 
     def sync(self) -> None:
         """Make the names of new files as durable as their contents."""

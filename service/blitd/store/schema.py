@@ -72,7 +72,10 @@ handles = Table(
     Column("name", String),
     # The handle that this one is deleted with.
     Column("parent_id", String),
-    Index("handles_by_name", "tenant", "name", unique=True),
+    # The device of a job that has not ended.
+    Column("running_on", String),
+    Index("handles_by_worker", "running_on"),
+    Index("handles_by_name", "tenant", "kind", "name", unique=True),
     Index("handles_by_parent", "parent_id"),
     Index("handles_in_order", "tenant", "kind", "created_at", "id"),
     Index("handles_by_label", "tenant", "label"),

@@ -45,6 +45,8 @@ class Commit:
         self._batch = batch
         self._blocks = blocks
         self._backing = backing
+        if batch.records.receipt is not None:
+            backing.ledger.check_key_is_unused(batch.records.receipt)
         self._rewritten = rewritten_after(batch, blocks)
         self._written: defaultdict[str, set[Region]] = defaultdict(set)
         for use, region in batch.uses:
@@ -54,8 +56,11 @@ class Commit:
     @property
     def reloadable(self) -> list[str]:
         """The blocks to drop if the batch fails, since the store has them as they were."""
-        changed = [id for id in self._written if not self._blocks[id].state.dirty]
-        return changed + [new.id for new in self._batch.creates]
+        return [id for id in self._written if not self._blocks[id].state.dirty]
+
+    @property
+    def writes_scratch(self) -> bool:
+        return any(self._blocks[id].is_scratch for id in self._written)
 
     def begin(self) -> None:
         """Mark scratch memory dirty, so that a crash from now on counts as its loss."""
@@ -71,7 +76,7 @@ class Commit:
             self._backing.ledger.commit(marks)
             self._adopt(marks)
 
-    def finish(self, versions: ScratchVersions) -> None:
+    def finish(self, versions: ScratchVersions, device_ms: float) -> None:
         pixels, batch = self._backing.pixels, self._batch
         changes: list[Change] = []
         files: list[str] = []
@@ -81,8 +86,8 @@ class Commit:
                 files += change.before.files_gained(change.after)
             if files:
                 pixels.sync()
-            if batch.creates or not all(map(_only_advances_version, changes)):
-                self._backing.ledger.commit(changes, batch.creates, batch.handles)
+            if batch.records or not all(map(_only_advances_version, changes)):
+                self._backing.ledger.commit(changes, batch.creates, batch.records, device_ms)
         self._adopt(changes)
         for change in changes:
             if change.after.dirty:

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 
 from blitd.device.engine import Engine, Memory
 from blitd.model.errors import BlitError, Code
+from blitd.worker.watch import UNWATCHED, Cancelled, Watch
 
 
 class Block(ABC):
@@ -53,31 +54,45 @@ class Residency:
         self._waiting: list[_Ticket] = []
         self._closed = False
 
-    @contextmanager
-    def claim(self, wanted: Sequence[Block]) -> Iterator[dict[str, Block]]:
-        """Lock blocks and have them on the device. One that is there already stands in."""
-        size = sum(block.size for block in wanted)
+    def check_fits(self, size: int) -> None:
         if size > self._capacity:
             detail = (
                 f"this request needs {size} bytes at once, with its temps and a copy of what it "
                 f"uploads or downloads; the device has {self._capacity}"
             )
             raise BlitError(Code.OUT_OF_MEMORY, detail)
-        with self.lock((block.id for block in wanted), size):
-            yield {block.id: self._make_resident(block) for block in wanted}
 
     @contextmanager
-    def lock(self, ids: Iterable[str], size: int = 0) -> Iterator[None]:
+    def claim(
+        self, wanted: Sequence[Block], watch: Watch = UNWATCHED
+    ) -> Iterator[dict[str, Block]]:
+        """Lock blocks and have them on the device. One that is there already stands in."""
+        self.check_fits(size := sum(block.size for block in wanted))
+        with self.lock((block.id for block in wanted), size, watch):
+            yield {block.id: self._make_resident(block) for block in wanted}
+
+    def wake(self) -> None:
+        """Let those who wait see that they have been cancelled."""
+        with self._changed:
+            self._changed.notify_all()
+
+    @contextmanager
+    def lock(self, ids: Iterable[str], size: int = 0, watch: Watch = UNWATCHED) -> Iterator[None]:
         ticket = _Ticket(set(ids), size)
         with self._changed:
             self._waiting.append(ticket)
-            self._changed.wait_for(lambda: self._closed or self._may_enter(ticket))
+            watch.queued()
+            self._changed.wait_for(
+                lambda: self._closed or watch.is_cancelled or self._may_enter(ticket)
+            )
             self._waiting.remove(ticket)
+            self._changed.notify_all()
+            if watch.is_cancelled:
+                raise Cancelled
             if self._closed:
                 raise BlitError(Code.DEVICE_UNAVAILABLE, "the device's worker is stopping")
             self._locked |= ticket.ids
             self._claimed_bytes += size
-            self._changed.notify_all()
         try:
             yield
         finally:

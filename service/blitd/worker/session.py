@@ -1,9 +1,10 @@
 """One request's dealings with a worker: upload, run, download. Each step is optional."""
 
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from blitd.model.batch import Batch, Outcome
-from blitd.model.errors import BlitError
+from blitd.worker.jobs import Jobs
 from blitd.worker.transient import Transient
 from blitd.worker.worker import Worker
 
@@ -11,7 +12,8 @@ from blitd.worker.worker import Worker
 class Session:
     """No lock is held between calls, and so none across the network."""
 
-    def __init__(self, worker: Worker) -> None:
+    def __init__(self, worker: Worker, jobs: Jobs) -> None:
+        self._jobs = jobs
         self._worker = worker
         self._held: dict[str, Transient] = {}
 
@@ -32,14 +34,16 @@ class Session:
 
     def run(self, batch: Batch) -> Outcome:
         """Run a batch on what was staged. Only its output stays."""
-        self._held |= {name: self._worker.transient(size) for name, size in batch.temps.items()}
-        try:
+        with self._with_temps(batch):
             outcome = self._worker.run(batch, self._held)
-        except BaseException:
-            self.clear()
-            raise
         self.clear(keep=batch.output)
         return outcome
+
+    def submit(self, batch: Batch) -> None:
+        """Hand a batch and what was staged for it over as a job."""
+        with self._with_temps(batch):
+            self._jobs.submit(batch, self._held)
+        self._held = {}
 
     def read(self, offset: int, into: memoryview) -> None:
         """Read a piece of the output, which the last piece frees."""
@@ -50,7 +54,13 @@ class Session:
             self.clear()
 
     def clear(self, keep: str | None = None) -> None:
-        ids = [self._held.pop(name).id for name in list(self._held) if name != keep]
-        with suppress(BlitError), self._worker.residency.lock(ids):
-            for id in ids:
-                self._worker.residency.drop(id)
+        self._worker.discard([self._held.pop(name) for name in list(self._held) if name != keep])
+
+    @contextmanager
+    def _with_temps(self, batch: Batch) -> Iterator[None]:
+        self._held |= {name: self._worker.transient(size) for name, size in batch.temps.items()}
+        try:
+            yield
+        except BaseException:
+            self.clear()
+            raise

@@ -66,7 +66,8 @@ class Stored(Block):
         kept = after.patches
         too_many = len(kept) >= _SPARE_PATCHES + (self.size >> 20)
         too_large = size + sum(patch.size for patch in kept) > 2 * self.size
-        if size >= self.size or too_many or too_large or self.state.rewritten is not None:
+        compacts = (too_many or too_large) and self._backing.pixels.has_room(self.size)
+        if size >= self.size or compacts or self.state.rewritten is not None:
             written, size, kept = [self._whole], self.size, ()
         fetch = partial(self._backing.engine.read, self.on_device)
         file = self._backing.pixels.save(sorted(written), fetch)

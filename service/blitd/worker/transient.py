@@ -1,23 +1,22 @@
 """Memory that lives for one request: uploads on their way in, temps, and results."""
 
 import tempfile
-from pathlib import Path
 from typing import IO
 
 from blitd.device.engine import Engine
 from blitd.model.handles import new_memory_id
 from blitd.model.regions import Region, buffered_pieces
-from blitd.store.pixels import disk_errors
+from blitd.store.pixels import PixelStore, disk_errors
 from blitd.worker.residency import Block
 
 
 class Transient(Block):
     """While it waits for a slow client, it can move out to a nameless file like any other."""
 
-    def __init__(self, size: int, engine: Engine, folder: Path) -> None:
+    def __init__(self, size: int, engine: Engine, pixels: PixelStore) -> None:
         super().__init__(new_memory_id(), size)
         self._engine = engine
-        self._folder = folder
+        self._pixels = pixels
         self._file: IO[bytes] | None = None
 
     def write(self, offset: int, data: memoryview) -> None:
@@ -45,8 +44,9 @@ class Transient(Block):
             self._file = None
 
     def save(self) -> None:
+        self._pixels.check_room(self.size)
         with disk_errors():
-            file = tempfile.TemporaryFile(dir=self._folder)  # noqa: SIM115
+            file = tempfile.TemporaryFile(dir=self._pixels.folder)  # noqa: SIM115
             for piece, data in buffered_pieces([Region("", 0, self.size)]):
                 self.read(piece.offset, data)
                 file.write(data)

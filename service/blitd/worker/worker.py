@@ -3,15 +3,17 @@
 import logging
 import threading
 import time
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
+from contextlib import suppress
 
 from blitd.model.batch import Batch, Outcome
 from blitd.model.errors import BlitError
 from blitd.store.ledger import State
 from blitd.worker.commit import Commit, ScratchVersions
-from blitd.worker.residency import Residency
+from blitd.worker.residency import Block, Residency
 from blitd.worker.stored import Backing, Stored
 from blitd.worker.transient import Transient
+from blitd.worker.watch import UNWATCHED, Watch
 
 log = logging.getLogger(__name__)
 
@@ -27,29 +29,43 @@ class Worker:
         self._collecting = threading.Lock()
 
     def transient(self, size: int) -> Transient:
-        return Transient(size, self._backing.engine, self._backing.pixels.folder)
+        return Transient(size, self._backing.engine, self._backing.pixels)
 
-    def run(self, batch: Batch, transients: Mapping[str, Transient]) -> Outcome:
+    def discard(self, transients: Iterable[Transient]) -> None:
+        ids = [transient.id for transient in transients]
+        with suppress(BlitError), self.residency.lock(ids):
+            for id in ids:
+                self.residency.drop(id)
+
+    def check_fits(self, batch: Batch, transients: Mapping[str, Transient]) -> None:
+        self.residency.check_fits(sum(block.size for block in self._blocks(batch, transients)))
+
+    def run(
+        self, batch: Batch, transients: Mapping[str, Transient], watch: Watch = UNWATCHED
+    ) -> Outcome:
         """Wait for the batch's locks and memory, run it, and commit it."""
         arrived, backing = time.perf_counter(), self._backing
-        wanted = [Stored(id, size, backing) for id, size in batch.allocations.items()] + [
-            Stored(new.id, new.size, backing, State(new.durability)) for new in batch.creates
-        ]
-        with self.residency.claim([*wanted, *transients.values()]) as claimed:
+        with self.residency.claim(self._blocks(batch, transients), watch) as claimed:
             stored = {id: block for id, block in claimed.items() if isinstance(block, Stored)}
             memory = {name: block.on_device for name, block in {**stored, **transients}.items()}
-            commit = Commit(batch, stored, backing)
-            undo = []
+            commit, undo = None, []
             try:
+                commit = Commit(batch, stored, backing)
                 launches = backing.engine.prepare(batch.operations, memory)
                 commit.begin()
                 with self._turn:
                     queue_ms = (time.perf_counter() - arrived) * 1000
-                    device_ms = backing.engine.run(launches)
+                    if commit.writes_scratch:
+                        watch.bind()
+                    device_ms = backing.engine.run(launches, watch.progress)
+                watch.bind()
                 undo = batch.undo
-                commit.finish(self._versions)
+                commit.finish(self._versions, device_ms)
             except BaseException:
-                for id in commit.reloadable:
+                for id in [
+                    *(commit.reloadable if commit else ()),
+                    *(new.id for new in batch.creates),
+                ]:
                     self.residency.drop(id)
                 backing.engine.run(backing.engine.prepare(undo, memory))
                 raise
@@ -89,3 +105,13 @@ class Worker:
                     block.save()
             except BlitError as error:
                 log.error("scratch memory %s could not be saved: %s", block.id, error)
+
+    def _blocks(self, batch: Batch, transients: Mapping[str, Transient]) -> list[Block]:
+        return [
+            *(Stored(id, size, self._backing) for id, size in batch.allocations.items()),
+            *(
+                Stored(new.id, new.size, self._backing, State(new.durability))
+                for new in batch.creates
+            ),
+            *transients.values(),
+        ]

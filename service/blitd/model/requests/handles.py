@@ -31,3 +31,8 @@ class ListQuery(Request):
 
 class GroupQuery(Request):
     label: Label
+
+
+class WaitQuery(Request):
+    wait: Annotated[float, Field(ge=0, le=3600)] = 0
+    """Seconds to wait for the job to end."""

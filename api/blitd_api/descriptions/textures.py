@@ -11,7 +11,7 @@ from blitd.model.format_names import FormatName
 from blitd.model.geometry import Geometry
 from blitd.model.handles import Handle
 from blitd.model.textures import Surface, Texture, TextureRef
-from blitd_api.descriptions import Answer, HandleInfo
+from blitd_api.descriptions.handles import Answer, HandleInfo
 
 
 class SamplerSettingsInfo(Answer):

@@ -1,0 +1,1 @@
+"""The JSON that clients are answered with."""

@@ -1,0 +1,33 @@
+"""Whose request this is, and the rows that are made in their name."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from blitd.model.handles import Descriptor, Handle, Kind, new_id
+from blitd.model.records import Receipt, Reply
+from blitd.store.rows import now
+
+
+class IdempotencyKey(NamedTuple):
+    name: str
+    fingerprint: str
+    """Of the request, by which a repeat is told from another use of the key."""
+
+
+@dataclass
+class Caller:
+    tenant: str
+    keep_seconds: float
+    """How long jobs and receipts last."""
+    key: IdempotencyKey | None = None
+
+    def handle(self, descriptor: Descriptor, label: str | None, ttl: float | None) -> Handle:
+        id = new_id(Kind.of(type(descriptor)))
+        return Handle(id, self.tenant, descriptor, label, now(), expiry(ttl))
+
+    def receipt(self, reply: Reply) -> Handle | None:
+        return self.key and self.handle(Receipt(*self.key, reply), None, self.keep_seconds)
+
+
+def expiry(ttl: float | None) -> int | None:
+    return None if ttl is None else now() + round(ttl * 1e6)

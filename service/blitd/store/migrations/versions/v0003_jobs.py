@@ -1,0 +1,14 @@
+"""Jobs, and idempotency keys as a second kind of name."""
+
+from alembic import op
+from sqlalchemy import Column, String
+
+revision = "0003"
+down_revision = "0002"
+
+
+def upgrade() -> None:
+    op.add_column("handles", Column("running_on", String))
+    op.create_index("handles_by_worker", "handles", ["running_on"])
+    op.drop_index("handles_by_name")
+    op.create_index("handles_by_name", "handles", ["tenant", "kind", "name"], unique=True)

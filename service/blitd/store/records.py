@@ -1,0 +1,78 @@
+"""Writes what a request leaves in the handle table, inside the transaction of its effects."""
+
+from dataclasses import replace
+
+from sqlalchemy import ColumnElement, Connection, exists, insert, select, update
+
+from blitd.model.batch import Records
+from blitd.model.errors import BlitError, Code
+from blitd.model.handles import Handle, Kind
+from blitd.model.records import Failure, Job, JobState, Receipt
+from blitd.store.rows import (
+    SELECT_HANDLES,
+    by_name,
+    delete_handles,
+    descriptor_columns,
+    handle_from,
+    now,
+    read_row,
+    row_of,
+)
+from blitd.store.schema import handles
+
+
+def write_records(connection: Connection, records: Records, device_ms: float = 0) -> None:
+    for handle in records.handles:
+        connection.execute(insert(handles), row_of(handle))
+    if records.receipt is not None:
+        _write_receipt(connection, records.receipt, records.handles, device_ms)
+    if records.job is not None:
+        job = records.job.descriptor
+        assert isinstance(job, Job)
+        reply = replace(job.reply, device_ms=device_ms)
+        done = replace(job, state=JobState.DONE, progress=1, reply=reply)
+        if not update_job(connection, records.job.id, done):
+            raise BlitError(Code.HANDLE_NOT_FOUND, "the job was deleted before it finished")
+
+
+def check_key_is_unused(connection: Connection, receipt: Handle) -> None:
+    """The caller then answers from the receipt that is there."""
+    if connection.scalar(select(exists().where(_same_key(receipt), handles.c.expires_at > now()))):
+        raise BlitError(Code.BUSY, "a request with this idempotency key has just run")
+
+
+def update_job(connection: Connection, id: str, job: Job) -> bool:
+    """A final state never changes. Says whether the job was still there to update."""
+    unfinished = update(handles).where(handles.c.id == id, handles.c.running_on.is_not(None))
+    return bool(connection.execute(unfinished.values(descriptor_columns(job))).rowcount)
+
+
+def fail_jobs(connection: Connection, whose: ColumnElement[bool]) -> None:
+    """A job is done only by its batch's own commit, so those of a dead worker did nothing."""
+    error = Failure(Code.DEVICE_UNAVAILABLE, "the device's worker ended before the job did")
+    query = SELECT_HANDLES.where(handles.c.running_on.is_not(None), whose)
+    for handle in map(handle_from, connection.execute(query).mappings().all()):
+        assert isinstance(handle.descriptor, Job)
+        update_job(
+            connection, handle.id, replace(handle.descriptor, state=JobState.FAILED, error=error)
+        )
+
+
+def _write_receipt(
+    connection: Connection, handle: Handle, made: tuple[Handle, ...], device_ms: float
+) -> None:
+    receipt = handle.descriptor
+    assert isinstance(receipt, Receipt)
+    check_key_is_unused(connection, handle)
+    delete_handles(connection, _same_key(handle))
+    receipt = replace(
+        receipt,
+        reply=replace(receipt.reply, device_ms=device_ms),
+        created=dict(read_row(connection, made[0].id)) if made else None,
+    )
+    connection.execute(insert(handles), row_of(replace(handle, descriptor=receipt)))
+
+
+def _same_key(receipt: Handle) -> ColumnElement[bool]:
+    assert isinstance(receipt.descriptor, Receipt)
+    return by_name(receipt.tenant, Kind.RECEIPT, receipt.descriptor.name)

@@ -1,0 +1,135 @@
+"""Batches that are answered before they run."""
+
+import numpy as np
+import pytest
+
+from tests.support.busy import SLOW_TEMPS, device_kept_busy, slow_commands
+from tests.support.client import (
+    AS_JOB,
+    Client,
+    as_file,
+    blit,
+    copy,
+    fill,
+    ok,
+    opened,
+    refused,
+    side,
+    url_of,
+)
+from tests.support.service import Service, wait_until
+
+
+def test_a_job_answers_what_the_batch_would_have(api):
+    image = api.image("r_uint8", 2)
+    answer = ok(api.try_run(fill(image, [7]), headers={"Prefer": "wait=5, Respond-Async"}), 202)
+    id = answer.json()["id"]
+    assert (answer.headers["location"], answer.json()["state"]) == (f"/v1/jobs/{id}", "queued")
+    job = api.job(id)
+    assert (job["state"], job["progress"], job["error"]) == ("done", 1, None)
+    assert api.get(f"{url_of(id)}/result").json() == {"commands": 1, "device_ms": job["device_ms"]}
+    assert api.read(image) == b"\7\7"
+    ok(api.patch(url_of(id), json={"label": "test"}))
+    assert [it["id"] for it in api.get("/v1/jobs?label=test").json()["items"]] == [id]
+
+
+def test_a_result_is_kept_until_its_job_is_deleted(api, rng):
+    photo, before = rng.integers(0, 256, (4, 5, 3), np.uint8), api.get("/v1/usage").json()["bytes"]
+    job = api.submit(
+        blit("$in", "$in", flip="y"),
+        files={"in": as_file(photo)},
+        result={"image": "$in", "as": "png"},
+    )
+    for _ in "ab":
+        assert opened(api.get(f"{url_of(job)}/result?wait=120")).tobytes() == photo[::-1].tobytes()
+    assert api.get("/v1/usage").json()["bytes"] == before + photo.size
+    ok(api.delete(url_of(job)), 204)
+    refused(api.get(url_of(job)), 404, "handle_not_found")
+    assert api.get("/v1/usage").json()["bytes"] == before
+
+
+def test_a_bad_batch_is_refused_and_makes_no_job(api):
+    before = api.get("/v1/usage").json()
+    refused(api.try_run(fill("$none", [0]), headers=AS_JOB), 422, "invalid_value")
+    huge = {"t": {"format": "rgba_float32", "width": 65536, "height": 65536, "depth": 64}}
+    refused(api.try_run(temps=huge, headers=AS_JOB), 507, "out_of_memory")
+    assert api.get("/v1/usage").json() == before
+
+
+def test_jobs_on_one_image_run_in_order_and_can_be_cancelled_in_line(api):
+    image = api.image("r_uint8", 4, durability="durable")
+    with device_kept_busy(api, fill(image, [99])):
+        first = api.submit(fill(side(image, extent=[1]), [1]))
+        doomed = api.submit(fill(image, [50]))
+        rest = [
+            api.submit(copy(side(image, origin=[x], extent=[1]), side(image, origin=[x + 1])))
+            for x in range(3)
+        ]
+        assert api.job(first, wait=0.05)["state"] == "queued"
+        refused(api.get(f"{url_of(first)}/result"), 409, "not_done", None, "queued")
+        ok(api.delete(url_of(doomed)), 204)
+        assert api.job(doomed, wait=0)["state"] == "cancelled"
+    assert list(api.read(image)) == [1, 1, 1, 1]
+    assert {api.job(job)["state"] for job in rest} == {"done"}
+    refused(api.get(f"{url_of(doomed)}/result"), 409, "not_done", None, "cancelled")
+
+
+def test_a_running_job_shows_progress_and_leaves_no_trace_when_cancelled(api):
+    image = api.image("r_uint8", 1, durability="durable")
+    api.write(image, b"\1")
+    with device_kept_busy(api, fill(image, [2])) as job:
+        seen = api.job(job, wait=0)
+        assert (seen["state"], seen["progress"] < 1) == ("running", True)
+        wait_until(lambda: api.job(job, wait=0)["progress"] > seen["progress"])
+    assert api.job(job, wait=0)["state"] == "cancelled"
+    assert (api.read(image), api.info(image)["version"]) == (b"\1", 1)
+
+
+def test_a_job_that_has_begun_on_scratch_memory_finishes(api):
+    image = api.image("r_uint8", 1)
+    job = api.submit(fill(image, [1]), *slow_commands(3), fill(image, [2]), temps=SLOW_TEMPS)
+    wait_until(lambda: api.job(job, wait=0)["state"] != "queued")
+    ok(api.post(f"{url_of(job)}/cancel"))
+    assert (api.job(job)["state"], api.read(image)) == ("done", b"\2")
+
+
+def test_a_job_that_is_deleted_with_its_group_stops(api):
+    image = api.image("r_uint8", 1, durability="durable")
+    job = api.submit(fill(image, [2]), *slow_commands(9000), temps=SLOW_TEMPS)
+    ok(api.patch(url_of(job), json={"label": "doomed"}))
+    ok(api.delete("/v1/handles?label=doomed"))
+    assert api.read(image) == b"\0"
+
+
+@pytest.mark.processes
+def test_jobs_end_truly_whatever_dies(tmp_path):
+    with Service(tmp_path, BLITD_MAX_JOBS=2) as service:
+        api = service.api
+        image, scratch = api.image("r_uint8", 1), api.image("r_uint8", 1, durability="scratch")
+        done = api.submit(fill(image, [1]), fill(scratch, [1]), result={"image": image})
+        api.job(done)
+        wait_until(lambda: api.device()["memory_used"] == 3)
+        with device_kept_busy(api, fill(image, [2])) as running:
+            queued = api.submit(fill(image, [3]))
+            refused(api.try_run(headers=AS_JOB), 429, "busy", None, "max_jobs")
+            service.signal_worker()
+        for job in (running, queued):
+            assert (api.job(job)["state"], api.job(job)["error"]["code"]) == (
+                "failed",
+                "device_unavailable",
+            )
+        assert api.get(f"{url_of(done)}/result").content == api.read(image) == b"\1"
+
+        lost = api.submit(copy(scratch, image))
+        assert api.job(lost)["error"]["status"] == 410
+        refused(api.get(f"{url_of(lost)}/result"), 410, "content_lost")
+
+        survivor = api.submit(*slow_commands(3), fill(image, [4]), temps=SLOW_TEMPS)
+        [front] = service.running("blitd_api.api_process")
+        front.kill()
+        assert Client(service.url).job(survivor)["state"] == "done"
+
+        drained = Client(service.url).submit(*slow_commands(3), fill(image, [5]), temps=SLOW_TEMPS)
+        service.stop()
+        api = service.start().api
+        assert (api.job(drained)["state"], api.read(image)) == ("done", b"\5")
