@@ -1,4 +1,5 @@
 import os
+import re
 from pathlib import Path
 
 import numpy as np
@@ -20,10 +21,12 @@ settings.load_profile("seeded")
 
 @pytest.fixture(scope="session")
 def service(tmp_path_factory):
-    with Service(tmp_path_factory.mktemp("data")) as running:
+    path = tmp_path_factory.mktemp("log") / "service.log"
+    with path.open("w") as log, Service(tmp_path_factory.mktemp("data"), log=log) as running:
         running.api.defaults = {"label": "test", "durability": "scratch"}
         yield running
         running.stop()
+    assert not re.search("Traceback|Warning:|ERROR", path.read_text()), path.read_text()[-5000:]
 
 
 @pytest.fixture

@@ -15,14 +15,14 @@ BLOCKS = 48
 SIDE = 4 * BLOCKS
 
 
-def random_blocks(api, rng, name, **fields):
+def random_blocks(api, rng, name):
     is_small = name[:3] in ("bc1", "bc4")
     blocks = rng.integers(0, 256, (BLOCKS, BLOCKS, 8 if is_small else 16), np.uint8)
     if name == "bc7":
         # The mode is the lowest set bit, so plain noise would seldom reach the later ones.
         blocks[..., 0] = (blocks[..., 0] | 1) << rng.integers(0, 8, (BLOCKS, BLOCKS), np.uint8)
     image = api.image_of("rg_uint32" if is_small else "rgba_uint32", blocks)
-    return blocks.tobytes(), image, api.texture(image, view={"format": name}, **fields)
+    return blocks.tobytes(), image, api.texture(image, view={"format": name})
 
 
 def fetch_all(api, texture):
@@ -77,7 +77,8 @@ def test_the_least_signed_code_is_minus_one(api):
 
 def test_blocks_are_decoded_before_filtering(api, rng):
     sampler = {"filter": "linear", "address": "repeat"}
-    data, _, texture = random_blocks(api, rng, "bc7", sampler=sampler, srgb=True)
+    data, image, _ = random_blocks(api, rng, "bc7")
+    texture = api.texture(image, sampler, view={"format": "bc7-rgba-unorm-srgb"})
     colors = on_color(to_linear, imagecodecs.bcn_decode(data, 7, shape=(SIDE, SIDE, 4)) / 255)
     points = random_points(rng, "2d")
     expected = list(map(Unit([x_first(colors)], 2, sampler).sample, points))

@@ -1,8 +1,6 @@
 """Starting, stopping, dying and coming back."""
 
-import os
 import signal
-import subprocess
 
 import pytest
 from alembic.autogenerate import compare_metadata
@@ -13,22 +11,10 @@ from blitd.model.hardware import Hardware
 from blitd.pool.hardware import choices
 from blitd.store.schema import metadata
 from tests.support.client import Client, blit, copy, fill, ok, refused, side
-from tests.support.service import Service, blitd, is_running, wait_until
+from tests.support.service import Service, is_running, refusal, run, wait_until
 from tests.support.uploads import LARGE, upload_with_a_pause
 
 pytestmark = pytest.mark.processes
-
-
-def run(*arguments, **variables):
-    return subprocess.run(
-        blitd(*arguments), env=os.environ | variables, capture_output=True, text=True, timeout=200
-    )
-
-
-def refusal(data_dir, *flags, **variables):
-    done = run("serve", "--port", 0, "--data-dir", data_dir, *flags, **variables)
-    assert (done.returncode, done.stdout) == (1, "")
-    return done.stderr.splitlines()[-1]
 
 
 def write_every_way(api, rng, **fields):

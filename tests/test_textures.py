@@ -5,6 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 
+from tests.reference.formats import Format
 from tests.support.client import as_npy, blit, copy, fill, from_npy, ok, refused, url_of, warp
 from tests.support.service import wait_until
 
@@ -233,6 +234,8 @@ def test_linear_memory_is_bound_at_the_boundary_below(api):
         f"{REF}/binding", json={"buffer": {"id": buffer, "offset": 4, "format": "rg_float32"}}
     )
     refused(answer, 422, "invalid_value", "buffer.offset")
+    answer = api.put(f"{REF}/binding", json={"buffer": {"id": buffer, "offset": 400}})
+    refused(answer, 422, "out_of_bounds", "buffer.offset")
     assert sample_ref(api, [2]) == [66]
 
 
@@ -261,3 +264,17 @@ def test_racing_changes_all_count_and_an_expired_name_is_free(api):
             )
         )
     assert api.get(REF).json()["sampler"] == DEFAULT_SAMPLER | changes
+
+
+@pytest.mark.parametrize(
+    "name",
+    ["luminance_unorm8", "intensity_snorm16", "rgb_unorm565", "depth_unorm24", "srgb_unorm8"],
+)
+def test_commands_read_elements_of_any_normalized_format(api, name):
+    format = Format(name)
+    image = api.image_of(name, format.pack(np.full((1, 1, len(format.channels)), 25)))
+    texture = api.texture(image, read_mode="element")
+    for into in ("r_float32", "r_uint8"):
+        dst = api.image(into, 1, 1)
+        api.run(warp(texture, dst, matrix=np.eye(3).tolist()))
+        assert api.array(dst).item() == api.blitted(texture, into, 1, 1).item() == 25

@@ -96,6 +96,14 @@ def test_a_volume_into_a_volume(api, rng):
     assert_array_equal(api.array(dst), x_first(volume))
 
 
+@pytest.mark.parametrize("shape", [{"layers": 4}, {"height": 1, "layers": 4}], ids=str)
+def test_the_identity_keeps_layers_in_place(api, shape):
+    src, dst = (api.image("r_uint8", 1, **shape) for _ in "ab")
+    api.write(src, range(4))
+    api.run(warp(api.texture(src), dst, matrix=np.eye(len(shape) + 1, len(shape) + 2).tolist()))
+    assert list(api.read(dst)) == [0, 1, 2, 3]
+
+
 def test_a_picture_as_the_map_of_a_colour_table(api, rng):
     size, photo = 17, rng.integers(0, 256, (20, 20, 3), np.uint8)
     blue, green, red = np.indices((size,) * 3) / (size - 1)

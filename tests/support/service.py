@@ -31,10 +31,24 @@ def blitd(*arguments, program=None):
     return [*(program or [sys.executable, "-m", "blitd_api"]), *map(str, arguments)]
 
 
+def run(*arguments, **variables):
+    return subprocess.run(
+        blitd(*arguments), env=os.environ | variables, capture_output=True, text=True, timeout=200
+    )
+
+
+def refusal(data_dir, *flags, **variables):
+    """The last words of a service that does not start."""
+    done = run("serve", "--port", 0, "--data-dir", data_dir, *flags, **variables)
+    assert (done.returncode, done.stdout) == (1, "")
+    return done.stderr.splitlines()[-1]
+
+
 class Service:
     """`blitd serve` on a free port, in a process group of its own."""
 
-    def __init__(self, data_dir, *flags, program=None, **variables):
+    def __init__(self, data_dir, *flags, program=None, log=None, **variables):
+        self._log = log
         self.data_dir = data_dir
         self._command = blitd("serve", "--port", 0, "--data-dir", data_dir, *flags, program=program)
         self._variables = os.environ | {name: str(value) for name, value in variables.items()}
@@ -50,6 +64,7 @@ class Service:
             self._command,
             env=self._variables,
             stdout=subprocess.PIPE,
+            stderr=self._log,
             text=True,
             start_new_session=True,
         )

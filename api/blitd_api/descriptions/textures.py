@@ -147,7 +147,7 @@ class SurfaceInfo(ExtentInfo, HandleInfo):
         }
 
 
-def _spelled(number: float) -> float | str:
+def _spelled(number: float) -> Any:
     """JSON has no numbers that are not finite."""
     return number if math.isfinite(number) else json.dumps(number)
 

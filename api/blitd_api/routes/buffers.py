@@ -24,7 +24,7 @@ async def create_buffer(once: Once, request: BufferRequest) -> Response:
     return await once(buffers.create_buffer, request)
 
 
-@router.put("/{id}/data", status_code=204, openapi_extra=RAW_BODY)
+@router.put("/{id}/data", status_code=204, response_class=Response, openapi_extra=RAW_BODY)
 async def write_buffer(call: ThisCall, id: str, query: Span, request: Request) -> None:
     await buffers.write_buffer(call, id, query, raw_body(request))
 

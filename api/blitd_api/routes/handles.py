@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any
 
-from fastapi import APIRouter, Query
+from fastapi import APIRouter, Query, Response
 
 from blitd.model.handles import Kind
 from blitd.model.requests.handles import GroupQuery, HandleRequest, ListQuery
@@ -16,7 +16,7 @@ from blitd_api.problems import documented
 router = APIRouter(tags=["handles"])
 
 
-@router.delete("/v1/handles", status_code=204)
+@router.delete("/v1/handles", status_code=204, response_class=Response)
 async def delete_group(call: ThisCall, query: Annotated[GroupQuery, Query()]) -> None:
     """Delete every handle, of any kind, that has this label."""
     await handles.delete_group(call, query.label)
@@ -54,7 +54,7 @@ def handle_router(kind: Kind) -> APIRouter:
         """A field that is left out stays as it is, and null clears it."""
         return info.of(await handles.change_handle(call, kind, id, request))
 
-    @router.delete("/{id}", name=f"delete_{noun}", status_code=204)
+    @router.delete("/{id}", name=f"delete_{noun}", status_code=204, response_class=Response)
     async def delete(call: ThisCall, id: str) -> None:
         """Memory lives on until the last handle that uses it is gone."""
         await handles.delete_handle(call, kind, id)

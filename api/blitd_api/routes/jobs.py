@@ -39,7 +39,7 @@ async def cancel_job(call: ThisCall, id: str) -> JobInfo:
     return JobInfo.of(await jobs.cancel_job(call, id))
 
 
-@router.delete("/{id}", status_code=204)
+@router.delete("/{id}", status_code=204, response_class=Response)
 async def delete_job(call: ThisCall, id: str) -> None:
     """Cancel an unfinished job, or remove a finished one with its result."""
     await jobs.delete_job(call, id)

@@ -41,7 +41,13 @@ async def render_file(
 def add_pixel_routes(
     router: APIRouter, noun: str, find: Callable[[Call, str], Awaitable[Image]]
 ) -> None:
-    @router.put("/{id}/data", name=f"write_{noun}", status_code=204, openapi_extra=RAW_BODY)
+    @router.put(
+        "/{id}/data",
+        name=f"write_{noun}",
+        status_code=204,
+        response_class=Response,
+        openapi_extra=RAW_BODY,
+    )
     async def write(call: ThisCall, id: str, query: Data, request: Request) -> None:
         """Raw texels of a box: little-endian, top row first. The last row needs no padding."""
         await pixels.write_pixels(call, await find(call, id), query, raw_body(request))

@@ -44,7 +44,7 @@ async def change_texture_ref(
     return TextureRefInfo.of(await texture_refs.patch_ref(call, name, request))
 
 
-@router.delete("/{name}", status_code=204)
+@router.delete("/{name}", status_code=204, response_class=Response)
 async def delete_texture_ref(call: ThisCall, name: Name) -> None:
     await texture_refs.delete_ref(call, name)
 
@@ -55,7 +55,7 @@ async def bind_texture_ref(call: ThisCall, name: Name, resource: Resource) -> Te
     return TextureRefInfo.of(await texture_refs.bind_ref(call, name, resource))
 
 
-@router.delete("/{name}/binding", status_code=204)
+@router.delete("/{name}/binding", status_code=204, response_class=Response)
 async def unbind_texture_ref(call: ThisCall, name: Name) -> None:
     await texture_refs.unbind_ref(call, name)
 

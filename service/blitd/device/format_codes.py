@@ -4,11 +4,11 @@ from functools import cache
 
 from blitd.model.formats import Format, Number
 
-_PACKINGS = {"unorm555": 1, "unorm565": 2, "unorm101010": 3}
+_PACKINGS: dict[tuple[int, ...], int] = {(5, 5, 5): 1, (5, 6, 5): 2, (10, 10, 10): 3}
 
 CONSTANTS = {
     **{f"NUMBER_{number.name}": number.value for number in Number},
-    **{f"PACKING_{name.removeprefix('unorm')}": code for name, code in _PACKINGS.items()},
+    **{f"PACKING_{''.join(map(str, bits))}": code for bits, code in _PACKINGS.items()},
 }
 
 
@@ -20,14 +20,13 @@ def swizzle_code(wanted: str, held: str = "rgba") -> int:
 
 
 @cache
-def format_code(format: Format, number: Number | None = None) -> int:
-    """`number` reads the components as another kind of number than they are."""
+def format_code(format: Format) -> int:
     stores = format.order.stores
     return (
-        (number or format.type.number).value
+        format.type.number.value
         | format.type.size << 3
         | len(stores) << 6
-        | _PACKINGS.get(format.type.name, 0) << 9
+        | _PACKINGS.get(format.type.packed_bits, 0) << 9
         | format.has_stencil << 11
         | swizzle_code(format.order.reads, stores) << 12
         | sum("rgba".index(channel) << 24 + 2 * index for index, channel in enumerate(stores))

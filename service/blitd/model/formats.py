@@ -1,8 +1,9 @@
 """The format table, which drives validation, the kernels and `/v1/formats`."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum, auto
-from functools import cached_property
+from functools import cache, cached_property
+from string import ascii_lowercase
 
 
 class Number(Enum):
@@ -100,7 +101,7 @@ ORDERS = (
 
 @dataclass(frozen=True, eq=False)
 class Format:
-    """One legal pair of order and type. Each exists once, in `FORMATS`."""
+    """One pair of order and type. Each exists once, so they compare by identity."""
 
     order: Order
     type: ComponentType
@@ -108,8 +109,8 @@ class Format:
     def __str__(self) -> str:
         return self.name
 
-    def __reduce__(self) -> tuple[object, tuple[str]]:
-        return format_named, (self.name,)
+    def __reduce__(self) -> tuple[object, tuple[Order, ComponentType]]:
+        return format_of, (self.order, self.type)
 
     @cached_property
     def name(self) -> str:
@@ -167,6 +168,13 @@ class Format:
         """The twin of an sRGB format, with the same bits and no curve; else the format itself."""
         return FORMATS[f"{self.order.stores}_unorm8"] if self.is_srgb else self
 
+    def read_as(self, number: Number) -> "Format":
+        """The same bits as another kind of number. No image need be able to have this format."""
+        if number is self.type.number:
+            return self
+        name = number.name.lower() + self.type.name.lstrip(ascii_lowercase)
+        return format_of(self.plain.order, replace(self.type, name=name, number=number))
+
     def bit_field(self, component: int) -> tuple[int, int]:
         """The lowest bit and the width of a component, in the little-endian texel."""
         if packed := self.type.packed_bits:
@@ -182,11 +190,12 @@ class Format:
         return 0, (1 << width) - 1
 
 
+@cache
+def format_of(order: Order, type: ComponentType) -> Format:
+    return Format(order, type)
+
+
 FORMATS = {
     format.name: format
-    for format in (Format(order, TYPES[name]) for order in ORDERS for name in order.types)
+    for format in (format_of(order, TYPES[name]) for order in ORDERS for name in order.types)
 }
-
-
-def format_named(name: str) -> Format:
-    return FORMATS[name]

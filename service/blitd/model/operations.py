@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from blitd.model.blocks import Blocks
 from blitd.model.choices import Address, Filter, SampleMode
-from blitd.model.formats import Format, Number
+from blitd.model.formats import Format
 from blitd.model.geometry import Geometry, Triple
 from blitd.model.regions import Region, Texels
 from blitd.model.textures import Sampler
@@ -134,8 +134,8 @@ class TextureUnit(NamedTuple):
     extents: tuple[Triple, ...]
     geometry: Geometry
     sampler: Sampler
-    number: Number
-    """What the stored components are read as."""
+    format: Format
+    """What the texels are read as."""
     decodes: bool
     blocks: Blocks | None
     border: Color

@@ -59,19 +59,19 @@ class Texture:
         return self.blocks.decoded_as if self.blocks else self.image.format
 
     @property
-    def number(self) -> Number:
-        """What the stored components are read as."""
+    def read_format(self) -> Format:
+        """What `read_mode` makes of the format."""
         stored = self.format.type.number
         readings = _AS_ELEMENTS if self.read_mode is ReadMode.ELEMENT else _AS_FRACTIONS
-        return readings.get(stored, stored)
+        return self.format.read_as(readings.get(stored, stored))
 
     @property
     def reads_integers(self) -> bool:
-        return self.number in (Number.UINT, Number.SINT)
+        return self.read_format.is_integer
 
     @property
     def value_dtype(self) -> str:
-        return {Number.UINT: "<u4", Number.SINT: "<i4"}.get(self.number, "<f4")
+        return {Number.UINT: "<u4", Number.SINT: "<i4"}.get(self.read_format.type.number, "<f4")
 
     @property
     def decodes(self) -> bool:

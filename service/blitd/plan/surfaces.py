@@ -109,7 +109,7 @@ def _codes(format: Format, values: list[list[float]]) -> NDArray[Any]:
         if dtype[1] != "f":
             least, greatest = format.code_range(component)
             for index in np.flatnonzero(column != np.rint(column).clip(least, greatest)):
-                detail = f"{column[index]:g} is not a whole number from {least} to {greatest}"
+                detail = f"{column[index]:.17g} is not a whole number from {least} to {greatest}"
                 raise invalid(f"values.{index}.{component}", f"{detail}, as {format} stores")
         with np.errstate(over="ignore"):
             codes[:, component] = column.astype(dtype).view(f"<u{dtype[2:]}")

@@ -17,6 +17,10 @@ def bound(ref: TextureRef, scope: Scope, resource: Resource) -> TextureRef:
     if buffer := resource.buffer:
         buffer = buffer.model_copy(update={"format": buffer.format or ref.format})
         if buffer.height is None:
+            # What was asked for must be legal before it is widened.
+            plan_texture(
+                scope, resource.model_copy(update={"buffer": buffer}), ref.sampler, None, None
+            )
             buffer, remainder = _aligned(buffer)
         resource = resource.model_copy(update={"buffer": buffer})
     texture = plan_texture(scope, resource, ref.sampler, ref.read_mode, ref.srgb)
@@ -26,8 +30,7 @@ def bound(ref: TextureRef, scope: Scope, resource: Resource) -> TextureRef:
 def _aligned(buffer: BufferResource) -> tuple[BufferResource, int]:
     """Linear memory is bound from the boundary below, and so is that much wider."""
     remainder = buffer.offset % TEXTURE_ALIGNMENT
-    if buffer.format is None:
-        return buffer, remainder
+    assert buffer.format is not None
     texels, spare = divmod(remainder, buffer.format.element_size)
     if spare:
         detail = (

@@ -3,7 +3,6 @@
 from dataclasses import replace
 
 from blitd.model.choices import Transfer
-from blitd.model.formats import FORMATS, Format
 from blitd.model.geometry import resolve_box
 from blitd.model.image import Image
 from blitd.model.operations import Conversion, Warp
@@ -25,13 +24,13 @@ def as_images(texture: Texture, dst: Image) -> tuple[Image, Image]:
         transfer = texture.image.transfer
     if texture.srgb and dst.transfer is Transfer.DATA:
         dst = replace(dst, transfer=Transfer.LINEAR)
-    return replace(texture.image, format=_as_read(texture), transfer=transfer), dst
+    return replace(texture.image, format=texture.read_format, transfer=transfer), dst
 
 
 def texture_texels(plan: Plan, texture: Texture, box: BoxRequest) -> Texels:
     """A box of the texture in the format that `as_images` gives. Blocks are decoded for it."""
     if texture.blocks is None:
-        return select(replace(texture.image, format=_as_read(texture)), box).texels
+        return select(replace(texture.image, format=texture.read_format), box).texels
     origin, extent = resolve_box(box.origin, box.extent, texture.extent(box.level))
     decoded = Texels.packed("", texture.format, extent)
     decoded = decoded._replace(memory=plan.workspace("decoded", decoded.size))
@@ -57,12 +56,3 @@ def texture_selection(
 ) -> tuple[Selection, Selection]:
     src_image, dst_image = as_images(texture, dst.image)
     return Selection(src_image, texture_texels(plan, texture, box)), dst._replace(image=dst_image)
-
-
-def _as_read(texture: Texture) -> Format:
-    """The format that `read_mode` makes of the texture's own, where there is one."""
-    format = texture.format
-    if texture.number is format.type.number:
-        return format
-    name = f"{format.plain.order.name}_{texture.number.name.lower()}{8 * format.type.size}"
-    return format if format.type.packed_bits else FORMATS.get(name, format)

@@ -15,7 +15,7 @@ def texture_unit(plan: Plan, texture: Texture, dst: Region | None = None) -> Tex
         tuple(texture.extent(level) for level in numbers),
         texture.image.geometry,
         texture.sampler,
-        texture.number,
+        texture.read_format,
         texture.decodes,
         texture.blocks,
         texture.sampler.border_color or (0, 0, 0, texture.format.order.border_alpha),

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
+from numpy.typing import NDArray
 
 from blitd.model.batch import Use
 from blitd.model.choices import Blend, Filter, Transfer, Units
@@ -25,12 +26,15 @@ def plan_warp(plan: Plan, scope: Scope, command: WarpCommand) -> None:
     if texture.image.geometry is Geometry.D1_BUFFER:
         raise invalid("texture", "linear memory is only fetched, so it cannot be warped")
     coordinates = _map(plan, scope, command.map, dst.texels) if command.map is not None else None
-    rows = _rows(command, len(texture.image.geometry.axes), coordinates)
+    matrix = _full_matrix(command, len(texture.image.geometry.axes), coordinates)
+    if coordinates is None and (axis := dst.image.geometry.layer_axis):
+        # The kernel gives centres, but a layer's coordinate is its whole number.
+        matrix[:, -1] -= matrix[:, axis] / 2
     conversion, decodes = _conversion(texture, dst, command.blend)
     sampler = replace(texture.sampler, normalized=command.units is Units.NORMALIZED)
     unit = texture_unit(plan, replace(texture, sampler=sampler, srgb=decodes), dst.texels.region)
     plan.use(Use.OVERWRITE if command.blend is Blend.REPLACE else Use.UPDATE, dst.texels.region)
-    plan.add(Warp(unit, dst.texels, coordinates, rows, conversion))
+    plan.add(Warp(unit, dst.texels, coordinates, tuple(map(tuple, matrix.tolist())), conversion))
 
 
 def _map(plan: Plan, scope: Scope, side: str | ImageSide, dst: Texels) -> Texels:
@@ -41,7 +45,7 @@ def _map(plan: Plan, scope: Scope, side: str | ImageSide, dst: Texels) -> Texels
     return plan.read_texels_first([texels], dst.region, "map")[0]
 
 
-def _rows(command: WarpCommand, count: int, map: Texels | None) -> tuple[tuple[float, ...], ...]:
+def _full_matrix(command: WarpCommand, count: int, map: Texels | None) -> NDArray[np.float64]:
     """The matrix in full: three coordinates and a divisor, from four inputs and a 1."""
     if command.matrix is not None:
         given = command.matrix
@@ -66,16 +70,14 @@ def _rows(command: WarpCommand, count: int, map: Texels | None) -> tuple[tuple[f
     full[3, 4] = 1
     for index, row in enumerate(matrix):
         full[index if index < count else 3] = [*row[:-1], *[0] * (5 - len(row)), row[-1]]
-    return tuple(tuple(row) for row in full.tolist())
+    return full
 
 
 def _conversion(texture: Texture, dst: Selection, blend: Blend) -> tuple[Conversion, bool]:
     """The steps after sampling, and whether the sampler decodes before them."""
     source, target = as_images(texture, dst.image)
     ours, theirs = source.format, target.format
-    if (texture.reads_integers and theirs.is_normalized) or (
-        ours.is_normalized and theirs.is_integer
-    ):
+    if (ours.is_integer and theirs.is_normalized) or (ours.is_normalized and theirs.is_integer):
         detail = f"a warp cannot take {ours} to {theirs}: only one is normalized. See read_mode"
         raise BlitError(Code.FORMAT_MISMATCH, detail, "dst.image")
     decodes = source.transfer is Transfer.SRGB and target.transfer is not Transfer.DATA

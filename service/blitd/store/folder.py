@@ -2,15 +2,19 @@
 
 import fcntl
 import os
+import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from sqlalchemy import insert, select
+
 from blitd.model.errors import BlitError, StartupError
 from blitd.settings import Settings
 from blitd.store.database import Database
-from blitd.store.migrate import migrate, table_format
-from blitd.store.pixels import FORMAT_VERSION, sync_folder
+from blitd.store.migrate import migrate
+from blitd.store.pixels import FORMAT_VERSION, disk_errors, sync_folder
+from blitd.store.schema import pixel_store
 
 
 @contextmanager
@@ -28,37 +32,47 @@ def open_data_folder(settings: Settings) -> Iterator[Database]:
         except BlockingIOError:
             raise StartupError(f"another blitd is using {settings.data_dir}") from None
         database = Database(settings.database)
-        _check_pixel_format(settings.pixel_dir)
         try:
-            _check_table_is_not_missing(database, settings.pixel_dir)
+            _check_pixel_format(settings.pixel_dir)
             migrate(database)
+            _check_they_belong_together(database, settings.pixel_dir)
         except BlitError as error:
             raise StartupError(error.detail) from error
         yield database
 
 
-def _check_table_is_not_missing(database: Database, folder: Path) -> None:
-    """With an empty table, every pixel file would be taken for a left-over and removed."""
-    with database.reading() as connection:
-        if table_format(connection) is None and any(folder.glob("*.pix")):
-            raise StartupError(
-                f"{folder} holds pixels, but the database is empty. "
-                "Name their database with --database-url, or move the folder away."
-            )
-
-
 def _check_pixel_format(folder: Path) -> None:
-    marker = folder / "format"
-    if not marker.exists():
-        draft = marker.with_suffix(".new")
-        with draft.open("w") as file:
-            print(FORMAT_VERSION, file=file, flush=True)
-            os.fsync(file.fileno())
-        draft.rename(marker)
-        sync_folder(folder)
-        sync_folder(folder.parent)
-    if (found := marker.read_text().strip()) != str(FORMAT_VERSION):
+    if (found := _marker(folder / "format", str(FORMAT_VERSION))) != str(FORMAT_VERSION):
         raise StartupError(
             f"the pixel store has format {found}, from a newer blitd; "
             f"this one reads up to {FORMAT_VERSION}. Upgrade blitd to open it."
         )
+
+
+def _check_they_belong_together(database: Database, folder: Path) -> None:
+    """Beside another folder's table, every pixel file would be removed as a left-over."""
+    id = _marker(folder / "id", secrets.token_hex(16))
+    with database.reading() as connection:
+        described = connection.scalar(select(pixel_store.c.id))
+    if described is None and not any(folder.glob("*.pix")):
+        with database.writing() as connection:
+            connection.execute(insert(pixel_store), {"id": id})
+    elif described != id:
+        raise StartupError(
+            f"the database does not belong to the pixels in {folder}. "
+            "Give the --data-dir and --database-url that were used together."
+        )
+
+
+def _marker(path: Path, first_value: str) -> str:
+    """What a one-line file says, which is written if there is none yet."""
+    with disk_errors():
+        if not path.exists():
+            draft = path.with_suffix(".new")
+            with draft.open("w") as file:
+                print(first_value, file=file, flush=True)
+                os.fsync(file.fileno())
+            draft.rename(path)
+            sync_folder(path.parent)
+            sync_folder(path.parent.parent)
+        return path.read_text().strip()

@@ -4,14 +4,9 @@ from alembic import command
 from alembic.config import Config
 from alembic.runtime.migration import MigrationContext
 from alembic.script import ScriptDirectory
-from sqlalchemy import Connection
 
 from blitd.model.errors import StartupError
 from blitd.store.database import Database
-
-
-def table_format(connection: Connection) -> str | None:
-    return MigrationContext.configure(connection).get_current_revision()
 
 
 def migrate(database: Database) -> None:
@@ -19,7 +14,7 @@ def migrate(database: Database) -> None:
     config.set_main_option("script_location", "blitd.store:migrations")
     known = [script.revision for script in ScriptDirectory.from_config(config).walk_revisions()]
     with database.writing() as connection:
-        found = table_format(connection)
+        found = MigrationContext.configure(connection).get_current_revision()
         if found is not None and found not in known:
             raise StartupError(
                 f"the handle table has format {found}, from a newer blitd; "

@@ -15,6 +15,9 @@ from sqlalchemy import (
 
 metadata = MetaData()
 
+# One row: the id of the pixel folder that these tables describe.
+pixel_store = Table("pixel_store", metadata, Column("id", String, primary_key=True))
+
 devices = Table(
     "devices",
     metadata,

@@ -45,7 +45,7 @@ def texture_arguments(resources: Resources, unit: TextureUnit) -> tuple[Argument
         floats(*(2 * span for span in spans)),
         struct.pack(
             "8I",
-            format_code(unit.levels[0].format, unit.number),
+            format_code(unit.format),
             list(Blocks).index(unit.blocks) if unit.blocks else 0,
             unit.decodes,
             geometry.dimensions,
@@ -61,9 +61,9 @@ def texture_arguments(resources: Resources, unit: TextureUnit) -> tuple[Argument
 
 
 def _border(unit: TextureUnit) -> bytes:
-    if unit.number not in (Number.UINT, Number.SINT):
+    if not unit.format.is_integer:
         return floats(*unit.border)
-    limits = np.iinfo("u4" if unit.number is Number.UINT else "i4")
+    limits = np.iinfo("u4" if unit.format.type.number is Number.UINT else "i4")
     return bytes(
         np.rint(unit.border).astype(float).clip(limits.min, limits.max).astype(limits.dtype)
     )

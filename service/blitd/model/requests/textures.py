@@ -2,7 +2,14 @@
 
 from typing import Annotated, Any
 
-from pydantic import BeforeValidator, ConfigDict, Field, PlainValidator, WithJsonSchema
+from pydantic import (
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    PlainValidator,
+    WithJsonSchema,
+    model_validator,
+)
 
 from blitd.model.blocks import Blocks
 from blitd.model.choices import Choice, ReadMode, SampleMode, SamplerFilter
@@ -61,6 +68,15 @@ class TextureView(ViewRange):
         | None
     ) = None
     """A format of the same element size, or a block format over `uint32` texels."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _split_srgb_blocks(cls, view: Any) -> Any:
+        """A name such as `bc7-rgba-unorm-srgb` gives both the blocks and the transfer."""
+        name = str(view.get("format")).lower() if isinstance(view, dict) else ""
+        if name.endswith(("-srgb", "_srgb")) and (blocks := Blocks._missing_(name[:-5])):
+            return {"transfer": "srgb", **view, "format": blocks}
+        return view
 
 
 class BufferResource(Request):

@@ -1,4 +1,4 @@
-"""Jobs, and idempotency keys as a second kind of name."""
+"""Jobs, idempotency keys as a second kind of name, and the pixel folder's id."""
 
 from alembic import op
 from sqlalchemy import Column, String
@@ -12,3 +12,4 @@ def upgrade() -> None:
     op.create_index("handles_by_worker", "handles", ["running_on"])
     op.drop_index("handles_by_name")
     op.create_index("handles_by_name", "handles", ["tenant", "kind", "name"], unique=True)
+    op.create_table("pixel_store", Column("id", String, primary_key=True))
