@@ -1,5 +1,6 @@
 """Crashes, hangs, full memory, a full disk, and damaged files."""
 
+import os
 import signal
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
@@ -36,12 +37,13 @@ def test_a_frozen_worker_is_replaced_and_its_request_is_not_applied(tmp_path):
         assert api.read(buffer) == b"old"
 
 
-def test_a_stop_lets_an_upload_finish_and_keeps_it(tmp_path):
+@pytest.mark.parametrize("send", [os.kill, os.killpg])
+def test_a_stop_lets_an_upload_finish_and_keeps_it(tmp_path, send):
     with Service(tmp_path) as service:
         buffer = service.api.buffer_of(b"\1" * LARGE, durability="scratch")
 
         def begin_to_stop():
-            service.process.send_signal(signal.SIGTERM)
+            send(service.process.pid, signal.SIGTERM)
             port = service.api.base_url.port
             wait_until(
                 lambda: (

@@ -45,7 +45,8 @@ def test_racing_creations_make_one_handle(api, key, kind):
     ok(api.delete(first[1]))
     assert (api.get("/v1/usage").json(), api.device()["memory_used"]) == (before, used)
 
-    again = api.post(url, content=json.dumps(dict(reversed(body.items())), indent=2), headers=key)
+    respelt = json.loads(json.dumps(dict(reversed(body.items()))), parse_int=float)
+    again = api.post(url, content=json.dumps(respelt, indent=2), headers=key)
     assert (essence(again), again.headers["idempotent-replayed"]) == (first, "true")
     refused(
         api.post(url, json=body | {"ttl": 9}, headers=key), 422, "invalid_value", "Idempotency-Key"

@@ -1,9 +1,12 @@
 """Batches that are answered before they run."""
 
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+
 import numpy as np
 import pytest
 
-from tests.support.busy import SLOW_TEMPS, device_kept_busy, slow_commands
+from tests.support.busy import ENDLESS, device_kept_busy, submit_slow
 from tests.support.client import (
     AS_JOB,
     Client,
@@ -87,7 +90,7 @@ def test_a_running_job_shows_progress_and_leaves_no_trace_when_cancelled(api):
 
 def test_a_job_that_has_begun_on_scratch_memory_finishes(api):
     image = api.image("r_uint8", 1)
-    job = api.submit(fill(image, [1]), *slow_commands(3), fill(image, [2]), temps=SLOW_TEMPS)
+    job = submit_slow(api, 5, fill(image, [1]), then=[fill(image, [2])])
     wait_until(lambda: api.job(job, wait=0)["state"] != "queued")
     ok(api.post(f"{url_of(job)}/cancel"))
     assert (api.job(job)["state"], api.read(image)) == ("done", b"\2")
@@ -95,7 +98,7 @@ def test_a_job_that_has_begun_on_scratch_memory_finishes(api):
 
 def test_a_job_that_is_deleted_with_its_group_stops(api):
     image = api.image("r_uint8", 1, durability="durable")
-    job = api.submit(fill(image, [2]), *slow_commands(9000), temps=SLOW_TEMPS)
+    job = submit_slow(api, ENDLESS, fill(image, [2]))
     ok(api.patch(url_of(job), json={"label": "doomed"}))
     ok(api.delete("/v1/handles?label=doomed"))
     assert api.read(image) == b"\0"
@@ -124,12 +127,60 @@ def test_jobs_end_truly_whatever_dies(tmp_path):
         assert api.job(lost)["error"]["status"] == 410
         refused(api.get(f"{url_of(lost)}/result"), 410, "content_lost")
 
-        survivor = api.submit(*slow_commands(3), fill(image, [4]), temps=SLOW_TEMPS)
+        survivor = submit_slow(api, 5, then=[fill(image, [4])])
         [front] = service.running("blitd_api.api_process")
         front.kill()
         assert Client(service.url).job(survivor)["state"] == "done"
 
-        drained = Client(service.url).submit(*slow_commands(3), fill(image, [5]), temps=SLOW_TEMPS)
+        drained = submit_slow(Client(service.url), 5, then=[fill(image, [5])])
         service.stop()
         api = service.start().api
         assert (api.job(drained)["state"], api.read(image)) == ("done", b"\5")
+
+
+@pytest.mark.processes
+def test_a_job_cancelled_in_line_touches_no_scratch_memory_and_frees_its_place(tmp_path):
+    with Service(tmp_path, BLITD_MAX_JOBS=2) as service:
+        saved, lost = (service.api.image("r_uint8", 1, durability="scratch") for _ in "ab")
+        service.api.write(saved, b"s")
+        service.stop()
+        service.start().api.write(lost, b"l")
+        service.signal_worker()
+        for end in (service.stop, service.kill):
+            api = service.api
+            with device_kept_busy(api):
+                for image in (saved, lost):
+                    job = wait_until(partial(accepted_job, api, fill(image, [1])))
+                    assert ok(api.post(f"{url_of(job)}/cancel")).json()["state"] == "cancelled"
+            end()
+            assert service.start().api.read(saved) == b"s"
+            refused(service.api.get(service.api.data_url(lost)), 410, "content_lost")
+
+
+def accepted_job(api, command):
+    return api.try_run(command, headers=AS_JOB).json().get("id")
+
+
+@pytest.mark.processes
+def test_a_stop_waits_only_so_long(tmp_path):
+    variables = {"BLITD_DRAIN_SECONDS": 1, "BLITD_KEEP_SECONDS": 3600}
+    with Service(tmp_path, **variables) as service, ThreadPoolExecutor(2) as threads:
+        api = service.api
+        scratch, image = api.buffer_of(b"kept", durability="scratch"), api.image("r_uint8", 1)
+        job = submit_slow(api, ENDLESS, fill(image, [1]))
+        wait_until(lambda: api.job(job, wait=0)["progress"] > 0)
+        assert api.job(job, wait=0)["expires_at"] is None
+        polling, used = threads.submit(api.job, job, wait=3600), api.device()["memory_used"]
+        writing = threads.submit(api.put, api.data_url(image), content=b"w")
+        wait_until(lambda: api.device()["memory_used"] > used)
+        service.stop()
+        assert polling.result()["state"] == "running"
+        refused(writing.result(), 503, "device_unavailable")
+
+        api = service.start().api
+        assert (api.job(job)["state"], api.read(scratch), api.read(image)) == (
+            "failed",
+            b"kept",
+            b"\0",
+        )
+        assert api.job(job)["expires_at"] is not None

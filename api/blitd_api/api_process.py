@@ -1,5 +1,6 @@
 """The program of an API process, which serves a listening socket that it inherits."""
 
+import signal
 import socket
 from math import ceil
 
@@ -15,7 +16,7 @@ def main() -> None:
     arguments = parent.receive()
     settings = Settings(**arguments["settings"])
     config = uvicorn.Config(
-        create_app(settings),
+        create_app(settings, is_stopping=lambda: server.should_exit),
         loop="uvloop",
         http="httptools",
         ws="none",
@@ -25,11 +26,11 @@ def main() -> None:
         proxy_headers=False,
         timeout_graceful_shutdown=ceil(settings.drain_seconds),
     )
+    server: uvicorn.Server = uvicorn.Server(config)
     parent.send("ready")
-    # The first message says that the workers are up.
-    if parent.receive() is not None:
-        parent.end_together()
-        uvicorn.Server(config).run([socket.socket(fileno=arguments["listener"])])
+    if parent.receive() == "serve":
+        parent.end_together(lambda: server.handle_exit(signal.SIGTERM, None))
+        server.run([socket.socket(fileno=arguments["listener"])])
 
 
 if __name__ == "__main__":

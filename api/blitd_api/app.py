@@ -1,6 +1,7 @@
 """The application."""
 
-from collections.abc import AsyncIterator
+import asyncio
+from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 from importlib.metadata import version
 
@@ -8,6 +9,7 @@ from fastapi import FastAPI
 
 from blitd.runtime.runtime import Runtime
 from blitd.settings import Settings
+from blitd_api.draining import AnswerWhenCutShort
 from blitd_api.loopback import LoopbackOnly
 from blitd_api.problems import documented, install_handlers
 from blitd_api.routes import (
@@ -26,12 +28,14 @@ from blitd_api.routes import (
 )
 
 
-def create_app(settings: Settings) -> FastAPI:
+def create_app(settings: Settings, is_stopping: Callable[[], bool]) -> FastAPI:
     @asynccontextmanager
     async def lifespan(app: FastAPI) -> AsyncIterator[None]:
-        app.state.runtime = runtime = Runtime(settings)
+        app.state.runtime = runtime = Runtime(settings, is_stopping)
         await runtime.decoders.warm_up()
         yield
+        # Requests that were cut short get a moment to say so.
+        await asyncio.sleep(0.1)
 
     app = FastAPI(
         title="blitd",
@@ -43,6 +47,7 @@ def create_app(settings: Settings) -> FastAPI:
         generate_unique_id_function=lambda route: route.name,
     )
     install_handlers(app)
+    app.add_middleware(AnswerWhenCutShort)
     app.add_middleware(LoopbackOnly)
     for resource in (
         blits,

@@ -60,7 +60,7 @@ class _Once:
         for name, file in getattr(request.state, "files", {}).items():
             file.seek(0)
             digests[name] = hashlib.file_digest(file, "sha256").hexdigest()
-        body = getattr(request.state, "json", None)
+        body = json.loads(json.dumps(getattr(request.state, "json", None)), parse_int=float)
         meant = request.url.path, sorted(request.query_params.multi_items()), body, digests
         return hashlib.sha256(json.dumps(meant, sort_keys=True).encode()).hexdigest()
 

@@ -12,7 +12,7 @@ import socket
 import subprocess
 import sys
 import threading
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -70,12 +70,12 @@ class Parent(_Line):
         configure_logging()
         super().__init__(socket.socket(fileno=os.dup(sys.stdin.fileno())))
 
-    def end_together(self) -> None:
-        """From now on, exit at once when the parent is gone."""
+    def end_together(self, stop: Callable[[], None]) -> None:
+        """From now on, call `stop` when the parent asks for it, and exit at once if it is gone."""
 
         def watch() -> None:
             while self.receive() is not None:
-                pass
+                stop()
             os._exit(1)
 
         threading.Thread(target=watch, daemon=True).start()

@@ -3,20 +3,26 @@ from contextlib import contextmanager
 from tests.support.client import blit, ok, url_of
 from tests.support.service import wait_until
 
-SLOW_TEMPS = {
-    "large": {"format": "rgba_float16", "width": 2048, "height": 2048},
-    "small": {"format": "rgba_float16", "width": 64, "height": 64},
-}
+ENDLESS = 4000
+"""So many slow commands outlast any test."""
 
 
-def slow_commands(count):
-    return [blit("$large", "$small", filter="lanczos3")] * count
+def submit_slow(api, count, *first, then=()):
+    """A job with `count` slow commands between these."""
+    side = 24576 if api.device()["type"] == "gpu" else 512
+    temps = {
+        "large": {"format": "rgba_float16", "width": side, "height": side},
+        "small": {"format": "rgba_float16", "width": side, "height": 64},
+    }
+    return api.submit(
+        *first, *[blit("$large", "$small", filter="lanczos3")] * count, *then, temps=temps
+    )
 
 
 @contextmanager
 def device_kept_busy(api, *commands):
-    """A job that runs its commands first, and then far longer than any test. Gives its id."""
-    job = api.submit(*commands, *slow_commands(9000), temps=SLOW_TEMPS)
+    """An endless job that has run these commands, and is cancelled afterwards. Gives its id."""
+    job = submit_slow(api, ENDLESS, *commands)
     wait_until(lambda: api.job(job, wait=0)["progress"] > 0)
     try:
         yield job

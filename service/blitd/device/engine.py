@@ -120,8 +120,10 @@ class Engine:
                     events += [launch.enqueue(self._queue) for launch in ahead]
                     events[done].wait()
         finally:
-            with self._in_driver():
-                self._queue.finish()
+            # Not the whole queue: the next batch may be keeping that full.
+            for event in events[-1:]:
+                with self._in_driver():
+                    event.wait()
         with self._in_driver():
             return float(events[-1].profile.end - events[0].profile.start) / 1e6 if events else 0.0
 

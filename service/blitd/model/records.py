@@ -44,6 +44,8 @@ class Failure:
 class Job:
     device: str
     reply: Reply
+    keep_seconds: float = 86400
+    """Counted from its end."""
     state: JobState = JobState.QUEUED
     progress: float = 0
     error: Failure | None = None

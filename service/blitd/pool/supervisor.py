@@ -42,7 +42,7 @@ class Supervised:
     def ask_to_stop(self) -> None:
         with self._replacing:
             self._stopping.set()
-            self._child.process.terminate()
+            self._child.send("stop")
 
     def await_stop(self, seconds: float | None = None) -> None:
         """With no time given, a child has as long as it keeps reporting."""

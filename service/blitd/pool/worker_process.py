@@ -34,11 +34,14 @@ _SHARE_OF_MEMORY = {"gpu": 0.9, "cpu": 0.5}
 
 
 def main() -> None:
-    # Blocked before any thread starts, so that neither they nor LLVM's handlers get these.
+    # A worker must outlast the API's draining, so only its parent may stop it. The signals are
+    # also blocked, in every thread to come, because LLVM installs handlers of its own.
+    signal.signal(signal.SIGTERM, signal.SIG_IGN)
     signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGTERM, signal.SIGINT})
     parent = Parent()
     arguments = parent.receive()
-    parent.end_together()
+    must_stop = threading.Event()
+    parent.end_together(must_stop.set)
     settings = Settings(**arguments["settings"])
     engine = Engine(arguments["index"])
     self_test(engine)
@@ -64,7 +67,7 @@ def main() -> None:
 
     parent.send("ready")
     _repeat(_HEARTBEAT_SECONDS, beat)
-    signal.sigwait({signal.SIGTERM})
+    must_stop.wait()
     deadline = time.monotonic() + settings.drain_seconds
     while not server.is_idle and time.monotonic() < deadline:
         time.sleep(0.02)

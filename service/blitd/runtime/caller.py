@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from blitd.model.handles import Descriptor, Handle, Kind, new_id
 from blitd.model.records import Receipt, Reply
-from blitd.store.rows import now
+from blitd.store.rows import expiry, now
 
 
 class IdempotencyKey(NamedTuple):
@@ -27,7 +27,3 @@ class Caller:
 
     def receipt(self, reply: Reply) -> Handle | None:
         return self.key and self.handle(Receipt(*self.key, reply), None, self.keep_seconds)
-
-
-def expiry(ttl: float | None) -> int | None:
-    return None if ttl is None else now() + round(ttl * 1e6)

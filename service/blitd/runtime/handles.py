@@ -14,7 +14,7 @@ from blitd.model.handles import Device, Handle, Kind
 from blitd.model.records import Reply
 from blitd.model.requests.handles import HandleRequest, ListQuery
 from blitd.runtime.call import Call, check_kind
-from blitd.runtime.caller import expiry
+from blitd.store.rows import expiry
 
 _COURTESY_SECONDS = 2
 

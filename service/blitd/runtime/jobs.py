@@ -20,7 +20,11 @@ async def get_job(call: Call, id: str, wait: float = 0) -> Handle:
     deadline, pause = time.monotonic() + wait, 0.002
     while True:
         handle = await call.handle(id, Kind.JOB)
-        if _job(handle).state.is_final or time.monotonic() >= deadline:
+        if (
+            _job(handle).state.is_final
+            or time.monotonic() >= deadline
+            or call.runtime.is_stopping()
+        ):
             return handle
         await asyncio.sleep(pause := min(2 * pause, _LONGEST_POLL_SECONDS))
 

@@ -1,7 +1,7 @@
 """What the requests of one API process share. None of it is state that matters."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from blitd.files.budget import ByteBudget
@@ -16,7 +16,8 @@ from blitd.store.devices import DeviceTable
 
 
 class Runtime:
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, is_stopping: Callable[[], bool]) -> None:
+        self.is_stopping = is_stopping
         self.settings = settings
         self.database = Database(settings.database)
         self.devices = DeviceTable(self.database)

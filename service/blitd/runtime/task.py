@@ -76,8 +76,8 @@ class Task:
 
     async def submit(self, plan: Plan, output: Output | None) -> Handle:
         """Start the plan as a job, whose handle this gives."""
-        job = Job(self._device.id, self._kept_reply(plan, output))
-        handle = self._caller.handle(job, None, self._caller.keep_seconds)
+        job = Job(self._device.id, self._kept_reply(plan, output), self._caller.keep_seconds)
+        handle = self._caller.handle(job, label=None, ttl=None)
         plan.batch.records = Records(receipt=self._caller.receipt(Reply()), job=handle)
         await self.session.submit(await self._finished(plan))
         return handle

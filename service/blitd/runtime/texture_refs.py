@@ -12,9 +12,9 @@ from blitd.plan.scope import binding
 from blitd.plan.texture_refs import bound
 from blitd.plan.textures import resource_id, sampler_of
 from blitd.runtime.call import Call
-from blitd.runtime.caller import expiry
 from blitd.runtime.handles import delete_handle, free_memory, patched_fields
 from blitd.runtime.textures import sampler_ids
+from blitd.store.rows import expiry
 
 
 async def get_ref(call: Call, name: str) -> Handle:

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from sqlalchemy import ColumnElement, Connection, exists, insert, select, update
+from sqlalchemy import ColumnElement, Connection, exists, func, insert, select, update
 
 from blitd.model.batch import Records
 from blitd.model.errors import BlitError, Code
@@ -13,6 +13,7 @@ from blitd.store.rows import (
     by_name,
     delete_handles,
     descriptor_columns,
+    expiry,
     handle_from,
     now,
     read_row,
@@ -44,7 +45,10 @@ def check_key_is_unused(connection: Connection, receipt: Handle) -> None:
 def update_job(connection: Connection, id: str, job: Job) -> bool:
     """A final state never changes. Says whether the job was still there to update."""
     unfinished = update(handles).where(handles.c.id == id, handles.c.running_on.is_not(None))
-    return bool(connection.execute(unfinished.values(descriptor_columns(job))).rowcount)
+    values = descriptor_columns(job)
+    if job.state.is_final:
+        values["expires_at"] = func.coalesce(handles.c.expires_at, expiry(job.keep_seconds))
+    return bool(connection.execute(unfinished.values(values)).rowcount)
 
 
 def fail_jobs(connection: Connection, whose: ColumnElement[bool]) -> None:

@@ -40,6 +40,10 @@ def now() -> int:
     return time.time_ns() // 1000
 
 
+def expiry(ttl: float | None) -> int | None:
+    return None if ttl is None else now() + round(ttl * 1e6)
+
+
 def in_statements(ids: list[str]) -> list[list[str]]:
     return [ids[at : at + _IDS_PER_STATEMENT] for at in range(0, len(ids), _IDS_PER_STATEMENT)]
 

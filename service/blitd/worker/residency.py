@@ -89,8 +89,7 @@ class Residency:
             self._changed.notify_all()
             if watch.is_cancelled:
                 raise Cancelled
-            if self._closed:
-                raise BlitError(Code.DEVICE_UNAVAILABLE, "the device's worker is stopping")
+            self.check_open()
             self._locked |= ticket.ids
             self._claimed_bytes += size
         try:
@@ -116,13 +115,23 @@ class Residency:
         if block is not None:
             self._free(block)
 
-    def close(self) -> list[Block]:
-        """Admit no one else, wait for those inside, and give what is on the device."""
+    def blocks(self) -> dict[str, Block]:
+        """Those on the device, by id."""
         with self._changed:
-            self._closed = True
-            self._changed.notify_all()
+            return dict(self._resident)
+
+    def close(self) -> None:
+        """Admit no one else."""
+        self._closed = True
+        self.wake()
+
+    def check_open(self) -> None:
+        if self._closed:
+            raise BlitError(Code.DEVICE_UNAVAILABLE, "the device's worker is stopping")
+
+    def wait_until_idle(self) -> None:
+        with self._changed:
             self._changed.wait_for(lambda: not self._locked)
-            return list(self._resident.values())
 
     def _may_enter(self, ticket: _Ticket) -> bool:
         """No one overtakes an earlier ticket for the same block, or one that waits for room."""

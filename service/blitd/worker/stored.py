@@ -55,10 +55,14 @@ class Stored(Block):
             self._record(replace(state, rewritten=rewritten, version=state.version + 1))
 
     def save(self) -> None:
-        if self.state.dirty:
-            saved = self.with_patch(replace(self.state, dirty=False), [self._whole])
+        if not self.state.dirty:
+            return
+        saved = replace(self.state, dirty=False)
+        # Memory that is wholly lost holds nothing, and a file of it would pass for its pixels.
+        if saved.rewritten != ():
+            saved = self.with_patch(saved, [self._whole])
             self._backing.pixels.sync()
-            self._record(saved)
+        self._record(saved)
 
     def with_patch(self, after: State, written: Collection[Region]) -> State:
         """Save what was written, and give the state that names the new file."""

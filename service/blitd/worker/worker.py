@@ -6,6 +6,7 @@ import time
 from collections.abc import Collection, Iterable, Mapping
 from contextlib import suppress
 
+from blitd.device.launch.base import Launch
 from blitd.model.batch import Batch, Outcome
 from blitd.model.errors import BlitError
 from blitd.store.ledger import State
@@ -18,6 +19,8 @@ from blitd.worker.watch import UNWATCHED, Watch
 log = logging.getLogger(__name__)
 
 _FREED_AT_ONCE = 5000
+_TURN = "the device"
+"""Locked like memory, so that turns come in order and a wait for one can be given up."""
 
 
 class Worker:
@@ -25,7 +28,6 @@ class Worker:
         self.residency = Residency(backing.engine, capacity)
         self._backing = backing
         self._versions = ScratchVersions(backing)
-        self._turn = threading.Lock()
         self._collecting = threading.Lock()
 
     def transient(self, size: int) -> Transient:
@@ -52,12 +54,9 @@ class Worker:
             try:
                 commit = Commit(batch, stored, backing)
                 launches = backing.engine.prepare(batch.operations, memory)
-                commit.begin()
-                with self._turn:
+                with self.residency.lock([_TURN], watch=watch):
                     queue_ms = (time.perf_counter() - arrived) * 1000
-                    if commit.writes_scratch:
-                        watch.bind()
-                    device_ms = backing.engine.run(launches, watch.progress)
+                    device_ms = self._launch(launches, commit, watch)
                 watch.bind()
                 undo = batch.undo
                 commit.finish(self._versions, device_ms)
@@ -98,13 +97,34 @@ class Worker:
         self._versions.publish()
 
     def stop(self) -> None:
-        """Finish what is running, and save scratch memory for the next start."""
-        for block in self.residency.close():
+        """Save scratch memory for the next start: first what no batch is still writing."""
+        self.residency.close()
+        with self.residency.lock_idle(self.residency.blocks()) as idle:
+            self._save(block for id, block in self.residency.blocks().items() if id in idle)
+        self.residency.wait_until_idle()
+        self._save(self.residency.blocks().values())
+
+    def _save(self, blocks: Iterable[Block]) -> None:
+        for block in blocks:
             try:
                 if isinstance(block, Stored):
                     block.save()
             except BlitError as error:
                 log.error("scratch memory %s could not be saved: %s", block.id, error)
+
+    def _launch(self, launches: list[Launch], commit: Commit, watch: Watch) -> float:
+        """A batch that writes scratch memory runs to its end; any other can be cut short."""
+        is_bound = commit.writes_scratch
+        if is_bound:
+            watch.bind()
+            commit.begin()
+
+        def on_progress(fraction: float) -> None:
+            watch.progress(fraction)
+            if not is_bound:
+                self.residency.check_open()
+
+        return self._backing.engine.run(launches, on_progress)
 
     def _blocks(self, batch: Batch, transients: Mapping[str, Transient]) -> list[Block]:
         return [
