@@ -159,3 +159,16 @@ def test_limits_are_named(api, image):
 def test_unknown_routes_and_methods(api):
     refused(api.get("/v1/pictures"), 404, "route_not_found")
     refused(api.put("/v1/blits"), 405, "method_not_allowed")
+
+
+def test_temps_that_cannot_fit_are_refused_before_their_commands_are_planned(api):
+    sides = {"a": 65536, "b": 60000}
+    temps = {
+        name: {"format": "r_float32", "width": n, "height": n, "depth": n}
+        for name, n in sides.items()
+    }
+    refused(api.try_run(*[blit("$a", "$b")] * 1000, temps=temps), 507, "out_of_memory", "temps")
+
+
+def test_an_empty_body_is_no_batch(api):
+    refused(api.post("/v1/blits", content=b""), 422, "invalid_value", None, "commands")

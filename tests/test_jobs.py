@@ -54,8 +54,10 @@ def test_a_result_is_kept_until_its_job_is_deleted(api, rng):
 def test_a_bad_batch_is_refused_and_makes_no_job(api):
     before = api.get("/v1/usage").json()
     refused(api.try_run(fill("$none", [0]), headers=AS_JOB), 422, "invalid_value")
-    huge = {"t": {"format": "rgba_float32", "width": 65536, "height": 65536, "depth": 64}}
-    refused(api.try_run(temps=huge, headers=AS_JOB), 507, "out_of_memory")
+    # The temp fits, but not together with a copy of it as the result.
+    depth = api.device()["memory_total"] // 2**24
+    huge = {"t": {"format": "r_uint8", "width": 4096, "height": 4096, "depth": depth}}
+    refused(api.try_run(temps=huge, result={"image": "$t"}, headers=AS_JOB), 507, "out_of_memory")
     assert api.get("/v1/usage").json() == before
 
 

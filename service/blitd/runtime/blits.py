@@ -33,9 +33,10 @@ async def run_blits(
             image = plan_image(shape, "")
         named[f"${name}"] = replace(image, memory=plan.temp(image.size))
     task = await call.begin()
+    task.check_temps_fit(plan)
     named |= await _stage_inputs(task, plan, files, request.inputs)
     scope = Scope(named)
-    plan_commands(plan, scope, request.commands)
+    await asyncio.to_thread(plan_commands, plan, scope, request.commands)
     output = plan_result(plan, scope, request.result, call.limits) if request.result else None
     if as_job:
         return await task.submit(plan, output)

@@ -13,6 +13,7 @@ from blitd.files.encode import encode_picture
 from blitd.files.npy import npy_header
 from blitd.model.batch import Batch, NewAllocation, Outcome, Records
 from blitd.model.choices import Container, Durability
+from blitd.model.errors import BlitError, Code
 from blitd.model.handles import Allocation, Device, Handle, new_memory_id
 from blitd.model.image import Image
 from blitd.model.output import Output
@@ -55,6 +56,12 @@ class Task:
         self._caller = caller
         self._device = device
         self._known = known
+
+    def check_temps_fit(self, plan: Plan) -> None:
+        """Planning takes longer the larger the images are, so hopeless ones are refused first."""
+        if (size := sum(plan.batch.temps.values())) > self._device.memory_total:
+            detail = f"the temps need {size} bytes; the device has {self._device.memory_total}"
+            raise BlitError(Code.OUT_OF_MEMORY, detail, "temps")
 
     async def stage_file(self, plan: Plan, file: BinaryIO, options: ImportOptions) -> Image:
         """Decode a file into staging memory."""

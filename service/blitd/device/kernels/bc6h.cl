@@ -8,7 +8,8 @@ INLINE int sign_extended(uint value, uint bits) {
 INLINE int bc6h_widened(uint stored, uint bits, bool is_signed) {
     const int value = is_signed ? sign_extended(stored, bits) : (int)(stored & ((1 << bits) - 1));
     if (bits == 16 || value == 0) return value;
-    const uint width = bits - is_signed, magnitude = GREATER(value, -value), top = 0xFFFF >> is_signed;
+    const uint width = bits - is_signed, magnitude = GREATER(value, -value),
+               top = 0xFFFF >> is_signed;
     const int wide = magnitude >= (1 << width) - 1 ? top : (2 * magnitude + 1) << (15 - bits);
     return value < 0 ? -wide : wide;
 }
@@ -29,7 +30,8 @@ static float4 bc6h_texel(ulong2 block, uint texel, bool is_signed) {
     const uint subsets = (code & 3) == 3 ? 1 : 2;
     const uint partition = subsets == 2 ? block_bits(block, 77, 5) : 0;
     const uint subset = subset_of(subsets, partition, texel);
-    const int weight = weight_of(block, subsets == 2 ? 82 : 65, 5 - subsets, subsets, partition, texel);
+    const int weight =
+        weight_of(block, subsets == 2 ? 82 : 65, 5 - subsets, subsets, partition, texel);
 
     float values[3];
     for (uint channel = 0; channel < 3; channel++) {
@@ -37,7 +39,8 @@ static float4 bc6h_texel(ulong2 block, uint texel, bool is_signed) {
         for (uint end = 0; end < 2; end++) {
             const uint endpoint = 2 * subset + end, delta_bits = mode->delta_bits[channel];
             uint value = stored[4 * channel + endpoint];
-            if (endpoint && delta_bits) value = stored[4 * channel] + sign_extended(value, delta_bits);
+            if (endpoint && delta_bits)
+                value = stored[4 * channel] + sign_extended(value, delta_bits);
             ends[end] = bc6h_widened(value, mode->endpoint_bits, is_signed);
         }
         // Scaling by 31/64, or 31/32 beside a sign, keeps the half's bits below infinity.

@@ -3,7 +3,8 @@
 // After the mode's own bits comes a list of runs. R(e, low, count) is `count` bits of endpoint e's
 // red, from bit `low` up. Endpoints 0 and 1 are the first subset's, 2 and 3 the second's.
 
-#define RUN_OF(channel, endpoint, low, count) ((channel) << 10 | (endpoint) << 8 | (low) << 4 | (count))
+#define RUN_OF(channel, endpoint, low, count) \
+    ((channel) << 10 | (endpoint) << 8 | (low) << 4 | (count))
 #define R(endpoint, low, count) RUN_OF(0, endpoint, low, count)
 #define G(endpoint, low, count) RUN_OF(1, endpoint, low, count)
 #define B(endpoint, low, count) RUN_OF(2, endpoint, low, count)

@@ -40,9 +40,11 @@ static int4 bc7_texel(ulong2 block, uint texel) {
     const int second = !mode.second_index_bits ? first
         : weight_of(block, indices + 16 * mode.index_bits - 1, mode.second_index_bits, 1, 0, texel);
 
-    const uint subset = subset_of(mode.subsets, partition, texel), per_subset = mode.low_bits_per_subset;
+    const uint subset = subset_of(mode.subsets, partition, texel),
+               per_subset = mode.low_bits_per_subset;
     const int low_bit = per_subset ? (int)block_bits(block, low_bits + subset * per_subset, 1) : -1;
-    const int high_bit = per_subset == 2 ? (int)block_bits(block, low_bits + subset * 2 + 1, 1) : low_bit;
+    const int high_bit =
+        per_subset == 2 ? (int)block_bits(block, low_bits + subset * 2 + 1, 1) : low_bit;
     int values[4] = {0, 0, 0, 255};
     for (uint channel = 0; channel < (mode.alpha_bits ? 4 : 3); channel++) {
         const uint bits = channel < 3 ? mode.color_bits : mode.alpha_bits;
@@ -52,5 +54,8 @@ static int4 bc7_texel(ulong2 block, uint texel) {
                                        (channel == 3) != swaps_indices ? second : first);
     }
     const int4 color = (int4)(values[0], values[1], values[2], values[3]);
-    return rotation == 1 ? color.wyzx : rotation == 2 ? color.xwzy : rotation == 3 ? color.xywz : color;
+    return rotation == 1   ? color.wyzx
+           : rotation == 2 ? color.xwzy
+           : rotation == 3 ? color.xywz
+                           : color;
 }

@@ -7,7 +7,8 @@ INLINE float3 widened_565(uint color) {
 
 // Only BC1 itself has the mode with three colours and a transparent one.
 INLINE float4 color_block_texel(ulong block, uint texel, bool may_be_clear) {
-    const uint first = block & 0xFFFF, second = block >> 16 & 0xFFFF, index = block >> (32 + 2 * texel) & 3;
+    const uint first = block & 0xFFFF, second = block >> 16 & 0xFFFF,
+               index = block >> (32 + 2 * texel) & 3;
     const bool has_three = may_be_clear && first <= second;
     if (has_three && index == 3) return 0;
     const float steps = has_three ? 2 : 3, step = index == 1 ? steps : index ? index - 1 : 0;
@@ -48,7 +49,8 @@ static float4 block_texel(global const uchar *at, uint kind, uint texel) {
         return (float4)(channel_block_texel(low, texel, is_signed),
                         channel_block_texel(high, texel, is_signed), 0, 1);
     }
-    if (kind != BLOCKS_BC7) return bc6h_texel((ulong2)(low, high), texel, kind == BLOCKS_BC6H_SIGNED);
+    if (kind != BLOCKS_BC7)
+        return bc6h_texel((ulong2)(low, high), texel, kind == BLOCKS_BC6H_SIGNED);
     const int4 codes = bc7_texel((ulong2)(low, high), texel);
     return (float4)(exact_fraction(codes.x, 255), exact_fraction(codes.y, 255),
                     exact_fraction(codes.z, 255), exact_fraction(codes.w, 255));

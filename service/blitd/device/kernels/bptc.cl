@@ -1,7 +1,9 @@
 // What BC6H and BC7 share: a 128-bit block, partitions, and interpolation.
 
 INLINE uint block_bits(ulong2 block, uint at, uint count) {
-    const ulong from = at >= 64 ? block.y >> (at - 64) : at ? block.x >> at | block.y << (64 - at) : block.x;
+    const ulong from = at >= 64 ? block.y >> (at - 64)
+                       : at     ? block.x >> at | block.y << (64 - at)
+                                : block.x;
     return from & ((1UL << count) - 1);
 }
 
@@ -11,12 +13,15 @@ INLINE uint subset_of(uint subsets, uint partition, uint texel) {
 }
 
 // A texel's weight out of 64, from the indices of `bits` bits that begin at `start`.
-INLINE int weight_of(ulong2 block, uint start, uint bits, uint subsets, uint partition, uint texel) {
+INLINE int weight_of(ulong2 block, uint start, uint bits, uint subsets, uint partition,
+                     uint texel) {
     uint anchors = 1;
     if (subsets == 2) anchors |= 1 << TWO_ANCHORS[partition];
-    if (subsets == 3) anchors |= 1 << (THREE_ANCHORS[partition] >> 4) | 1 << (THREE_ANCHORS[partition] & 15);
+    if (subsets == 3)
+        anchors |= 1 << (THREE_ANCHORS[partition] >> 4) | 1 << (THREE_ANCHORS[partition] & 15);
     const uint at = start + texel * bits - popcount(anchors & ((1 << texel) - 1));
-    const uint index = block_bits(block, at, bits - (anchors >> texel & 1)), steps = (1 << bits) - 1;
+    const uint index = block_bits(block, at, bits - (anchors >> texel & 1)),
+               steps = (1 << bits) - 1;
     return (index * 64 + steps / 2) / steps;
 }
 

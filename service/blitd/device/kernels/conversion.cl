@@ -93,7 +93,8 @@ INLINE void write_color(global uchar *at, float4 color, bool clear, Conversion c
     if (DOES(ADD)) color += below;
 
     // BT.709, arranged so that a grey stays exactly itself.
-    if (DOES(LUMA)) color.x = color.y + 0.2126f * (color.x - color.y) + 0.0722f * (color.z - color.y);
+    if (DOES(LUMA))
+        color.x = color.y + 0.2126f * (color.x - color.y) + 0.0722f * (color.z - color.y);
     if (DOES(ENCODE)) color = encode_srgb(color);
     store_channels(at, color_to_codes(color, format), conversion);
 }
@@ -116,10 +117,12 @@ INLINE void convert_texel(global const uchar *from, global uchar *to, Conversion
     const uint4 codes = load_codes(from, format);
     const bool missing = is_missing(codes, conversion);
     if (DOES(INTEGERS)) {
-        if (!(missing && DOES(ADD))) write_integers(to, codes_to_integers(codes, format), conversion);
+        if (!(missing && DOES(ADD)))
+            write_integers(to, codes_to_integers(codes, format), conversion);
     } else if (missing && !DOES(CLEAR_MISSING)) {
         write_missing(to, codes, conversion);
     } else {
-        write_color(to, read_color(codes, format, DOES(DECODE), true, srgb), missing, conversion, srgb);
+        write_color(to, read_color(codes, format, DOES(DECODE), true, srgb), missing, conversion,
+                    srgb);
     }
 }

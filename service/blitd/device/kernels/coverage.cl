@@ -28,7 +28,8 @@ KERNEL coverage_count(COVERAGE_ARGUMENTS) {
     FOR_EACH_TEXEL(x, y, op.extent) {
         const uint4 codes = load_codes(memory + texel_at(op.view, x, y, z), format);
         const float alpha = codes_to_color(codes, format, true).w;
-        if (op.is_first_level && alpha >= op.cutoff) atomic_inc(&TALLY_AT(y, z)->first_level_passes);
+        if (op.is_first_level && alpha >= op.cutoff)
+            atomic_inc(&TALLY_AT(y, z)->first_level_passes);
         if (!op.is_first_level && bin_of(alpha)) atomic_inc(&TALLY_AT(y, z)->bins[bin_of(alpha)]);
     }
 }

@@ -62,7 +62,9 @@ KERNEL resample_pass(RESAMPLE_ARGUMENTS) {
     const uint z = get_global_id(2);
     const long step = op.axis == 0 ? op.src.step_x : op.axis == 1 ? op.src.step_y : op.src.step_z;
     FOR_EACH_TEXEL(x, y, op.extent) {
-        global const uint *taps = op.axis == 0 ? TAPS(x, x) : op.axis == 1 ? TAPS(y, y) : TAPS(z, z);
+        global const uint *taps = op.axis == 0   ? TAPS(x, x)
+                                  : op.axis == 1 ? TAPS(y, y)
+                                                 : TAPS(z, z);
         global const uchar *from =
             src + texel_at(op.src, FIRST_TAP(x, x), FIRST_TAP(y, y), FIRST_TAP(z, z));
         const uint count = taps[1];

@@ -1,6 +1,6 @@
 // Reads a texture at a list of points.
 
-// Where each point's words are. A column is the first word of a value, or -1 if all points share it.
+// A column is where a value begins among a point's words, or -1 if all points share the value.
 typedef struct {
     float4 ddx, ddy;
     uint count, words, mode, component;
@@ -12,8 +12,8 @@ INLINE uint4 load_vector(global const uint *words, uint count) {
     return (uint4)(words[0], count > 1 ? words[1] : 0, count > 2 ? words[2] : 0, 0);
 }
 
-KERNEL sample_points(TEXTURE_ARGUMENTS, global const uint *restrict words, global uint4 *restrict values,
-                     const Points points) {
+KERNEL sample_points(TEXTURE_ARGUMENTS, global const uint *restrict words,
+                     global uint4 *restrict values, const Points points) {
     const Texture texture = THE_TEXTURE;
     const uint dimensions = how.dimensions;
     FOR_EACH_X(i, points.count) {
@@ -26,8 +26,10 @@ KERNEL sample_points(TEXTURE_ARGUMENTS, global const uint *restrict words, globa
             values[i] = gather(&texture, as_float4(at), points.component);
         } else if (points.uses_gradients) {
             const int across = points.ddx_column, down = points.ddy_column;
-            const float4 ddx = across < 0 ? points.ddx : as_float4(load_vector(point + across, dimensions));
-            const float4 ddy = down < 0 ? points.ddy : as_float4(load_vector(point + down, dimensions));
+            const float4 ddx =
+                across < 0 ? points.ddx : as_float4(load_vector(point + across, dimensions));
+            const float4 ddy =
+                down < 0 ? points.ddy : as_float4(load_vector(point + down, dimensions));
             values[i] = sample_gradients(&texture, as_float4(at), ddx, ddy);
         } else {
             values[i] = sample_lod(&texture, as_float4(at), as_float(lod));

@@ -13,7 +13,8 @@ INLINE Sum empty_sum(Conversion conversion) {
 // Unsigned formats hold a normal as (n + 1) / 2, and those with two channels leave out its z.
 INLINE float4 to_normal(float4 color, uint format) {
     if (NUMBER(format) == NUMBER_UNORM) color.xyz = color.xyz * 2 - 1;
-    if (COMPONENTS(format) == 2) color.z = sqrt(saturated(1 - color.x * color.x - color.y * color.y));
+    if (COMPONENTS(format) == 2)
+        color.z = sqrt(saturated(1 - color.x * color.x - color.y * color.y));
     return color;
 }
 

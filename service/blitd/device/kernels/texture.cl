@@ -26,7 +26,8 @@ typedef struct {
 #define BORDER -1
 
 // Each index has been checked against the level's extent.
-static uint4 texel_value(const Texture *texture, global const Level *level, uint x, uint y, uint z) {
+static uint4 texel_value(const Texture *texture, global const Level *level, uint x, uint y,
+                         uint z) {
 #if HAS_BLOCKS
     global const uchar *block = texture->memory + texel_at(level->view, x / 4, y / 4, z);
     const float4 color = block_texel(block, texture->how.blocks, y % 4 * 4 + x % 4);
@@ -62,11 +63,13 @@ INLINE float bounded(float value) {
     return value > -0x1p22f ? LESSER(value, 0x1p22f) : -0x1p22f;
 }
 
-INLINE Pair pair_on(const Sampling *how, global const Level *level, float4 at, int axis, bool is_linear) {
+INLINE Pair pair_on(const Sampling *how, global const Level *level, float4 at, int axis,
+                    bool is_linear) {
     const int size = PICK(level->extent, axis);
     float coordinate = PICK(at, axis);
     if (axis >= how->dimensions) {
-        const int layer = axis == how->layer_axis ? clamp((int)rint(bounded(coordinate)), 0, size - 1) : 0;
+        const int layer =
+            axis == how->layer_axis ? clamp((int)rint(bounded(coordinate)), 0, size - 1) : 0;
         return (Pair){layer, layer, 0};
     }
     const uint mode = PICK(how->address, axis);
@@ -141,7 +144,8 @@ static uint4 gather(const Texture *texture, float4 at, int component) {
     const int layer = pair_on(&texture->how, level, at, 2, true).low;
     uint4 values = 0;
     for (uint i = 0; i < 4; i++) {
-        const uint4 value = tap(texture, level, i == 1 || i == 2 ? x.high : x.low, i < 2 ? y.high : y.low, layer);
+        const uint4 value =
+            tap(texture, level, i == 1 || i == 2 ? x.high : x.low, i < 2 ? y.high : y.low, layer);
         values = (uint4)(values.yzw, PICK(value, component));
     }
     return values;

@@ -14,7 +14,8 @@ INLINE float4 add_product(float4 sum, float4 column, float input) {
     return column != 0 ? column * input + sum : sum;
 }
 
-KERNEL warp(TEXTURE_ARGUMENTS, global const uchar *restrict map, global uchar *restrict dst, const Warp op) {
+KERNEL warp(TEXTURE_ARGUMENTS, global const uchar *restrict map, global uchar *restrict dst,
+            const Warp op) {
     const Texture texture = THE_TEXTURE;
     const Conversion conversion = op.conversion;
     const bool needs_gradients = !map && (how.levels > 1 || how.max_anisotropy > 1);
@@ -41,12 +42,15 @@ KERNEL warp(TEXTURE_ARGUMENTS, global const uchar *restrict map, global uchar *r
         }
 
         global uchar *to = dst + texel_at(op.dst, x, y, z);
-        const long4 integers = IS_SIGNED(how.format) ? convert_long4(as_int4(value)) : convert_long4(value);
+        const long4 integers =
+            IS_SIGNED(how.format) ? convert_long4(as_int4(value)) : convert_long4(value);
         if (DOES(INTEGERS)) {
             write_integers(to, integers, conversion);
         } else {
-            const float4 color = IS_INTEGER(how.format) ? convert_float4(integers) : as_float4(value);
-            if (!DOES(FIND_MISSING) || all(color == color)) write_color(to, color, false, conversion, srgb);
+            const float4 color =
+                IS_INTEGER(how.format) ? convert_float4(integers) : as_float4(value);
+            if (!DOES(FIND_MISSING) || all(color == color))
+                write_color(to, color, false, conversion, srgb);
         }
     }
 }

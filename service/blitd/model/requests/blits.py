@@ -1,8 +1,8 @@
 """The body of `POST /v1/blits`."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, ConfigDict, Discriminator, Field, Tag
+from pydantic import BeforeValidator, ConfigDict, Discriminator, Field, Tag, model_validator
 
 from blitd.model.choices import Blend, Container, Filter, Fit, Flip, Units
 from blitd.model.requests.fields import (
@@ -165,3 +165,9 @@ class BlitsRequest(Request):
     commands: list[Command] = Field(default=[])
     result: Result | None = None
     """The image to answer with."""
+
+    @model_validator(mode="after")
+    def _asks_for_something(self) -> Self:
+        if not self.model_fields_set & {"commands", "result"}:
+            raise ValueError("a batch needs commands or a result")
+        return self
