@@ -76,7 +76,7 @@ class Programs:
         with self._building[source]:
             if source not in self._programs:
                 program = cl.Program(self._context, self._text(source))
-                self._programs[source] = program.build(["-cl-std=CL1.2"])
+                self._programs[source] = program.build(["-cl-std=CL1.2", "-w"])
             return self._programs[source]
 
     def _text(self, source: Source) -> str:
