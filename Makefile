@@ -8,7 +8,7 @@ serve: device
 	exec $(BIN)/blitd serve $(ARGS)
 
 test: device
-	$(BIN)/pytest $(ARGS)
+	$(BIN)/pytest --numprocesses 2 --dist worksteal $(ARGS)
 
 bench: device
 	$(BIN)/python -m benchmarks $(ARGS)

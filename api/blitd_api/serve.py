@@ -17,8 +17,10 @@ from blitd_api.addresses import is_loopback
 
 
 def serve(settings: Settings) -> None:
-    # From here on SIGTERM, like Ctrl-C, unwinds the stack and so stops what has started.
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    # Either signal unwinds the stack and so stops what has started. A shell's background job
+    # begins with SIGINT ignored, so that one is set too.
+    for number in (signal.SIGTERM, signal.SIGINT):
+        signal.signal(number, signal.default_int_handler)
     with ExitStack() as stack:
         listener = stack.enter_context(_listen(settings))
         # API processes load while the workers test their devices, but must stop before them.
