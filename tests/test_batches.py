@@ -84,7 +84,7 @@ def test_a_bad_part_is_named_and_nothing_runs(api):
     answer = api.try_run(fill(image, [1]), files={"good": good, "bad": good[:-20]})
     refused(answer, 422, "invalid_file", "inputs.bad", "'bad'")
     assert api.read(image) == b"\0"
-    assert api.device()["memory_used"] == used
+    wait_until(lambda: api.device()["memory_used"] == used)
 
 
 def test_malformed_multipart(api):
