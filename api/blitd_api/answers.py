@@ -4,7 +4,6 @@ from typing import Any
 
 from fastapi.responses import StreamingResponse
 
-from blitd.model.batch import Outcome
 from blitd.model.choices import Container
 from blitd.runtime.task import Download
 
@@ -41,8 +40,8 @@ def bytes_in(*containers: Container) -> dict[int | str, dict[str, Any]]:
     return {200: {"content": {MEDIA_TYPES[it]: {"schema": BINARY} for it in containers}}}
 
 
-def server_timing(outcome: Outcome, codec_ms: float) -> dict[str, str]:
-    times = {"queue": outcome.queue_ms, "device": outcome.device_ms, "codec": codec_ms}
+def server_timing(queue_ms: float, device_ms: float, codec_ms: float) -> dict[str, str]:
+    times = {"queue": queue_ms, "device": device_ms, "codec": codec_ms}
     return {"Server-Timing": ", ".join(f"{name};dur={ms:.3f}" for name, ms in times.items())}
 
 
@@ -50,7 +49,7 @@ def streamed(download: Download, headers: dict[str, str] | None = None) -> Strea
     headers = {
         "Content-Length": str(download.size),
         "X-Content-Type-Options": "nosniff",
-        **server_timing(download.outcome, download.codec_ms),
+        **server_timing(download.outcome.queue_ms, download.outcome.device_ms, download.codec_ms),
         **(headers or {}),
     }
     return StreamingResponse(download.chunks, 200, headers, MEDIA_TYPES[download.output.container])

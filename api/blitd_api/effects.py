@@ -2,7 +2,6 @@
 
 from fastapi import Response
 
-from blitd.model.batch import Outcome
 from blitd.model.handles import Handle, Kind
 from blitd.model.records import Reply
 from blitd.runtime.task import Download
@@ -41,5 +40,5 @@ def answer(effect: Effect) -> Response:
     if effect.commands is None:
         return Response(status_code=204)
     body = BlitsInfo(commands=effect.commands, device_ms=effect.device_ms).model_dump_json()
-    timing = server_timing(Outcome(effect.queue_ms, effect.device_ms, {}), effect.codec_ms)
+    timing = server_timing(effect.queue_ms, effect.device_ms, effect.codec_ms)
     return Response(body, 200, timing, "application/json")
