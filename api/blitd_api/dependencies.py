@@ -23,4 +23,6 @@ async def _call(request: Request) -> AsyncIterator[Call]:
 
 TheRuntime = Annotated[Runtime, Depends(_runtime)]
 ThisCall = Annotated[Call, Depends(_call)]
+ReadingCall = ThisCall
+LinkedCall = ThisCall
 UploadedFile = Annotated[BinaryIO, Depends(uploaded_file)]

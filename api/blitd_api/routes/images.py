@@ -14,6 +14,7 @@ from blitd_api.idempotency import Once
 from blitd_api.problems import documented
 from blitd_api.routes.handles import handle_router
 from blitd_api.routes.pixels import add_pixel_routes
+from blitd_api.routes.renders import add_render_routes
 
 router = handle_router(Kind.IMAGE)
 
@@ -49,3 +50,4 @@ async def _image(call: Call, id: str) -> Image:
 
 
 add_pixel_routes(router, "image", _image)
+add_render_routes(router, "image", _image)

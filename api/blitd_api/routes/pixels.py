@@ -1,41 +1,23 @@
 """The routes that move an image's pixels."""
 
-import re
 from collections.abc import Awaitable, Callable
 from typing import Annotated
 
-from fastapi import APIRouter, Header, Query, Request, Response
+from fastapi import APIRouter, Query, Request, Response
 
 from blitd.model.choices import Container
 from blitd.model.image import Image
 from blitd.model.requests.fields import BoxRequest
-from blitd.model.requests.images import DataQuery, RenderQuery
+from blitd.model.requests.images import DataQuery
 from blitd.model.requests.surfaces import PixelQuery
 from blitd.runtime import pixels, surfaces
 from blitd.runtime.call import Call
-from blitd_api.answers import FILE_BODY, PICTURES, RAW_BODY, bytes_in, streamed
+from blitd_api.answers import RAW_BODY, bytes_in, streamed
 from blitd_api.bodies import raw_body
-from blitd_api.dependencies import ThisCall, UploadedFile
+from blitd_api.dependencies import LinkedCall, ThisCall
 from blitd_api.descriptions.textures import PixelInfo
-from blitd_api.problems import documented
 
 Data = Annotated[DataQuery, Query()]
-Render = Annotated[RenderQuery, Query()]
-
-router = APIRouter(tags=["render"], responses=documented(413, 415, 429, 507))
-
-
-@router.post(
-    "/v1/render.{extension}",
-    response_class=Response,
-    responses=bytes_in(*PICTURES),
-    openapi_extra=FILE_BODY,
-)
-async def render_file(
-    call: ThisCall, extension: Container, query: Render, file: UploadedFile
-) -> Response:
-    """Render the file in the body, keeping nothing."""
-    return streamed(await pixels.render_file(call, file, extension, query))
 
 
 def add_pixel_routes(
@@ -63,7 +45,7 @@ def add_pixel_routes(
         return streamed(await pixels.read_pixels(call, await find(call, id), query))
 
     @router.get("/{id}/pixel", name=f"read_{noun}_pixel")
-    async def pixel(call: ThisCall, id: str, query: Annotated[PixelQuery, Query()]) -> PixelInfo:
+    async def pixel(call: LinkedCall, id: str, query: Annotated[PixelQuery, Query()]) -> PixelInfo:
         return PixelInfo(value=await surfaces.read_pixel(call, await find(call, id), query))
 
     @router.get(
@@ -77,22 +59,3 @@ def add_pixel_routes(
     ) -> Response:
         """The stored values as a file, never with less precision."""
         return streamed(await pixels.export(call, await find(call, id), extension, query))
-
-    @router.get(
-        "/{id}/render.{extension}",
-        name=f"render_{noun}",
-        response_class=Response,
-        responses=bytes_in(*PICTURES) | {304: {"description": "The client's copy is current."}},
-    )
-    async def render(
-        call: ThisCall,
-        id: str,
-        extension: Container,
-        query: Render,
-        if_none_match: Annotated[str, Header()] = "",
-    ) -> Response:
-        """An 8-bit picture to look at."""
-        held = re.findall(r'[^"]+', if_none_match)
-        tag, picture = await pixels.render(call, await find(call, id), extension, query, held)
-        headers = {"ETag": f'"{tag}"', "Cache-Control": "no-cache"}
-        return streamed(picture, headers) if picture else Response(None, 304, headers)

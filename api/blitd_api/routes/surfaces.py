@@ -11,6 +11,7 @@ from blitd_api.descriptions.textures import SurfaceInfo, ValuesInfo
 from blitd_api.idempotency import Once
 from blitd_api.routes.handles import handle_router
 from blitd_api.routes.pixels import add_pixel_routes
+from blitd_api.routes.renders import add_render_routes
 
 router = handle_router(Kind.SURFACE)
 
@@ -38,3 +39,4 @@ async def _image(call: Call, id: str) -> Image:
 
 
 add_pixel_routes(router, "surface", _image)
+add_render_routes(router, "surface", _image)

@@ -4,47 +4,25 @@ import threading
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from typing import Any
 
 import pyopencl as cl
 
 from blitd.device.discovery import describe, opencl_devices
 from blitd.device.lanes import Lanes
-from blitd.device.launch import resample, unpack
 from blitd.device.launch.base import Launch, Resources
-from blitd.device.launch.coverage import launch_coverage
-from blitd.device.launch.rows import launch_copy, launch_fill
-from blitd.device.launch.sample import launch_sample
-from blitd.device.launch.scatter import launch_scatter
-from blitd.device.launch.warp import launch_warp
+from blitd.device.launch.launchers import LAUNCHERS, LIKELY_SOURCES
+from blitd.device.launch.rows import launch_fill
 from blitd.device.programs import Programs
 from blitd.device.tables import Tables
 from blitd.model.errors import BlitError, Code
 from blitd.model.operations import (
-    Copy,
-    Coverage,
     Fill,
     Operation,
-    Resample,
-    Sample,
-    Scatter,
-    Unpack,
-    Warp,
 )
 from blitd.model.regions import Region
 
 Memory = cl.Buffer
 
-_LAUNCHERS: dict[type[Operation], Callable[[Resources, Any], Launch]] = {
-    Copy: launch_copy,
-    Fill: launch_fill,
-    Resample: resample.launch_resample,
-    Unpack: unpack.launch_unpack,
-    Sample: launch_sample,
-    Warp: launch_warp,
-    Scatter: launch_scatter,
-    Coverage: launch_coverage,
-}
 # Enough to keep the device busy, and few enough that a cancelled batch soon stops.
 _LAUNCHES_AHEAD = 8
 _OUT_OF_MEMORY = (cl.status_code.MEM_OBJECT_ALLOCATION_FAILURE, cl.status_code.OUT_OF_HOST_MEMORY)
@@ -73,7 +51,7 @@ class Engine:
 
     def build_ahead(self) -> None:
         """Build the programs that requests are likely to need."""
-        for source in (*resample.HOT.values(), resample.GENERIC, unpack.SOURCE):
+        for source in LIKELY_SOURCES:
             self._resources.programs.build(source)
 
     def allocate(self, size: int) -> Memory:
@@ -102,7 +80,7 @@ class Engine:
         """Do all that needs no turn on the device: builds, tables and arguments."""
         resources = self._resources._replace(buffers=named)
         with self._in_driver():
-            return [_LAUNCHERS[type(operation)](resources, operation) for operation in operations]
+            return [LAUNCHERS[type(operation)](resources, operation) for operation in operations]
 
     def run(
         self, launches: Sequence[Launch], on_progress: Callable[[float], None] = lambda _: None

@@ -14,7 +14,7 @@ from blitd.model.regions import Texels
 from blitd.model.requests.blits import BlitOptions
 from blitd.plan.blit import blit
 from blitd.plan.builder import Plan
-from blitd.plan.render import check_picture_size, output_picture
+from blitd.plan.pictures import check_picture_size, output_picture
 from blitd.plan.selection import Selection
 
 _WORDS = {1: FORMATS["r_uint8"], 2: FORMATS["r_uint16"], 4: FORMATS["r_uint32"]}

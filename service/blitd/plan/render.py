@@ -5,30 +5,25 @@ from dataclasses import replace
 from blitd.model.choices import Alpha, Container, Fit, Transfer
 from blitd.model.errors import BlitError, Code, invalid
 from blitd.model.formats import FORMATS, Format
-from blitd.model.geometry import MAX_SIDE, Geometry
+from blitd.model.geometry import Geometry
 from blitd.model.image import Image
-from blitd.model.layout import lay_out_level
 from blitd.model.limits import Limits
 from blitd.model.output import Output
 from blitd.model.requests.blits import BlitOptions
-from blitd.model.requests.images import RenderQuery
+from blitd.model.requests.renders import RenderQuery
 from blitd.plan.blit import blit
 from blitd.plan.builder import Plan
 from blitd.plan.fit import largest_inside, scaled
-from blitd.plan.selection import Selection, select, select_level
+from blitd.plan.pictures import check_picture_size, output_picture
+from blitd.plan.selection import Selection, select
 
-_LONGEST_SIDE = {
-    Container.PNG: MAX_SIDE,
-    Container.JPG: 65500,
-    Container.JPEG: 65500,
-    Container.WEBP: 16383,
-}
+RENDERED = (Container.PNG, Container.JPG, Container.JPEG, Container.WEBP)
 
 
 def plan_render(
     plan: Plan, image: Image, query: RenderQuery, container: Container, limits: Limits
 ) -> Output:
-    if container not in _LONGEST_SIDE:
+    if container not in RENDERED:
         raise invalid(None, f"a render is png, jpg or webp, not {container}")
     source = _slice(image, query)
     width, height = _size(source, query)
@@ -59,21 +54,6 @@ def plan_render(
     target = target._replace(image=replace(target.image, transfer=transfer, alpha=Alpha.STRAIGHT))
     blit(plan, source, target, options, clear_missing=True)
     return replace(output, quality=None if container is Container.PNG else query.quality)
-
-
-def check_picture_size(container: Container, width: int, height: int) -> None:
-    if max(width, height) > (limit := _LONGEST_SIDE[container]):
-        detail = f"{container} holds at most {limit} pixels a side, not {width}×{height}"
-        raise BlitError(Code.SIZE_UNSUPPORTED, detail)
-
-
-def output_picture(
-    plan: Plan, container: Container, format: Format, width: int, height: int
-) -> tuple[Selection, Output]:
-    """The batch's output as a 2D image to blit into."""
-    output = Output(container, (height, width, format.components), format.type.dtype)
-    level = lay_out_level(format, Geometry.D2, (width, height, 1))
-    return select_level(Image(plan.output(output.size), format, Geometry.D2, (level,))), output
 
 
 def _slice(image: Image, query: RenderQuery) -> Selection:

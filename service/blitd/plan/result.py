@@ -5,7 +5,7 @@ from blitd.model.errors import invalid, within
 from blitd.model.limits import Limits
 from blitd.model.output import Output
 from blitd.model.requests.blits import Result
-from blitd.model.requests.images import RenderQuery
+from blitd.model.requests.renders import RenderQuery
 from blitd.plan.builder import Plan
 from blitd.plan.export import picture_format, plan_export
 from blitd.plan.render import plan_render

@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import BeforeValidator, ConfigDict, Field
 
-from blitd.model.choices import Access, Alpha, Filter, Fit, Flip, Transfer
+from blitd.model.choices import Access, Alpha, Transfer
 from blitd.model.format_names import FormatName
 from blitd.model.geometry import Geometry
 from blitd.model.requests.fields import (
@@ -13,10 +13,7 @@ from blitd.model.requests.fields import (
     Index,
     Offset,
     Pitches,
-    QueryColor,
-    Real,
     Request,
-    Rotation,
     lowered,
 )
 from blitd.model.requests.handles import HandleRequest, MemoryRequest
@@ -101,22 +98,3 @@ class ImportOptions(Request):
 
 class ImportQuery(MemoryRequest, ImportOptions):
     pass
-
-
-class RenderQuery(BoxRequest):
-    width: Count | None = None
-    """With only one of `width` and `height`, the other keeps the aspect."""
-    height: Count | None = None
-    fit: Fit = Fit.CONTAIN
-    """`contain` shrinks the picture's frame to fit, `cover` crops, and `fill` stretches."""
-    slice: Index = 0
-    """The layer, or the plane of a volume, counted from the box's origin."""
-    filter: Filter | None = None
-    flip: Flip | None = None
-    rotate: Rotation = 0
-    """Clockwise degrees, after `flip`."""
-    nodata: Real | None = None
-    """The stored value that comes out transparent."""
-    background: QueryColor | None = None
-    """`rrggbb[aa]` or `r,g,b[,a]` to flatten onto. JPEG always has one, white by default."""
-    quality: Annotated[int, Field(ge=1, le=100)] = 85

@@ -1,0 +1,35 @@
+"""The launcher of each operation, and the programs to build before any is asked for."""
+
+from collections.abc import Callable
+from typing import Any
+
+from blitd.device.launch import resample, unpack
+from blitd.device.launch.base import Launch, Resources
+from blitd.device.launch.coverage import launch_coverage
+from blitd.device.launch.rows import launch_copy, launch_fill
+from blitd.device.launch.sample import launch_sample
+from blitd.device.launch.scatter import launch_scatter
+from blitd.device.launch.warp import launch_warp
+from blitd.model.operations import (
+    Copy,
+    Coverage,
+    Fill,
+    Operation,
+    Resample,
+    Sample,
+    Scatter,
+    Unpack,
+    Warp,
+)
+
+LAUNCHERS: dict[type[Operation], Callable[[Resources, Any], Launch]] = {
+    Copy: launch_copy,
+    Fill: launch_fill,
+    Resample: resample.launch_resample,
+    Unpack: unpack.launch_unpack,
+    Sample: launch_sample,
+    Warp: launch_warp,
+    Scatter: launch_scatter,
+    Coverage: launch_coverage,
+}
+LIKELY_SOURCES = (*resample.HOT.values(), resample.GENERIC, unpack.SOURCE)
