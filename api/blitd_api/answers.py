@@ -14,8 +14,9 @@ MEDIA_TYPES = {
     Container.JPG: "image/jpeg",
     Container.JPEG: "image/jpeg",
     Container.WEBP: "image/webp",
+    Container.AVIF: "image/avif",
 }
-PICTURES = (Container.PNG, Container.JPG, Container.WEBP)
+PICTURES = (Container.PNG, Container.JPG, Container.WEBP, Container.AVIF)
 
 BINARY = {"type": "string", "format": "binary"}
 RAW_BODY: dict[str, Any] = {

@@ -18,6 +18,10 @@ def encode_picture(pixels: bytes | bytearray, output: Output) -> bytes:
     if output.container is Container.PNG:
         # Time matters more here than the last few percent of size.
         encoded = picture.pngsave_buffer(keep="none", compression=3, filter="up")
+    elif output.container is Container.AVIF:
+        encoded = picture.heifsave_buffer(
+            keep="none", Q=output.quality, compression="av1", bitdepth=8, effort=0
+        )
     elif output.container is not Container.WEBP:
         encoded = picture.jpegsave_buffer(keep="none", Q=output.quality)
     elif output.quality is None:

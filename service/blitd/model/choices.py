@@ -113,3 +113,4 @@ class Container(Choice):
     JPG = auto()
     JPEG = auto()
     WEBP = auto()
+    AVIF = auto()

@@ -15,6 +15,7 @@ LONGEST_SIDE = {
     Container.JPG: 65500,
     Container.JPEG: 65500,
     Container.WEBP: 16383,
+    Container.AVIF: 16384,
 }
 
 
