@@ -8,11 +8,12 @@ from fastapi import APIRouter, Header, Query, Response
 
 from blitd.model.choices import Container
 from blitd.model.image import Image
-from blitd.model.requests.renders import RenderQuery
-from blitd.runtime import renders
+from blitd.model.requests.renders import RenderQuery, StatsQuery
+from blitd.runtime import renders, stats
 from blitd.runtime.call import Call
 from blitd_api.answers import FILE_BODY, PICTURES, bytes_in, streamed
 from blitd_api.dependencies import LinkedCall, ReadingCall, UploadedFile
+from blitd_api.descriptions.renders import ChannelInfo, StatsInfo
 from blitd_api.problems import documented
 
 Render = Annotated[RenderQuery, Query()]
@@ -54,3 +55,11 @@ def add_render_routes(
         tag, picture = await renders.render(call, await find(call, id), extension, query, held)
         headers = {"ETag": f'"{tag}"', "Cache-Control": "no-cache"}
         return streamed(picture, headers) if picture else Response(None, 304, headers)
+
+    @router.get("/{id}/stats", name=f"measure_{noun}")
+    async def measure(
+        call: LinkedCall, id: str, query: Annotated[StatsQuery, Query()]
+    ) -> StatsInfo:
+        """Each channel of a box, in memory order and in stored units."""
+        channels = await stats.stats(call, await find(call, id), query)
+        return StatsInfo(channels=list(map(ChannelInfo.of, channels)))

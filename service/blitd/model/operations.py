@@ -7,6 +7,7 @@ from blitd.model.blocks import Blocks
 from blitd.model.choices import Address, Filter, SampleMode
 from blitd.model.formats import Format
 from blitd.model.geometry import Geometry, Triple
+from blitd.model.measures import ChooseDigit, Measure
 from blitd.model.regions import Region, Texels
 from blitd.model.textures import Sampler
 
@@ -200,4 +201,6 @@ class Coverage(NamedTuple):
     shrinkage: float = 1
 
 
-Operation = Copy | Fill | Resample | Unpack | Sample | Warp | Scatter | Coverage
+Operation = (
+    Copy | Fill | Resample | Unpack | Sample | Warp | Scatter | Coverage | Measure | ChooseDigit
+)

@@ -59,6 +59,16 @@ def stored_bits(format: Format, component: int, value: float) -> int:
     return code % (1 << format.bit_field(component)[1])
 
 
+def nodata_bits(format: Format, nodata: float | None, component: int = 0) -> int | None:
+    """None where no texel of the format can have that value."""
+    if nodata is None:
+        return None
+    least, greatest = format.code_range(component)
+    is_float = format.is_float and not (format.has_stencil and component)
+    storable = is_float or (nodata.is_integer() and least <= nodata <= greatest)
+    return stored_bits(format, component, nodata) if storable else None
+
+
 def stored_value(format: Format, component: int, value: float) -> float:
     """A channel's value in stored units."""
     if not format.is_normalized:

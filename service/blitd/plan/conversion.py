@@ -8,7 +8,14 @@ from blitd.model.formats import Format
 from blitd.model.image import Image
 from blitd.model.operations import Color, Conversion, Step
 from blitd.model.requests.blits import BlitOptions
-from blitd.plan.colors import as_color, encoded, parse_color, premultiplied, stored_bits
+from blitd.plan.colors import (
+    as_color,
+    encoded,
+    nodata_bits,
+    parse_color,
+    premultiplied,
+    stored_bits,
+)
 
 _CURVES = Step.DECODE | Step.ENCODE
 _BLENDS = {Blend.REPLACE: Step.NONE, Blend.OVER: Step.OVER, Blend.ADD: Step.ADD}
@@ -24,7 +31,7 @@ def plan_conversion(
     scale = _per_channel(options.scale, 1, "scale")
     bias = _per_channel(options.bias, 0, "bias")
     background = background_color(src, dst, options)
-    nodata = _nodata_bits(src.format, options.nodata)
+    nodata = nodata_bits(src.format, options.nodata)
 
     steps = _curve_steps(src, dst) | _BLENDS[options.blend]
     if options.swizzle != "rgba":
@@ -92,15 +99,6 @@ def _per_channel(given: float | list[float] | None, neutral: float, field: str) 
         raise invalid(field, f"{field} takes one, three or four numbers, not two")
     values = values * 3 if len(values) == 1 else values
     return as_color([*values, neutral][:4])
-
-
-def _nodata_bits(format: Format, nodata: float | None) -> int | None:
-    """None where no texel of the format can have that value."""
-    if nodata is None:
-        return None
-    least, greatest = format.code_range()
-    storable = format.is_float or (nodata.is_integer() and least <= nodata <= greatest)
-    return stored_bits(format, 0, nodata) if storable else None
 
 
 def _curve_steps(src: Image, dst: Image) -> Step:

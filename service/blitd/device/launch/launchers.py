@@ -3,13 +3,14 @@
 from collections.abc import Callable
 from typing import Any
 
-from blitd.device.launch import resample, unpack
+from blitd.device.launch import resample, stats, unpack
 from blitd.device.launch.base import Launch, Resources
 from blitd.device.launch.coverage import launch_coverage
 from blitd.device.launch.rows import launch_copy, launch_fill
 from blitd.device.launch.sample import launch_sample
 from blitd.device.launch.scatter import launch_scatter
 from blitd.device.launch.warp import launch_warp
+from blitd.model.measures import ChooseDigit, Measure
 from blitd.model.operations import (
     Copy,
     Coverage,
@@ -31,5 +32,7 @@ LAUNCHERS: dict[type[Operation], Callable[[Resources, Any], Launch]] = {
     Warp: launch_warp,
     Scatter: launch_scatter,
     Coverage: launch_coverage,
+    Measure: stats.launch_measure,
+    ChooseDigit: stats.launch_choose_digit,
 }
 LIKELY_SOURCES = (*resample.HOT.values(), resample.GENERIC, unpack.SOURCE)

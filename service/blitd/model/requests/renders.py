@@ -5,6 +5,7 @@ from typing import Annotated
 from pydantic import Field
 
 from blitd.model.choices import Filter, Fit, Flip
+from blitd.model.measures import MAX_BINS
 from blitd.model.requests.fields import (
     BoxRequest,
     Count,
@@ -32,3 +33,9 @@ class RenderQuery(BoxRequest):
     background: QueryColor | None = None
     """`rrggbb[aa]` or `r,g,b[,a]` to flatten onto. JPEG always has one, white by default."""
     quality: Annotated[int, Field(ge=1, le=100)] = 85
+
+
+class StatsQuery(BoxRequest):
+    bins: Annotated[int, Field(ge=1, le=MAX_BINS)] = 256
+    nodata: Real | None = None
+    """A stored value to leave out of each colour channel."""

@@ -1,0 +1,45 @@
+"""Statistics and colour maps as clients see them."""
+
+from typing import Self
+
+from blitd.plan.stats import ChannelStats
+from blitd_api.descriptions.handles import Answer
+
+
+class ChannelInfo(Answer):
+    name: str
+    min: int | float | None
+    """Of the finite values, as are `max`, `mean` and `std`; null where there are none."""
+    max: int | float | None
+    mean: float | None
+    std: float | None
+    """The population's standard deviation."""
+    count: int
+    """How many values are finite and not `nodata`."""
+    nan_count: int
+    infinite_count: int
+    nodata_count: int
+    histogram: list[int]
+    """Equal bins from `min` to `max`. Each holds its lower edge, and the last also `max`."""
+
+    @classmethod
+    def of(cls, stats: ChannelStats) -> Self:
+        return cls(**stats._asdict() | stats.counts | {"histogram": stats.histogram.tolist()})
+
+
+class StatsInfo(Answer):
+    channels: list[ChannelInfo]
+
+
+class ColormapName(Answer):
+    name: str
+    category: str
+
+
+class ColormapList(Answer):
+    items: list[ColormapName]
+
+
+class ColormapInfo(ColormapName):
+    colors: list[str]
+    """`#rrggbb` of each equal step, from the bottom of the window to its top."""

@@ -1,0 +1,84 @@
+"""Measurements of images, which are kept until the next write."""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Hashable
+from dataclasses import dataclass, field
+from functools import lru_cache
+from typing import Any, TypeVar, cast
+
+from blitd.model.choices import Container
+from blitd.model.image import Image
+from blitd.model.output import Output
+from blitd.model.requests.renders import StatsQuery
+from blitd.plan.builder import Plan
+from blitd.plan.stats import (
+    WINDOW_BYTES,
+    ChannelStats,
+    plan_stats,
+    plan_window,
+    read_stats,
+    read_window,
+)
+from blitd.runtime.call import Call
+from blitd.runtime.handles import with_current_versions
+
+T = TypeVar("T")
+
+
+@dataclass
+class _Slot:
+    version: int | None = None
+    value: Any = None
+    measuring: asyncio.Lock = field(default_factory=asyncio.Lock)
+    """A viewer asks for many tiles at once, and one of them measures for all."""
+
+
+@lru_cache(maxsize=256)
+def _slot(image: Image, question: Hashable) -> _Slot:
+    """An image names its memory, and neither that name nor a version of it is ever used again."""
+    return _Slot()
+
+
+async def current_version(call: Call, image: Image) -> int | None:
+    """None where a crash has lost the contents, so that nothing kept may stand in for them."""
+    handles = [it for it in call.handles.values() if it.descriptor.memory == image.memory]
+    [handle] = await with_current_versions(call, handles[:1])
+    return handle.allocation.version if handle.allocation and not handle.is_lost else None
+
+
+async def stats(call: Call, image: Image, query: StatsQuery) -> list[ChannelStats]:
+    plan = Plan()
+    output = plan_stats(plan, image, query)
+
+    async def measure() -> tuple[int, list[ChannelStats]]:
+        tallies = await (await call.begin()).fetch(plan, output)
+        return tallies.outcome.versions[image.memory], read_stats(image, await tallies.array())
+
+    return (await _kept(image, repr(query), await current_version(call, image), measure))[1]
+
+
+async def auto_window(
+    call: Call, image: Image, components: tuple[int, ...], nodata: float | None, version: int | None
+) -> tuple[int, tuple[float, float]]:
+    """The version that was measured, which is `version` or a later one, and its window."""
+
+    async def measure() -> tuple[int, tuple[float, float]]:
+        plan = Plan()
+        plan_window(plan, image, components, nodata, plan.output(WINDOW_BYTES))
+        window = await (await call.begin()).fetch(plan, Output(Container.RAW, (4,), "<f4"))
+        return window.outcome.versions[image.memory], read_window(await window.array())
+
+    return await _kept(image, (components, repr(nodata)), version, measure)
+
+
+async def _kept(
+    image: Image,
+    question: Hashable,
+    version: int | None,
+    measure: Callable[[], Awaitable[tuple[int, T]]],
+) -> tuple[int, T]:
+    slot = _slot(image, question)
+    async with slot.measuring:
+        if version is None or slot.version is None or slot.version < version:
+            slot.version, slot.value = await measure()
+        return slot.version, cast(T, slot.value)
