@@ -1,0 +1,252 @@
+"""The options that calls take and the records that they give, under the HTTP API's own names.
+
+An option that is left out has the service's default.
+"""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, Literal, NotRequired, TypeAlias, TypedDict
+
+from numpy.typing import NDArray
+
+Format: TypeAlias = str | Mapping[str, int | str]
+"""A name such as `rgba_unorm8`, or a HIP channel descriptor."""
+Coordinates: TypeAlias = Sequence[int]
+"""x first, unlike an array's axes."""
+Numbers: TypeAlias = Sequence[float] | NDArray[Any]
+Color: TypeAlias = Numbers | str
+Levels: TypeAlias = int | Literal["all"]
+Geometry: TypeAlias = Literal[
+    "1d", "2d", "3d", "1d_array", "2d_array", "1d_buffer", "2d_depth", "2d_array_depth"
+]
+Access: TypeAlias = Literal["read_write", "read_only", "write_only"]
+Transfer: TypeAlias = Literal["data", "srgb", "linear"]
+Alpha: TypeAlias = Literal["data", "straight", "premultiplied"]
+Durability: TypeAlias = Literal["durable", "scratch"]
+Filter: TypeAlias = Literal[
+    "nearest", "linear", "box", "triangle", "cubic", "lanczos3", "min", "max"
+]
+Flip: TypeAlias = Literal["x", "y", "xy"]
+Blend: TypeAlias = Literal["replace", "over", "add"]
+Address: TypeAlias = Literal[
+    "clamp_to_edge", "clamp_to_border", "repeat", "mirrored_repeat", "undefined"
+]
+Boundary: TypeAlias = Literal["trap", "clamp", "zero"]
+ReadMode: TypeAlias = Literal["normalized_float", "element"]
+JobState: TypeAlias = Literal["queued", "running", "done", "failed", "cancelled"]
+
+
+class HandleOptions(TypedDict, total=False):
+    label: str | None
+    ttl: float | None
+
+
+class MemoryOptions(HandleOptions, total=False):
+    durability: Durability
+    device: str
+
+
+class Meaning(TypedDict, total=False):
+    transfer: Transfer
+    alpha: Alpha
+
+
+class ShapeOptions(Meaning, total=False):
+    depth: int
+    layers: int
+    geometry: Geometry
+    levels: Levels
+    access: Access
+
+
+class ImageOptions(ShapeOptions, MemoryOptions, total=False):
+    memory: Mapping[str, Any]
+    """Lays the image over a buffer: `{"buffer": buffer, "offset": …, "row_pitch": …}`."""
+
+
+class FileOptions(Meaning, total=False):
+    format: Format
+    levels: Levels
+    geometry: Geometry
+
+
+class UploadOptions(FileOptions, MemoryOptions, total=False): ...
+
+
+class View(Meaning, total=False):
+    level: int
+    levels: Levels
+    layer: int
+    layers: int
+    format: Format
+
+
+class ViewOptions(View, HandleOptions, total=False): ...
+
+
+class Box(TypedDict, total=False):
+    level: int
+    origin: Coordinates
+    extent: Coordinates
+
+
+class PitchedBox(Box, total=False):
+    row_pitch: int
+    slice_pitch: int
+
+
+class Display(TypedDict, total=False):
+    window: Numbers | Literal["auto"]
+    colormap: str
+    channel: int | str
+
+
+class RenderOptions(Box, Display, total=False):
+    width: int
+    height: int
+    fit: Literal["contain", "cover", "fill"]
+    slice: int
+    axis: Literal["x", "y", "z"]
+    filter: Filter
+    rotate: int
+    flip: Flip
+    nodata: float
+    quality: int
+    background: Color
+    exposure: float
+
+
+class SamplerSettings(TypedDict, total=False):
+    normalized: bool
+    filter: Literal["nearest", "linear"]
+    mip_filter: Literal["nearest", "linear"]
+    address: Address | Sequence[Address]
+    border_color: Numbers | None
+    lod_bias: float
+    min_lod: float
+    max_lod: float | None
+    max_anisotropy: int
+
+
+class SamplerOptions(SamplerSettings, HandleOptions, total=False): ...
+
+
+class TextureOptions(HandleOptions, total=False):
+    read_mode: ReadMode | None
+    srgb: bool | None
+
+
+class TextureRefOptions(TextureOptions, total=False):
+    format: Format | None
+
+
+class Resource(TypedDict, total=False):
+    """`view` is for an image, and the others say how a buffer is read."""
+
+    view: View
+    format: Format
+    offset: int
+    width: int
+    height: int
+    row_pitch: int
+
+
+class BoundTextureOptions(TextureOptions, Resource, total=False): ...
+
+
+class SurfaceOptions(HandleOptions, total=False):
+    level: int
+    boundary: Boundary
+
+
+class SharedSurfaceOptions(MemoryOptions, total=False):
+    row_pitch: int
+    matrix: Literal["bt601", "bt709", "bt2020"]
+    range: Literal["limited", "full"]
+    access: Access
+    shared_memory: bool
+
+
+class BlitOptions(TypedDict, total=False):
+    filter: Filter
+    flip: Flip
+    rotate: int
+    fit: Literal["fill", "cover", "contain", "none"]
+    background: Color
+    swizzle: str
+    scale: float | Numbers
+    bias: float | Numbers
+    blend: Blend
+    channels: str
+    nodata: float
+
+
+class MipmapOptions(TypedDict, total=False):
+    filter: Filter
+    address: Address | Sequence[Address]
+    alpha_coverage: float
+    normal_map: bool
+
+
+class ChannelStats(TypedDict):
+    """Of the finite values. The histogram's bins are equal, and span `min` to `max`."""
+
+    name: str
+    min: float | None
+    max: float | None
+    mean: float | None
+    std: float | None
+    count: int
+    nan_count: int
+    infinite_count: int
+    nodata_count: int
+    histogram: list[int]
+
+
+class Device(TypedDict):
+    id: str
+    name: str
+    type: Literal["gpu", "cpu"]
+    node: str
+    state: str
+    worker_pid: int
+    memory_total: int
+    memory_used: int
+    max_extent: dict[Geometry, list[int]]
+    queued: int
+    running: int
+    busy_seconds: float
+
+
+class FormatInfo(TypedDict):
+    name: str
+    order: str
+    type: str
+    element_size: int
+    aliases: list[str]
+    geometries: list[Geometry]
+    capabilities: list[Literal["read", "write", "filter"]]
+
+
+class LevelLayout(TypedDict):
+    offset: int
+    extent: list[int]
+    row_pitch: int
+    slice_pitch: int
+
+
+class Layout(TypedDict):
+    size: int
+    alignment: int
+    max_levels: int
+    levels: list[LevelLayout]
+
+
+class Usage(TypedDict):
+    tenant: str
+    role: NotRequired[str]
+    bytes: int
+    handles: int
+    quota: int | None
+    handle_quota: int | None
+    tenants: NotRequired[list["Usage"] | None]
+    """Every tenant's, for an admin."""
