@@ -6,7 +6,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from tests.reference.filters import resize
 from tests.reference.formats import to_linear, to_srgb
-from tests.support.client import as_file, fill, ok, opened, refused
+from tests.support.client import as_file, fill, mipmaps, ok, opened, refused
 
 
 @pytest.fixture
@@ -30,7 +30,7 @@ def photo(rng):
     ids=str,
 )
 @pytest.mark.parametrize(
-    ("extension", "format"), [("png", "PNG"), ("jpg", "JPEG"), ("webp", "WEBP")]
+    ("extension", "format"), [("png", "PNG"), ("jpg", "JPEG"), ("webp", "WEBP"), ("avif", "AVIF")]
 )
 def test_render_sizes(api, photo, options, size, extension, format):
     picture = opened(api.render(api.image_of("srgb_unorm8", photo), extension, **options))
@@ -54,7 +54,8 @@ def test_render_crops_and_filters_in_linear_light(api, photo):
         ("a_unorm16", {}, [0, 0, 0, 0.5], (128, 128, 128, 255)),
         ("r_uint8", {}, [77], (77, 77, 77, 255)),
         ("rgb_float16", {"transfer": "linear"}, [0.5, 0, 9], (188, 0, 255, 255)),
-        ("rgba_float32", {"alpha": "premultiplied"}, [0.5, 0.25, 0, 0.5], (255, 128, 0, 128)),
+        ("rgba_unorm8", {"alpha": "premultiplied"}, [0.4, 0.08, 0, 0.4], (255, 50, 0, 102)),
+        ("rgb_float32", {}, [0.5, 0.25, 0], (255, 128, 0, 255)),
         ("bgra_unorm8", {}, [1, 0.5, 0, 0], (255, 128, 0, 0)),
         ("r_float32", {}, ["NaN"], (0, 0, 0, 0)),
     ],
@@ -108,3 +109,58 @@ def test_renders_that_are_too_large(api):
     refused(api.render(image, "webp", width=16384), 422, "size_unsupported", None, 16383)
     refused(api.render(image, width=2**70), 422, "size_unsupported", None, 65536)
     refused(api.render(image, width=40_000), 413, "too_large", None, "max_pixels")
+
+
+@pytest.mark.parametrize("axis", "zyx")
+def test_planes_of_a_volume(api, rng, axis):
+    voxels = rng.integers(0, 256, (7, 8, 9, 1), np.uint8)
+    image = api.image_of("r_unorm8", voxels)
+    plane = voxels[1:, 2:, 3:, 0].take(2, "zyx".index(axis))
+    options = {"origin": [3, 2, 1], "axis": axis, "slice": 2}
+    assert_array_equal(opened(api.render(image, rotate=90, **options)), np.rot90(plane, -1))
+    for side in (2, 13):
+        picture = opened(api.render(image, width=side, height=side, fit="fill", **options))
+        assert_allclose(picture, resize(plane, (side, side), "triangle"), rtol=0, atol=0.501)
+    refused(api.render(image, **options | {"slice": 6}), 422, "out_of_bounds", "slice", 5)
+
+
+def test_the_layers_of_a_1d_array_are_rows(api, photo):
+    image = api.image("rgb_unorm8", 40, layers=20)
+    api.write(image, photo.tobytes())
+    assert_array_equal(opened(api.render(image)), photo)
+
+
+@pytest.mark.parametrize("format", ["r_unorm8", "r_float32"])
+def test_a_very_wide_buffer(api, format):
+    width = 1_000_003
+    ramp = np.linspace(0, 200, width).astype("u1")
+    ramp[[500_500, -1]] = 255
+    image = api.image(format, width, geometry="1d_buffer")
+    api.write(image, (ramp if format == "r_unorm8" else ramp.astype("f4")).tobytes())
+
+    def row(**options):
+        window = {"window": [0, 255]} if format == "r_float32" else {}
+        return np.asarray(opened(api.render(image, **window, **options)).convert("L"))[-1]
+
+    assert len(row()) == 65536
+    assert_array_equal(row(origin=[width - 9]), ramp[-9:])
+    for filter in ("triangle", "lanczos3", "box"):
+        picture = row(width=10, height=3, fit="fill", filter=filter)
+        assert_allclose(picture, resize(ramp, [10], filter), rtol=0, atol=0.55)
+    assert list(np.flatnonzero(row(width=100, filter="max") == 255)) == [50, 99]
+
+
+def test_max_keeps_a_hot_pixel_whatever_the_mips_hold(api):
+    values = np.full((64, 64, 1), 1000, "u2")
+    values[41, 22] = 60000
+    image = api.image_of("r_unorm16", values, levels="all")
+    api.run(mipmaps(image))
+    picture = np.asarray(opened(api.render(image, width=4, filter="max")))
+    assert (picture[2, 1], picture.sum()) == (255, 255)
+
+
+def test_a_tag_changes_with_each_option(api):
+    image = api.image("rg_unorm16", 4, 4, depth=4)
+    changes = [{}, {"window": "0,9"}, {"channel": "g"}, {"colormap": "jet"}, {"exposure": 1}]
+    responses = [api.render(image, **change) for change in [*changes, {"axis": "x"}, {"slice": 1}]]
+    assert len({ok(response).headers["etag"] for response in responses}) == len(responses)

@@ -1,22 +1,34 @@
 """The routes that show an image."""
 
 import re
+from asyncio import to_thread
 from collections.abc import Awaitable, Callable
 from typing import Annotated
 
 from fastapi import APIRouter, Header, Query, Response
 
 from blitd.model.choices import Container
+from blitd.model.colormaps import colormap_categories, find_colormap
 from blitd.model.image import Image
 from blitd.model.requests.renders import RenderQuery, StatsQuery
+from blitd.plan.render import rendering_of
+from blitd.plan.rendering import Rendering
 from blitd.runtime import renders, stats
 from blitd.runtime.call import Call
 from blitd_api.answers import FILE_BODY, PICTURES, bytes_in, streamed
 from blitd_api.dependencies import LinkedCall, ReadingCall, UploadedFile
-from blitd_api.descriptions.renders import ChannelInfo, StatsInfo
+from blitd_api.descriptions.renders import (
+    ChannelInfo,
+    ColormapInfo,
+    ColormapList,
+    ColormapName,
+    StatsInfo,
+)
 from blitd_api.problems import documented
 
 Render = Annotated[RenderQuery, Query()]
+HeaderText = Annotated[str, Header()]
+TAGGED_PICTURE = bytes_in(*PICTURES) | {304: {"description": "The client's copy is current."}}
 
 router = APIRouter(tags=["render"], responses=documented(413, 415, 429, 507))
 
@@ -34,6 +46,31 @@ async def render_file(
     return streamed(await renders.render_file(call, file, extension, query))
 
 
+@router.get("/v1/colormaps")
+async def list_colormaps(_: ReadingCall) -> ColormapList:
+    """The names that `colormap` takes."""
+    categories = await to_thread(colormap_categories)
+    items = [ColormapName(name=name, category=kind) for name, kind in categories.items()]
+    return ColormapList(items=items)
+
+
+@router.get("/v1/colormaps/{name}", responses=documented(404))
+async def get_colormap(_: ReadingCall, name: str) -> ColormapInfo:
+    """A map's colours, to draw a legend with."""
+    category, colors = find_colormap(name)
+    steps = [f"#{step}" for step in colors.hex(" ", 3).split()]
+    return ColormapInfo(name=name, category=category, colors=steps)
+
+
+async def tagged_picture(call: Call, rendering: Rendering, if_none_match: str) -> Response:
+    held = re.findall(r'[^"]+', if_none_match)
+    tag, picture, window = await renders.render(call, rendering, held)
+    headers = {"ETag": f'"{tag}"', "Cache-Control": "no-cache"}
+    if window:
+        headers["Render-Window"] = ",".join(f"{end:.17g}" for end in window)
+    return streamed(picture, headers) if picture else Response(None, 304, headers)
+
+
 def add_render_routes(
     router: APIRouter, noun: str, find: Callable[[Call, str], Awaitable[Image]]
 ) -> None:
@@ -41,20 +78,18 @@ def add_render_routes(
         "/{id}/render.{extension}",
         name=f"render_{noun}",
         response_class=Response,
-        responses=bytes_in(*PICTURES) | {304: {"description": "The client's copy is current."}},
+        responses=TAGGED_PICTURE,
     )
     async def render(
         call: LinkedCall,
         id: str,
         extension: Container,
         query: Render,
-        if_none_match: Annotated[str, Header()] = "",
+        if_none_match: HeaderText = "",
     ) -> Response:
         """An 8-bit picture to look at."""
-        held = re.findall(r'[^"]+', if_none_match)
-        tag, picture = await renders.render(call, await find(call, id), extension, query, held)
-        headers = {"ETag": f'"{tag}"', "Cache-Control": "no-cache"}
-        return streamed(picture, headers) if picture else Response(None, 304, headers)
+        rendering = rendering_of(await find(call, id), query, extension, call.limits)
+        return await tagged_picture(call, rendering, if_none_match)
 
     @router.get("/{id}/stats", name=f"measure_{noun}")
     async def measure(

@@ -6,8 +6,9 @@ import numpy as np
 import pyopencl as cl
 
 from blitd.device.programs import constant_buffer
-from blitd.device.taps import tap_table
+from blitd.device.tap_tables import tap_table
 from blitd.model.choices import Address, Filter
+from blitd.model.operations import Span
 
 
 class Tables:
@@ -23,8 +24,8 @@ class Tables:
         return constant_buffer(self._context, np.frombuffer(data, np.uint8))
 
     def _upload_taps(
-        self, filter: Filter, source: int, target: int, edge: Address
+        self, filter: Filter, source: int, target: int, edge: Address, span: Span | None
     ) -> tuple[cl.Buffer, int]:
         """The table, and the words in each of its rows."""
-        table = tap_table(filter, source, target, edge)
+        table = tap_table(filter, source, target, edge, span)
         return constant_buffer(self._context, table), table.shape[1]

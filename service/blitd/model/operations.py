@@ -1,6 +1,7 @@
 """What a device runs. Every bound has been checked by the time one of these exists."""
 
 from enum import Enum, IntFlag, auto
+from fractions import Fraction
 from typing import NamedTuple
 
 from blitd.model.blocks import Blocks
@@ -12,6 +13,8 @@ from blitd.model.regions import Region, Texels
 from blitd.model.textures import Sampler
 
 Color = tuple[float, float, float, float]
+Span = tuple[Fraction, Fraction]
+"""Where a stretch of an axis begins and ends, in texels."""
 
 
 class Step(IntFlag):
@@ -67,10 +70,16 @@ class Axis(NamedTuple):
     edge: Address = Address.CLAMP_TO_EDGE
     """Taps beyond the edge are dropped, unless this repeats."""
     start: int = 0
+    span: Span | None = None
+    """The part of the source that `target` covers, if not all of it. Taps reach beyond it."""
 
     @property
     def is_identity(self) -> bool:
-        return self.source == self.target
+        return self.source == self.target and not self.span
+
+    @property
+    def reduction(self) -> float:
+        return float(self.span[1] - self.span[0] if self.span else self.source) / self.target
 
     @property
     def is_filtered(self) -> bool:
@@ -79,12 +88,12 @@ class Axis(NamedTuple):
     @property
     def has_two_taps(self) -> bool:
         """Whether each result is a weighted sum of at most two neighbours."""
-        grows = self.source < self.target
+        grows, halves = self.reduction <= 1, self.reduction == 2 and not self.span
         return (
             not self.is_filtered
             or self.filter is Filter.LINEAR
             or (self.filter is Filter.TRIANGLE and grows)
-            or (self.filter is Filter.BOX and (grows or self.source == 2 * self.target))
+            or (self.filter is Filter.BOX and (grows or halves))
         )
 
 
@@ -119,6 +128,29 @@ class Resample(NamedTuple):
         x, y, z = self.axes
         is_pass = self.from_sums or self.to_sums
         return x.has_two_taps and y.has_two_taps and z.is_identity and not is_pass
+
+
+class Tone(Enum):
+    COLOR = auto()
+    GREY = auto()
+    BITONAL = auto()
+
+
+class Shade(NamedTuple):
+    """Values through a window, and perhaps a palette, to a picture of the same size."""
+
+    src: Texels
+    dst: Texels
+    conversion: Conversion
+    """Its swizzle follows the window, and its other steps the palette."""
+    units: Color
+    """What the values are multiplied by, before the window."""
+    window: tuple[float, float] | str
+    """Its ends, or the memory in which they were measured."""
+    palette: bytes
+    gain: float
+    """What a place in the window is multiplied by, before the palette."""
+    tone: Tone
 
 
 class Unpack(NamedTuple):
@@ -202,5 +234,15 @@ class Coverage(NamedTuple):
 
 
 Operation = (
-    Copy | Fill | Resample | Unpack | Sample | Warp | Scatter | Coverage | Measure | ChooseDigit
+    Copy
+    | Fill
+    | Resample
+    | Shade
+    | Unpack
+    | Sample
+    | Warp
+    | Scatter
+    | Coverage
+    | Measure
+    | ChooseDigit
 )

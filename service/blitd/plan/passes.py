@@ -27,10 +27,17 @@ def scaling_axes(
     return x, y, z
 
 
-def resample(plan: Plan, src: Texels, dst: Texels, axes: Axes, conversion: Conversion) -> None:
+def sum_bytes(conversion: Conversion) -> int:
+    return 32 if conversion.steps & Step.FIND_MISSING else 16
+
+
+def resample(
+    plan: Plan, src: Texels, dst: Texels, axes: Axes, conversion: Conversion, room: float = 1 / 8
+) -> None:
+    """`room` is for the sums, as a share of the texels' bytes. More of it makes fewer launches."""
     # The axis that shrinks most goes first, so that the sums are fewest; rows win a tie.
     order = [axis for axis in (1, 2, 0) if axes[axis].is_filtered]
-    order.sort(key=lambda axis: axes[axis].target / axes[axis].source)
+    order.sort(key=lambda axis: -axes[axis].reduction)
     whole = Resample(src, dst, axes, conversion)
     if whole.is_bilinear or len(order) < 2:
         plan.add(whole)
@@ -38,9 +45,9 @@ def resample(plan: Plan, src: Texels, dst: Texels, axes: Axes, conversion: Conve
 
     # Bands lie along the first pass's axis, so none needs sums from its neighbours.
     first = order[0]
-    sum_size = 32 if conversion.steps & Step.FIND_MISSING else 16
+    sum_size = sum_bytes(conversion)
     line_bytes = sum_size * prod(max(axes[axis][1:3]) for axis in range(3) if axis != first)
-    band_bytes = min(max((src.size + dst.size) // 8, _LEAST_BAND_BYTES), _MOST_BAND_BYTES)
+    band_bytes = min(max(int(room * (src.size + dst.size)), _LEAST_BAND_BYTES), _MOST_BAND_BYTES)
     lines = max(1, band_bytes // line_bytes)
     for start in range(0, dst.extent[first], lines):
         band = dst.band(first, start, min(lines, dst.extent[first] - start))

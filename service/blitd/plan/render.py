@@ -2,87 +2,97 @@
 
 from dataclasses import replace
 
-from blitd.model.choices import Alpha, Container, Fit, Transfer
-from blitd.model.errors import BlitError, Code, invalid
+from blitd.model.batch import Use
+from blitd.model.choices import Alpha, Container, Transfer
+from blitd.model.errors import invalid
 from blitd.model.formats import FORMATS, Format
-from blitd.model.geometry import Geometry
 from blitd.model.image import Image
 from blitd.model.limits import Limits
+from blitd.model.operations import Tone
 from blitd.model.output import Output
 from blitd.model.requests.blits import BlitOptions
 from blitd.model.requests.renders import RenderQuery
-from blitd.plan.blit import blit
 from blitd.plan.builder import Plan
-from blitd.plan.fit import largest_inside, scaled
-from blitd.plan.pictures import check_picture_size, output_picture
-from blitd.plan.selection import Selection, select
+from blitd.plan.channels import component_alone, white
+from blitd.plan.conversion import plan_conversion
+from blitd.plan.fit import unoriented
+from blitd.plan.framing import frame_of, turned
+from blitd.plan.pictures import LONGEST_SIDE, check_picture_size, output_picture
+from blitd.plan.rendering import Rendering
+from blitd.plan.selection import Selection
+from blitd.plan.shading import needs_shading, plan_shading
+from blitd.plan.spans import resample_spans
 
-RENDERED = (Container.PNG, Container.JPG, Container.JPEG, Container.WEBP)
+RENDERED = (Container.PNG, Container.JPG, Container.JPEG, Container.WEBP, Container.AVIF)
 
 
 def plan_render(
     plan: Plan, image: Image, query: RenderQuery, container: Container, limits: Limits
 ) -> Output:
-    if container not in RENDERED:
-        raise invalid(None, f"a render is png, jpg or webp, not {container}")
-    source = _slice(image, query)
-    width, height = _size(source, query)
+    return plan_rendering(plan, rendering_of(image, query, container, limits))
+
+
+def rendering_of(
+    image: Image, query: RenderQuery, container: Container, limits: Limits
+) -> Rendering:
+    check_rendered(container)
+    frame = frame_of(image, query, LONGEST_SIDE[container])
+    width, height = turned(frame.size, query.rotate)
     check_picture_size(container, width, height)
     limits.check("max_pixels", width * height, f"the pixels of a {width}×{height} picture")
+    return Rendering(image, frame, query, container)
+
+
+def check_rendered(container: Container) -> None:
+    if container not in RENDERED:
+        raise invalid(None, f"a render is png, jpg, webp or avif, not {container}")
+
+
+def plan_rendering(plan: Plan, rendering: Rendering) -> Output:
+    query, frame, container = rendering.query, rendering.frame, rendering.container
+    source, swizzle = _source(plan, rendering)
+    format = source.image.format
 
     is_jpeg = container in (Container.JPG, Container.JPEG)
-    stores = image.format.order.stores
-    sees_through = image.format.has_alpha or image.format.is_float or query.nodata is not None
+    sees_through = format.has_alpha or format.is_float or query.nodata is not None
     background = query.background or ("#ffffff" if is_jpeg and sees_through else None)
     if is_jpeg and background:
         background = background[: 7 if isinstance(background, str) else 3]
-    is_grey = len(stores) == 1 or stores == "ra"
-    order = "r" if is_grey and query.background is None else "rgb"
-    format = FORMATS[f"{order}{'a' if sees_through and not is_jpeg else ''}_unorm8"]
-    target, output = output_picture(plan, container, format, width, height)
-    transfer = Transfer.DATA if image.transfer is Transfer.DATA else Transfer.SRGB
-    options = BlitOptions(
-        filter=query.filter,
-        flip=query.flip,
-        rotate=query.rotate,
-        fit=Fit.COVER if query.fit is Fit.COVER else Fit.FILL,
-        background=background,
-        swizzle=stores[0] * 3 + ("a" if stores == "ra" else "1") if is_grey else "rgba",
-        scale=_full_range(image.format),
-        nodata=query.nodata,
+    has_color = swizzle[0] != swizzle[1] or query.colormap or query.background
+    order = "rgb" if has_color and rendering.tone is Tone.COLOR else "r"
+    shown = FORMATS[f"{order}{'a' if sees_through and not is_jpeg else ''}_unorm8"]
+    target, output = output_picture(plan, container, shown, *turned(frame.size, query.rotate))
+    transfer = Transfer.DATA if source.image.transfer is Transfer.DATA else Transfer.SRGB
+    # The kernels read the source upright, and turn it by how they step through the picture.
+    target = Selection(
+        replace(target.image, transfer=transfer, alpha=Alpha.STRAIGHT),
+        unoriented(target.texels, query.flip, query.rotate),
     )
-    target = target._replace(image=replace(target.image, transfer=transfer, alpha=Alpha.STRAIGHT))
-    blit(plan, source, target, options, clear_missing=True)
+    options = BlitOptions(
+        background=background, swizzle=swizzle, scale=_full_range(format), nodata=query.nodata
+    )
+    if needs_shading(rendering):
+        plan_shading(plan, rendering, source, target, options)
+    else:
+        filter = rendering.filter
+        direct = plan_conversion(source.image, target.image, options, filter, clear_missing=True)
+        resample_spans(plan, source.texels, frame.spans, target.texels, filter, direct)
     return replace(output, quality=None if container is Container.PNG else query.quality)
 
 
-def _slice(image: Image, query: RenderQuery) -> Selection:
-    """One plane of the box, as a plain 2D image. The layers of a 1D array are its rows."""
-    texels = select(image, query).texels
-    if query.slice >= texels.extent[2]:
-        detail = f"slice {query.slice} does not exist; the last slice is {texels.extent[2] - 1}"
-        raise BlitError(Code.OUT_OF_BOUNDS, detail, "slice")
-    return Selection(replace(image, geometry=Geometry.D2), texels.band(2, query.slice, 1))
-
-
-def _size(source: Selection, query: RenderQuery) -> tuple[int, int]:
-    if query.fit is Fit.NONE:
-        raise invalid("fit", "a render's fit is contain, cover or fill")
-    width, height = source.texels.extent[:2]
-    if query.rotate % 180:
-        width, height = height, width
-    if query.width and query.height:
-        frame = query.width, query.height
-        return largest_inside((width, height), frame) if query.fit is Fit.CONTAIN else frame
-    if query.width:
-        return query.width, scaled(height, query.width, width)
-    if query.height:
-        return scaled(width, query.height, height), query.height
-    return width, height
+def _source(plan: Plan, rendering: Rendering) -> tuple[Selection, str]:
+    """The plane to show, and the swizzle that makes a colour of its texels."""
+    image, frame, components = rendering.image, rendering.frame, rendering.components
+    texels, stores = frame.texels(image), image.format.order.stores
+    plan.use(Use.READ, texels.region)
+    source = Selection(image, frame.plane(texels))
+    if rendering.query.channel is None and len(stores) > 1:
+        return source, {"ra": "rrra", "rg": "rg0a"}.get(stores, "rgba")
+    if image.format.type.packed_bits:
+        return source, stores[components[0]] * 3 + "a"
+    return component_alone(source, components[0]), "rrra"
 
 
 def _full_range(format: Format) -> list[float] | None:
     """The scale at which an integer format's greatest value is white, or opaque."""
-    if not format.is_integer:
-        return None
-    return [1 / format.code_range()[1]] * (4 if format.has_alpha else 3)
+    return [1 / white(format)] * (4 if format.has_alpha else 3) if format.is_integer else None

@@ -1,44 +1,76 @@
 """Pictures to look at."""
 
 import hashlib
+from collections.abc import Collection
 from importlib.metadata import version
-from typing import BinaryIO
+from typing import BinaryIO, NamedTuple
 
 from blitd.model.choices import Container
 from blitd.model.image import Image
 from blitd.model.requests.images import ImportOptions
 from blitd.model.requests.renders import RenderQuery
 from blitd.plan.builder import Plan
-from blitd.plan.render import plan_render
+from blitd.plan.render import check_rendered, plan_render, plan_rendering
+from blitd.plan.rendering import Rendering
 from blitd.runtime.call import Call
-from blitd.runtime.handles import with_current_versions
+from blitd.runtime.stats import auto_window, current_version
 from blitd.runtime.task import Download
 
 _RELEASE = version("blitd")
 
 
-async def render(
-    call: Call, image: Image, container: Container, query: RenderQuery, held: list[str]
-) -> tuple[str, Download | None]:
-    """The picture's tag, and the picture unless the client holds that tag already."""
+class Rendered(NamedTuple):
+    tag: str
+    picture: Download | None
+    """None if the client holds that tag already."""
+    window: tuple[float, float] | None = None
+    """What `auto` came to."""
 
-    def tag(version: int) -> str:
-        inputs = _RELEASE, image, version, container, query
-        return hashlib.blake2b(repr(inputs).encode(), digest_size=16).hexdigest()
 
-    plan = Plan()
-    output = plan_render(plan, image, query, container, call.limits)
-    if held:
-        for handle in await with_current_versions(call, list(call.handles.values())):
-            if handle.allocation and {"*", tag(handle.allocation.version)} & set(held):
-                return tag(handle.allocation.version), None
-    picture = await (await call.begin()).fetch(plan, output)
-    return tag(picture.outcome.versions[image.memory]), picture
+async def fresh_mips(call: Call, image: Image) -> int | None:
+    return None
+
+
+async def render(call: Call, wanted: Rendering, held: Collection[str]) -> Rendered:
+    """Mips and a kept window save work, but hold only for the version that they were made of."""
+    image, is_auto = wanted.image, wanted.has_auto_window
+    smaller = wanted.from_mips()
+    version = await fresh_mips(call, image) if smaller else None
+    chosen = smaller if smaller and version is not None else wanted
+    if version is None and (held or is_auto):
+        version = await current_version(call, image)
+    if version is not None and ("*" in held or _tag(chosen, version) in held):
+        return Rendered(_tag(chosen, version), None)
+
+    assumed, window = set() if chosen is wanted else {version}, None
+    if is_auto:
+        nodata = wanted.query.nodata
+        measured, window = await auto_window(call, image, wanted.components, nodata, version)
+        assumed.add(measured)
+    picture, version = await _draw(call, chosen.with_window(window) if window else chosen)
+    if assumed <= {version}:
+        return Rendered(_tag(chosen, version), picture, window)
+    # A write slipped in. One batch that measures and draws the first level has no such gap.
+    picture, version = await _draw(call, wanted)
+    return Rendered(_tag(wanted, version), picture)
 
 
 async def render_file(
     call: Call, file: BinaryIO, container: Container, query: RenderQuery
 ) -> Download:
+    check_rendered(container)
     plan, task = Plan(), await call.begin()
     image = await task.stage_file(plan, file, ImportOptions())
     return await task.fetch(plan, plan_render(plan, image, query, container, call.limits))
+
+
+async def _draw(call: Call, rendering: Rendering) -> tuple[Download, int]:
+    plan = Plan()
+    output = plan_rendering(plan, rendering)
+    picture = await (await call.begin()).fetch(plan, output)
+    return picture, picture.outcome.versions[rendering.image.memory]
+
+
+def _tag(rendering: Rendering, version: int) -> str:
+    inputs = _RELEASE, rendering, version
+    return hashlib.blake2b(repr(inputs).encode(), digest_size=16).hexdigest()

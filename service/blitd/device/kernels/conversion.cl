@@ -26,6 +26,11 @@ INLINE float4 unpremultiplied(float4 color) {
     return (float4)(color.w > 0 ? color.xyz / color.w : (float3)0, color.w);
 }
 
+// BT.709, arranged so that a grey stays exactly itself.
+INLINE float luma(float4 color) {
+    return color.y + 0.2126f * (color.x - color.y) + 0.0722f * (color.z - color.y);
+}
+
 INLINE float4 read_color(uint4 codes, uint format, bool decodes, bool exact,
                          global const float *srgb) {
     return decodes ? codes_to_linear(codes, format, exact, srgb)
@@ -92,9 +97,7 @@ INLINE void write_color(global uchar *at, float4 color, bool clear, Conversion c
     if (DOES(UNPREMULTIPLY)) color = unpremultiplied(color);
     if (DOES(ADD)) color += below;
 
-    // BT.709, arranged so that a grey stays exactly itself.
-    if (DOES(LUMA))
-        color.x = color.y + 0.2126f * (color.x - color.y) + 0.0722f * (color.z - color.y);
+    if (DOES(LUMA)) color.x = luma(color);
     if (DOES(ENCODE)) color = encode_srgb(color);
     store_channels(at, color_to_codes(color, format), conversion);
 }

@@ -1,7 +1,7 @@
 // The kernels of `blit`.
 //
-// Each axis has a table of taps (taps.py), or none if it is not scaled. A row of the table is the
-// first source index, the number of taps, and their weights.
+// Each axis has a table of taps (tap_tables.py), or none if it is not scaled. A row of the table
+// is the first source index, the number of taps, and their weights.
 
 typedef struct {
     Conversion conversion;
@@ -41,7 +41,7 @@ KERNEL resample_bilinear(RESAMPLE_ARGUMENTS) {
         const uint4 down = ((global const uint4 *)y_taps)[y];
         global const uchar *top = src + texel_at(op.src, across.s0, down.s0, z);
         global const uchar *bottom = top + (down.s1 > 1 ? op.src.step_y : 0);
-        const uint right = across.s1 > 1 ? element_size(conversion.src_format) : 0;
+        const long right = across.s1 > 1 ? op.src.step_x : 0;
         const float2 upper = as_float2(across.s23) * as_float(down.s2);
         const float2 lower = as_float2(across.s23) * as_float(down.s3);
         Sum sum = empty_sum(conversion);

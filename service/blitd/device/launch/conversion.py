@@ -5,10 +5,12 @@ from functools import lru_cache
 
 from blitd.device.format_codes import format_code, swizzle_code
 from blitd.device.launch.base import floats
-from blitd.model.formats import Number
-from blitd.model.operations import Conversion
+from blitd.model.formats import Format, Number
+from blitd.model.operations import Conversion, Step
 
 FILES = ("formats.cl", "srgb.cl", "conversion.cl")
+
+Constants = tuple[tuple[str, int], ...]
 
 
 @lru_cache(maxsize=256)
@@ -25,6 +27,12 @@ def packed_conversion(conversion: Conversion) -> bytes:
         _nodata_code(conversion),
         sum(1 << "rgba".index(channel) for channel in set(conversion.channels)),
     )
+
+
+def hot_constants(src: Format, dst: Format, steps: Step) -> Constants:
+    """What makes a build that serves this one conversion."""
+    formats = ("HOT_SRC_FORMAT", format_code(src)), ("HOT_DST_FORMAT", format_code(dst))
+    return (*formats, ("HOT_STEPS", steps))
 
 
 def _nodata_code(conversion: Conversion) -> int:

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from blitd.device.launch import resample, stats, unpack
+from blitd.device.launch import resample, shade, stats, unpack
 from blitd.device.launch.base import Launch, Resources
 from blitd.device.launch.coverage import launch_coverage
 from blitd.device.launch.rows import launch_copy, launch_fill
@@ -19,6 +19,7 @@ from blitd.model.operations import (
     Resample,
     Sample,
     Scatter,
+    Shade,
     Unpack,
     Warp,
 )
@@ -27,6 +28,7 @@ LAUNCHERS: dict[type[Operation], Callable[[Resources, Any], Launch]] = {
     Copy: launch_copy,
     Fill: launch_fill,
     Resample: resample.launch_resample,
+    Shade: shade.launch_shade,
     Unpack: unpack.launch_unpack,
     Sample: launch_sample,
     Warp: launch_warp,
@@ -35,4 +37,10 @@ LAUNCHERS: dict[type[Operation], Callable[[Resources, Any], Launch]] = {
     Measure: stats.launch_measure,
     ChooseDigit: stats.launch_choose_digit,
 }
-LIKELY_SOURCES = (*resample.HOT.values(), resample.GENERIC, unpack.SOURCE)
+LIKELY_SOURCES = (
+    *resample.HOT.values(),
+    resample.GENERIC,
+    unpack.SOURCE,
+    shade.SOURCE,
+    stats.SOURCE,
+)

@@ -1,8 +1,8 @@
 """Launches kernels/resample.cl, in a hot build where one fits."""
 
-from blitd.device.format_codes import format_code
 from blitd.device.launch import conversion
 from blitd.device.launch.base import Launch, Resources, uint4, view
+from blitd.device.launch.conversion import Constants, hot_constants
 from blitd.device.programs import Source
 from blitd.model.formats import FORMATS
 from blitd.model.operations import Resample, Step
@@ -18,27 +18,29 @@ _HOT_CONVERSIONS = (
     ("rgba_unorm8", "rgba_float32", Step.NONE),
     ("rgb_unorm8", "rgb_unorm8", Step.NONE),
 )
+# Those of renders through a window are built when first needed, since many services have none.
+_HOT_WHEN_NEEDED = (
+    ("r_unorm16", "r_float32", Step.NONE),
+    ("r_float32", "ra_float32", Step.FIND_MISSING | Step.CLEAR_MISSING),
+)
 
 
-def _hot_source(src: int, dst: int, steps: Step) -> Source:
-    constants = {"HOT_SRC_FORMAT": src, "HOT_DST_FORMAT": dst, "HOT_STEPS": steps, "ALIGNED": 1}
-    return Source(GENERIC.files, tuple(constants.items()))
+def _hot_sources(*conversions: tuple[str, str, Step]) -> dict[Constants, Source]:
+    keys = (hot_constants(FORMATS[src], FORMATS[dst], steps) for src, dst, steps in conversions)
+    return {key: Source(GENERIC.files, (*key, ("ALIGNED", 1))) for key in keys}
 
 
-HOT = {
-    key: _hot_source(*key)
-    for key in (
-        (format_code(FORMATS[src]), format_code(FORMATS[dst]), steps)
-        for src, dst, steps in _HOT_CONVERSIONS
-    )
-}
+HOT = _hot_sources(*_HOT_CONVERSIONS)
+_ALL_HOT = HOT | _hot_sources(*_HOT_WHEN_NEEDED)
 
 
 def launch_resample(resources: Resources, op: Resample) -> Launch:
     name = _kernel_name(op)
     always = 2 if name == "resample_bilinear" else 0
     tables = [
-        resources.tables.taps(*axis[:4]) if index < always or not axis.is_identity else (None, 0)
+        resources.tables.taps(*axis[:4], axis.span)
+        if index < always or not axis.is_identity
+        else (None, 0)
         for index, axis in enumerate(op.axes)
     ]
     filtered = next((index for index, axis in enumerate(op.axes) if axis.is_filtered), 0)
@@ -70,8 +72,7 @@ def _kernel_name(op: Resample) -> str:
 
 def _source(op: Resample) -> Source:
     """The choice rests on the request alone, so a rerun gives the same bytes."""
-    src_format, dst_format, steps = op.conversion[:3]
-    hot = HOT.get((format_code(src_format), format_code(dst_format), steps))
+    hot = _ALL_HOT.get(hot_constants(*op.conversion[:3]))
     return hot if hot and _is_aligned(op.src) and _is_aligned(op.dst) else GENERIC
 
 
