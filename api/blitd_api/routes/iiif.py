@@ -1,3 +1,123 @@
-from fastapi import APIRouter
+"""The IIIF Image API 3.0, at level 2."""
 
-router = APIRouter(tags=["iiif"])
+import re
+from collections.abc import Awaitable, Callable
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Depends, Request, Response
+from fastapi.responses import JSONResponse, RedirectResponse
+
+from blitd.model.errors import BlitError
+from blitd.model.handles import Kind, kind_of
+from blitd.model.image import Image
+from blitd.model.requests.renders import Look
+from blitd.model.textures import Surface
+from blitd.plan.iiif import describe, iiif_rendering
+from blitd_api.dependencies import LinkedCall
+from blitd_api.problems import MEDIA_TYPE, as_problem, documented
+from blitd_api.routes.renders import TAGGED_PICTURE, HeaderText, tagged_picture
+
+Responses = dict[int | str, dict[str, Any]]
+
+_CONTEXT = "http://iiif.io/api/image/3/context.json"
+_PROFILE = {"Link": '<http://iiif.io/api/image/3/level2.json>;rel="profile"'}
+_JSON, _JSON_LD = "application/json", "application/ld+json"
+_BAD_REQUEST: Responses = {
+    400: documented(422)[422] | {"description": "IIIF's status for a wrong request."}
+}
+_INFO: Responses = {
+    200: {"content": {kind: {"schema": {"type": "object"}} for kind in (_JSON_LD, _JSON)}}
+}
+
+router = APIRouter(
+    prefix="/iiif/3", tags=["iiif"], responses=documented(404, 409, 410, 413, 429, 507)
+)
+
+
+async def _image(call: LinkedCall, id: str) -> Image:
+    if kind_of(id) is Kind.SURFACE:
+        return (await call.get(id, Surface)).image
+    return await call.get(id, Image)
+
+
+def _add_routes(prefix: str, noun: str, find: Callable[..., Awaitable[Image]]) -> None:
+    @router.get(
+        f"{prefix}/info.json",
+        name=f"describe_{noun}",
+        response_class=Response,
+        responses=_INFO | _BAD_REQUEST,
+    )
+    async def info(
+        call: LinkedCall,
+        image: Annotated[Image, Depends(find)],
+        request: Request,
+        accept: HeaderText = "",
+    ) -> Response:
+        """What a viewer needs to know of the image."""
+        try:
+            offered = describe(image, Look(), call.limits)
+        except BlitError as error:
+            return _bad_request(error)
+        document: dict[str, Any] = {
+            "@context": _CONTEXT,
+            "id": str(request.url.replace(query="")).removesuffix("/info.json"),
+            "type": "ImageService3",
+            "protocol": "http://iiif.io/api/image",
+            "profile": "level2",
+        }
+        is_plain = _preference(accept, _JSON) > _preference(accept, _JSON_LD)
+        media_type = _JSON if is_plain else f'{_JSON_LD};profile="{_CONTEXT}"'
+        return JSONResponse(document | offered, 200, _PROFILE | {"Vary": "Accept"}, media_type)
+
+    @router.get(
+        prefix + "/{region}/{size}/{rotation}/{file}",
+        name=f"render_{noun}",
+        response_class=Response,
+        responses=TAGGED_PICTURE | _BAD_REQUEST,
+    )
+    async def picture(
+        call: LinkedCall,
+        image: Annotated[Image, Depends(find)],
+        region: str,
+        size: str,
+        rotation: str,
+        file: str,
+        if_none_match: HeaderText = "",
+    ) -> Response:
+        """A region, scaled and then turned. `file` is a quality and a format: `default.jpg`."""
+        look = Look()
+        try:
+            rendering = iiif_rendering(image, look, call.limits, region, size, rotation, file)
+        except BlitError as error:
+            return _bad_request(error)
+        response = await tagged_picture(call, rendering, if_none_match)
+        response.headers.update(_PROFILE)
+        return response
+
+    @router.get(
+        prefix,
+        name=f"find_{noun}",
+        status_code=303,
+        response_class=RedirectResponse,
+        dependencies=[Depends(find)],
+    )
+    async def redirect(request: Request) -> str:
+        """To the image's info.json."""
+        return str(request.url.replace(path=f"{request.url.path}/info.json"))
+
+
+def _preference(accept: str, media_type: str) -> float:
+    """The weight of the most specific range in an Accept header that takes this type."""
+    weights = {}
+    for entry in accept.lower().replace(" ", "").split(","):
+        weight = re.search(r";q=([01](\.[0-9]*)?)", entry)
+        weights[entry.partition(";")[0]] = float(weight[1]) if weight else 1
+    return next((weights[it] for it in (media_type, "application/*", "*/*") if it in weights), 0)
+
+
+def _bad_request(error: BlitError) -> Response:
+    problem = as_problem(error).model_dump(exclude_none=True)
+    return JSONResponse(problem | {"status": 400, "title": "Bad Request"}, 400, None, MEDIA_TYPE)
+
+
+_add_routes("/{id}", "iiif_image", _image)
