@@ -23,7 +23,7 @@ def main() -> None:
         log_config=None,
         access_log=False,
         server_header=False,
-        proxy_headers=False,
+        forwarded_allow_ips=list(settings.trusted_proxies),
         timeout_graceful_shutdown=ceil(settings.drain_seconds),
     )
     server: uvicorn.Server = uvicorn.Server(config)

@@ -3,19 +3,24 @@
 import asyncio
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
+from functools import cache, partial
 from importlib.metadata import version
+from typing import Any
 
 from fastapi import FastAPI
 
 from blitd.runtime.runtime import Runtime
 from blitd.settings import Settings
-from blitd_api.draining import AnswerWhenCutShort
-from blitd_api.loopback import LoopbackOnly
+from blitd_api.metrics import API_STARTS
+from blitd_api.middleware.gate import PUBLIC, Gate
+from blitd_api.middleware.journal import Journal
+from blitd_api.middleware.lifetime import Lifetime
 from blitd_api.problems import documented, install_handlers
 from blitd_api.routes import (
     blits,
     buffers,
     dashboard,
+    events,
     formats,
     handles,
     iiif,
@@ -35,6 +40,7 @@ def create_app(settings: Settings, is_stopping: Callable[[], bool]) -> FastAPI:
     async def lifespan(app: FastAPI) -> AsyncIterator[None]:
         app.state.runtime = runtime = Runtime(settings, is_stopping)
         await runtime.decoders.warm_up()
+        API_STARTS.inc()
         yield
         # Requests that were cut short get a moment to say so.
         await asyncio.sleep(0.1)
@@ -45,12 +51,14 @@ def create_app(settings: Settings, is_stopping: Callable[[], bool]) -> FastAPI:
         version=version("blitd"),
         lifespan=lifespan,
         redoc_url=None,
-        responses=documented(403, 422, 503),
+        responses=documented(401, 403, 422, 429, 503),
         generate_unique_id_function=lambda route: route.name,
     )
     install_handlers(app)
-    app.add_middleware(AnswerWhenCutShort)
-    app.add_middleware(LoopbackOnly)
+    # From the innermost to the outermost.
+    app.add_middleware(Lifetime, settings)
+    app.add_middleware(Gate, settings.cors_origins)
+    app.add_middleware(Journal, settings.log_requests)
     for resource in (
         blits,
         jobs,
@@ -64,8 +72,20 @@ def create_app(settings: Settings, is_stopping: Callable[[], bool]) -> FastAPI:
         texture_refs,
         surfaces,
         handles,
+        events,
         formats,
         service,
     ):
         app.include_router(resource.router)
+    app.openapi = cache(partial(_with_security, app.openapi))  # type: ignore[method-assign]
     return app
+
+
+def _with_security(describe: Callable[[], dict[str, Any]]) -> dict[str, Any]:
+    """The gate asks for keys before any route is chosen, so FastAPI does not know of them."""
+    document = describe()
+    document["components"]["securitySchemes"] = {"key": {"type": "http", "scheme": "bearer"}}
+    for path, operations in document["paths"].items():
+        for operation in operations.values():
+            operation["security"] = [] if PUBLIC.fullmatch(path) else [{"key": []}]
+    return document

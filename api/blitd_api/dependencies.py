@@ -1,28 +1,35 @@
-"""What routes are handed."""
+"""What routes are handed. A route's choice of call says who may use it."""
 
 from collections.abc import AsyncIterator
-from typing import Annotated, BinaryIO, cast
+from typing import Annotated, Any, BinaryIO, cast
 
 from fastapi import Depends, Request
 
+from blitd.model.access import Role
 from blitd.runtime.call import Call
 from blitd.runtime.runtime import Runtime
 from blitd_api.bodies import uploaded_file
-
-DEFAULT_TENANT = "default"
 
 
 async def _runtime(request: Request) -> Runtime:
     return cast(Runtime, request.app.state.runtime)
 
 
-async def _call(request: Request) -> AsyncIterator[Call]:
-    async with Call(await _runtime(request), DEFAULT_TENANT) as call:
-        yield call
+def _call(role: Role | None = None, *, or_link: bool = False) -> Any:
+    async def open_call(request: Request) -> AsyncIterator[Call]:
+        by_method = Role.READ if request.method in ("GET", "HEAD") else Role.WRITE
+        request.state.grant.require(role or by_method, or_link=or_link)
+        async with Call(await _runtime(request), request.state.grant) as call:
+            yield call
+
+    return Depends(open_call)
 
 
 TheRuntime = Annotated[Runtime, Depends(_runtime)]
-ThisCall = Annotated[Call, Depends(_call)]
-ReadingCall = ThisCall
-LinkedCall = ThisCall
+ThisCall = Annotated[Call, _call()]
+"""Any key may GET; the other methods need one that may write."""
+ReadingCall = Annotated[Call, _call(Role.READ)]
+"""For a POST that changes nothing."""
+LinkedCall = Annotated[Call, _call(Role.READ, or_link=True)]
+AdminCall = Annotated[Call, _call(Role.ADMIN)]
 UploadedFile = Annotated[BinaryIO, Depends(uploaded_file)]

@@ -16,6 +16,7 @@ from blitd.model.errors import BlitError, Code, invalid
 MEDIA_TYPE = "application/problem+json"
 
 CODES = {
+    401: [Code.UNAUTHENTICATED],
     403: [Code.FORBIDDEN],
     404: [Code.HANDLE_NOT_FOUND, Code.ROUTE_NOT_FOUND],
     405: [Code.METHOD_NOT_ALLOWED],
@@ -36,11 +37,16 @@ CODES = {
     ],
     429: [Code.BUSY],
     500: [Code.INTERNAL_ERROR],
-    503: [Code.DEVICE_UNAVAILABLE],
-    507: [Code.OUT_OF_MEMORY, Code.DISK_FULL],
+    503: [Code.DEVICE_UNAVAILABLE, Code.DEADLINE_EXCEEDED],
+    507: [Code.QUOTA_EXCEEDED, Code.OUT_OF_MEMORY, Code.DISK_FULL],
 }
 _STATUSES = {code: status for status, codes in CODES.items() for code in codes}
 
+_HEADERS = {
+    401: {"WWW-Authenticate": "Bearer"},
+    429: {"Retry-After": "1"},
+    503: {"Retry-After": "1"},
+}
 _EXAMPLE: dict[str, Any] = {
     "type": "about:blank",
     "title": "Unprocessable Entity",
@@ -92,14 +98,13 @@ def as_problem(error: BlitError) -> Problem:
 
 def problem_response(error: BlitError) -> Response:
     problem = as_problem(error)
-    status = problem.status
-    headers = {"Retry-After": "1"} if status in (429, 503) else None
     # Escaped to ASCII, since a detail may quote text that is not valid Unicode.
-    return Response(json.dumps(problem.model_dump(exclude_none=True)), status, headers, MEDIA_TYPE)
+    body = json.dumps(problem.model_dump(exclude_none=True))
+    return Response(body, problem.status, _HEADERS.get(problem.status), MEDIA_TYPE)
 
 
 def install_handlers(app: FastAPI) -> None:
-    for kind in (BlitError, RequestValidationError, HTTPException, ClientDisconnect, Exception):
+    for kind in (BlitError, RequestValidationError, HTTPException, ClientDisconnect):
         app.add_exception_handler(kind, _handle)
 
 
@@ -122,9 +127,7 @@ def _translate(request: Request, error: Exception) -> BlitError:
             return BlitError(Code.ROUTE_NOT_FOUND, f"there is no route {request.url.path!r:.200}")
         case HTTPException(status_code=405):
             return BlitError(Code.METHOD_NOT_ALLOWED, f"this route takes no {request.method}")
-        case HTTPException():
-            return invalid(None, str(error.detail))
-    return BlitError(Code.INTERNAL_ERROR, "the service failed; its log has the cause")
+    return invalid(None, str(error))
 
 
 def _from_validation(failures: Sequence[Any], body: Any) -> BlitError:

@@ -1,19 +1,28 @@
 """The process that `blitd serve` becomes: it starts the others and keeps them running."""
 
+import hashlib
+import os
+import shutil
 import signal
 import socket
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from shlex import quote
+from tempfile import TemporaryDirectory
 
 from blitd.child import Child
 from blitd.model.errors import StartupError
 from blitd.pool.supervisor import Supervised
 from blitd.pool.workers import running_workers
 from blitd.settings import Settings
+from blitd.store.access import AccessTable
 from blitd.store.devices import DeviceTable
 from blitd.store.folder import open_data_folder
 from blitd_api.addresses import is_loopback
+
+_MEMORY = Path("/dev/shm")
 
 
 def serve(settings: Settings) -> None:
@@ -22,11 +31,12 @@ def serve(settings: Settings) -> None:
     for number in (signal.SIGTERM, signal.SIGINT):
         signal.signal(number, signal.default_int_handler)
     with ExitStack() as stack:
-        listener = stack.enter_context(_listen(settings))
+        database = stack.enter_context(open_data_folder(settings))
+        listener = stack.enter_context(_listen(settings, AccessTable(database)))
+        stack.enter_context(_metrics_folder(settings))
         # API processes load while the workers test their devices, but must stop before them.
         workers = stack.enter_context(ExitStack())
         open_doors = stack.enter_context(_api_processes(settings, listener))
-        database = workers.enter_context(open_data_folder(settings))
         workers.enter_context(running_workers(settings, DeviceTable(database)))
         open_doors()
         host, port = listener.getsockname()[:2]
@@ -40,17 +50,30 @@ def serve(settings: Settings) -> None:
             listener.close()
 
 
-def _listen(settings: Settings) -> socket.socket:
+def _listen(settings: Settings, access: AccessTable) -> socket.socket:
     host, port = settings.host, settings.port
-    if not is_loopback(host):
+    if not is_loopback(host) and access.keyless():
         raise StartupError(
-            f"--host {host} is refused: blitd has no keys, so it serves only loopback"
+            f"--host {host} is refused: without keys, only loopback is served. Make one with "
+            f"`blitd keys create default --role admin --data-dir {quote(str(settings.data_dir))}`"
+            + (" and the same --database-url" if settings.database_url else "")
         )
     family = socket.AF_INET6 if ":" in host else socket.AF_INET
     try:
         return socket.create_server((host, port), family=family, backlog=2048)
     except OSError as error:
         raise StartupError(f"cannot listen on {host} port {port}: {error.strerror}") from error
+
+
+@contextmanager
+def _metrics_folder(settings: Settings) -> Iterator[None]:
+    """In memory, since it is written at each request. One that a kill left behind is removed."""
+    prefix = f"blitd-metrics-{hashlib.sha256(bytes(settings.data_dir)).hexdigest()[:16]}-"
+    for old in _MEMORY.glob(f"{prefix}*"):
+        shutil.rmtree(old, ignore_errors=True)
+    with TemporaryDirectory(prefix=prefix, dir=_MEMORY) as folder:
+        os.environ["PROMETHEUS_MULTIPROC_DIR"] = folder
+        yield
 
 
 @contextmanager

@@ -5,8 +5,8 @@ dies, which no signal handler could promise.
 """
 
 import json
-import logging
 import os
+import resource
 import signal
 import socket
 import subprocess
@@ -15,6 +15,8 @@ import threading
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import Any
+
+from blitd.logs import configure_logging
 
 
 class _Line:
@@ -68,6 +70,11 @@ class Parent(_Line):
         # Ctrl-C reaches the whole process group, but the parent decides the order of stopping.
         signal.signal(signal.SIGINT, signal.SIG_IGN)
         configure_logging()
+        # Each request holds a few descriptors, and the usual soft limit is 1024.
+        _, most = resource.getrlimit(resource.RLIMIT_NOFILE)
+        resource.setrlimit(resource.RLIMIT_NOFILE, (most, most))
+        # Beside a thread that plans a long batch, each step of a short request waits this long.
+        sys.setswitchinterval(0.0005)
         super().__init__(socket.socket(fileno=os.dup(sys.stdin.fileno())))
 
     def end_together(self, stop: Callable[[], None]) -> None:
@@ -79,8 +86,3 @@ class Parent(_Line):
             os._exit(1)
 
         threading.Thread(target=watch, daemon=True).start()
-
-
-def configure_logging() -> None:
-    logging.basicConfig(format="%(asctime)s %(levelname)s %(name)s: %(message)s")
-    logging.getLogger("blitd").setLevel(logging.INFO)

@@ -1,13 +1,24 @@
 """The service's settings. Each is also the variable BLITD_ and its name in capitals."""
 
+import os
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from platformdirs import user_data_path
-from pydantic import AfterValidator, ByteSize, Field, PositiveFloat, PositiveInt
-from pydantic_settings import BaseSettings, SettingsConfigDict
+from pydantic import AfterValidator, BeforeValidator, ByteSize, Field, PositiveFloat, PositiveInt
+from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from blitd.model.limits import Limits
+
+Origin = Annotated[
+    str,
+    BeforeValidator(lambda origin: origin.lower().removesuffix("/")),
+    Field(pattern=r"^(\*|[a-z][a-z0-9+.-]*://[^/\s]+)$"),
+]
+
+
+def _listed(value: Any) -> Any:
+    return value.replace(",", " ").split() if isinstance(value, str) else value
 
 
 def _absolute(path: Path) -> Path:
@@ -24,6 +35,13 @@ class Settings(BaseSettings, Limits):
     api_processes: PositiveInt = 1
     device: Annotated[str, Field(pattern=r"^(?i:auto|cpu|gpu|[0-9]+(,[0-9]+)*)$")] = "auto"
     device_memory: Annotated[ByteSize, Field(gt=0)] | None = None
+    cors_origins: Annotated[tuple[Origin, ...], NoDecode, BeforeValidator(_listed)] = ()
+    trusted_proxies: Annotated[tuple[str, ...], NoDecode, BeforeValidator(_listed)] = (
+        "127.0.0.1",
+        "::1",
+    )
+    log_requests: bool = True
+    max_decodes: PositiveInt = len(os.sched_getaffinity(0))
     keep_seconds: Annotated[float, Field(gt=0, le=1e9)] = 86400
     hang_seconds: PositiveFloat = 120
     drain_seconds: PositiveFloat = 30

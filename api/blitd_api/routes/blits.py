@@ -7,9 +7,9 @@ from blitd.model.choices import Container
 from blitd.model.requests.blits import BlitsRequest
 from blitd.runtime import blits
 from blitd_api.answers import BINARY, bytes_in
-from blitd_api.bodies import BatchRoute
 from blitd_api.descriptions.jobs import BlitsInfo, JobInfo
 from blitd_api.idempotency import Once
+from blitd_api.json_routes import BatchRoute
 from blitd_api.problems import documented
 
 router = APIRouter(

@@ -10,8 +10,9 @@ from blitd.model.geometry import Geometry, Triple
 from blitd.model.requests.fields import Request
 from blitd.model.requests.images import ImageRequest
 from blitd.plan.images import plan_image
-from blitd_api.bodies import JsonRoute
+from blitd_api.dependencies import ReadingCall
 from blitd_api.descriptions.handles import Answer, Listing, PlacementInfo
+from blitd_api.json_routes import JsonRoute
 from blitd_api.problems import documented
 
 router = APIRouter(prefix="/v1", tags=["formats"], route_class=JsonRoute)
@@ -59,14 +60,16 @@ def _describe(format: Format) -> FormatInfo:
 
 
 @router.get("/formats")
-async def list_formats(query: Annotated[FormatQuery, Query()]) -> Listing[FormatInfo]:
+async def list_formats(
+    _: ReadingCall, query: Annotated[FormatQuery, Query()]
+) -> Listing[FormatInfo]:
     """Every format works on every device."""
     formats = map(_describe, FORMATS.values())
     return Listing(items=[it for it in formats if query.geometry in (None, *it.geometries)])
 
 
 @router.post("/layouts", responses=documented(413))
-async def lay_out(request: ImageRequest) -> LayoutInfo:
+async def lay_out(_: ReadingCall, request: ImageRequest) -> LayoutInfo:
     """Where such an image's bytes would lie. Nothing is allocated."""
     image = plan_image(request, "", request.memory)
     return LayoutInfo(

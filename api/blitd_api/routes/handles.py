@@ -7,10 +7,10 @@ from fastapi import APIRouter, Query, Response
 from blitd.model.handles import Kind
 from blitd.model.requests.handles import GroupQuery, HandleRequest, ListQuery
 from blitd.runtime import handles
-from blitd_api.bodies import JsonRoute
 from blitd_api.dependencies import ThisCall
 from blitd_api.descriptions.handles import Page
 from blitd_api.effects import INFOS, collection
+from blitd_api.json_routes import JsonRoute
 from blitd_api.problems import documented
 
 router = APIRouter(tags=["handles"])

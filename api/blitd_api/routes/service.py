@@ -4,14 +4,18 @@ from asyncio import to_thread
 from typing import Literal
 
 from fastapi import APIRouter
+from fastapi.responses import PlainTextResponse
+from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4
 
+from blitd.model.access import Role
 from blitd.model.errors import BlitError, Code
 from blitd.model.geometry import MAX_SIDE, Geometry, Triple
 from blitd.model.handles import DeviceState, not_found
 from blitd.model.limits import Limits
 from blitd.runtime import devices
-from blitd_api.dependencies import TheRuntime, ThisCall
+from blitd_api.dependencies import AdminCall, TheRuntime, ThisCall
 from blitd_api.descriptions.handles import Answer, Listing
+from blitd_api.metrics import exposition
 from blitd_api.problems import documented
 
 router = APIRouter(tags=["service"])
@@ -27,6 +31,12 @@ class DeviceInfo(Answer):
     memory_total: int
     """The bytes that the service may use."""
     memory_used: int
+    queued: int
+    """Batches that wait for it."""
+    running: int
+    """Batches that share it now: at most one of each tenant."""
+    busy_seconds: float
+    """Since its worker started."""
     max_extent: dict[Geometry, Triple]
 
 
@@ -35,9 +45,20 @@ class LimitsInfo(Limits):
     """Of an image, in texels or layers."""
 
 
-class UsageInfo(Answer):
+class TenantInfo(Answer):
+    tenant: str
     bytes: int
+    """Of the memory that its handles keep alive."""
     handles: int
+    quota: int | None
+    """Bytes."""
+    handle_quota: int
+
+
+class UsageInfo(TenantInfo):
+    role: Role
+    tenants: list[TenantInfo] | None
+    """Every tenant, for an admin key."""
 
 
 class Health(Answer):
@@ -45,36 +66,51 @@ class Health(Answer):
 
 
 @router.get("/v1/devices")
-async def list_devices(runtime: TheRuntime) -> Listing[DeviceInfo]:
+async def list_devices(call: ThisCall) -> Listing[DeviceInfo]:
     extents = {geometry: geometry.max_extent for geometry in Geometry}
     return Listing(
         items=[
-            DeviceInfo(**vars(device), memory_used=used, max_extent=extents)
-            for device, used in await devices.list_devices(runtime)
+            DeviceInfo(
+                **vars(device) | vars(status),
+                busy_seconds=sum(status.device_seconds.values()),
+                max_extent=extents,
+            )
+            for device, status in await devices.list_devices(call.runtime)
         ]
     )
 
 
 @router.get("/v1/devices/{id}", responses=documented(404))
-async def get_device(runtime: TheRuntime, id: str) -> DeviceInfo:
-    for device in (await list_devices(runtime)).items:
+async def get_device(call: ThisCall, id: str) -> DeviceInfo:
+    for device in (await list_devices(call)).items:
         if device.id == id:
             return device
     raise not_found(id)
 
 
 @router.get("/v1/limits")
-async def get_limits(runtime: TheRuntime) -> LimitsInfo:
+async def get_limits(call: ThisCall) -> LimitsInfo:
     """Every limit in force."""
-    in_force = runtime.settings.model_dump(include=set(Limits.model_fields))
+    in_force = call.limits.model_dump(include=set(Limits.model_fields))
     return LimitsInfo(**in_force, max_side=MAX_SIDE)
 
 
 @router.get("/v1/usage")
 async def get_usage(call: ThisCall) -> UsageInfo:
-    """The caller's handles, and the memory that they keep alive."""
-    size, count = await to_thread(call.table.usage)
-    return UsageInfo(bytes=size, handles=count)
+    """The caller's handles, the memory that they keep alive, and the quotas on both."""
+    name, role = call.caller.tenant, call.grant.role
+    seen = await to_thread(call.runtime.access.tenants, None if role is Role.ADMIN else name)
+    infos = {it.name: TenantInfo(tenant=it.name, **vars(it)) for it in seen}
+    everyone = list(infos.values()) if role is Role.ADMIN else None
+    return UsageInfo(**dict(infos[name]), role=role, tenants=everyone)
+
+
+@router.get("/metrics", response_class=PlainTextResponse)
+async def get_metrics(call: AdminCall) -> PlainTextResponse:
+    """In Prometheus's text format, for an admin key."""
+    tenants = await to_thread(call.runtime.access.tenants)
+    text = await to_thread(exposition, await devices.list_devices(call.runtime), tenants)
+    return PlainTextResponse(text, media_type=CONTENT_TYPE_PLAIN_0_0_4)
 
 
 @router.get("/healthz")

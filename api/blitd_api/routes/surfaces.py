@@ -6,7 +6,7 @@ from blitd.model.requests.surfaces import ReadRequest, SurfaceRequest, WriteRequ
 from blitd.model.textures import Surface
 from blitd.runtime import surfaces
 from blitd.runtime.call import Call
-from blitd_api.dependencies import ThisCall
+from blitd_api.dependencies import ReadingCall
 from blitd_api.descriptions.textures import SurfaceInfo, ValuesInfo
 from blitd_api.idempotency import Once
 from blitd_api.routes.handles import handle_router
@@ -23,7 +23,7 @@ async def create_surface(once: Once, request: SurfaceRequest) -> Response:
 
 
 @router.post("/{id}/read")
-async def read_surface_texels(call: ThisCall, id: str, request: ReadRequest) -> ValuesInfo:
+async def read_surface_texels(call: ReadingCall, id: str, request: ReadRequest) -> ValuesInfo:
     """Stored components in memory order, unconverted."""
     surface = await call.get(id, Surface)
     return ValuesInfo(values=await surfaces.read_surface(call, surface, request))

@@ -9,7 +9,7 @@ from blitd.model.requests.textures import Resource, SampleQuery, SampleRequest, 
 from blitd.runtime import texture_refs, textures
 from blitd_api.answers import NPY_BODY, bytes_in, streamed
 from blitd_api.bodies import whole_body
-from blitd_api.dependencies import ThisCall
+from blitd_api.dependencies import ReadingCall, ThisCall
 from blitd_api.descriptions.textures import TextureRefInfo, ValuesInfo
 from blitd_api.problems import documented
 from blitd_api.routes.handles import listing_router
@@ -61,7 +61,7 @@ async def unbind_texture_ref(call: ThisCall, name: Name) -> None:
 
 
 @router.post("/{name}/sample")
-async def sample_texture_ref(call: ThisCall, name: Name, request: SampleRequest) -> ValuesInfo:
+async def sample_texture_ref(call: ReadingCall, name: Name, request: SampleRequest) -> ValuesInfo:
     texture = await texture_refs.find_binding(call, name)
     return ValuesInfo(values=await textures.sample_json(call, texture, request))
 
@@ -73,7 +73,7 @@ async def sample_texture_ref(call: ThisCall, name: Name, request: SampleRequest)
     openapi_extra=NPY_BODY,
 )
 async def sample_texture_ref_npy(
-    call: ThisCall, name: Name, query: Annotated[SampleQuery, Query()], request: Request
+    call: ReadingCall, name: Name, query: Annotated[SampleQuery, Query()], request: Request
 ) -> Response:
     texture = await texture_refs.find_binding(call, name)
     file = await whole_body(request, "max_array_bytes")

@@ -8,7 +8,7 @@ from blitd.model.requests.textures import SampleQuery, SampleRequest, TextureReq
 from blitd.runtime import textures
 from blitd_api.answers import NPY_BODY, bytes_in, streamed
 from blitd_api.bodies import whole_body
-from blitd_api.dependencies import ThisCall
+from blitd_api.dependencies import ReadingCall
 from blitd_api.descriptions.textures import TextureInfo, ValuesInfo
 from blitd_api.idempotency import Once
 from blitd_api.problems import documented
@@ -24,7 +24,7 @@ async def create_texture(once: Once, request: TextureRequest) -> Response:
 
 
 @router.post("/{id}/sample")
-async def sample_texture(call: ThisCall, id: str, request: SampleRequest) -> ValuesInfo:
+async def sample_texture(call: ReadingCall, id: str, request: SampleRequest) -> ValuesInfo:
     """r, g, b, a at each point. The id may also be a bound reference's."""
     texture = await textures.find_texture(call, id)
     return ValuesInfo(values=await textures.sample_json(call, texture, request))
@@ -37,7 +37,7 @@ async def sample_texture(call: ThisCall, id: str, request: SampleRequest) -> Val
     openapi_extra=NPY_BODY,
 )
 async def sample_texture_npy(
-    call: ThisCall, id: str, query: Annotated[SampleQuery, Query()], request: Request
+    call: ReadingCall, id: str, query: Annotated[SampleQuery, Query()], request: Request
 ) -> Response:
     """An N×k array of points gives an N×4 array of values."""
     texture = await textures.find_texture(call, id)

@@ -1,11 +1,17 @@
 """The OpenCL devices of this machine. Only child processes call this: drivers can crash."""
 
+import os
+
 import pyopencl as cl
+from platformdirs import user_cache_path
 
 from blitd.model.hardware import Hardware
 
 
 def opencl_devices() -> list[cl.Device]:
+    # PoCL would compile each kernel again for large grids and for offsets; see precompile.py.
+    os.environ["POCL_WORK_GROUP_SPECIALIZATION"] = "0"
+    os.environ.setdefault("POCL_CACHE_DIR", str(user_cache_path("blitd") / "pocl"))
     try:
         platforms = cl.get_platforms()
     except cl.LogicError as error:

@@ -2,7 +2,7 @@
 
 import threading
 import time
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 
 import pyopencl as cl
@@ -12,7 +12,9 @@ from blitd.device.lanes import Lanes
 from blitd.device.launch.base import Launch, Resources
 from blitd.device.launch.launchers import LAUNCHERS, LIKELY_SOURCES
 from blitd.device.launch.rows import launch_fill
+from blitd.device.precompile import Precompiler
 from blitd.device.programs import Programs
+from blitd.device.stints import Stint, Stints
 from blitd.device.tables import Tables
 from blitd.model.errors import BlitError, Code
 from blitd.model.operations import (
@@ -20,11 +22,12 @@ from blitd.model.operations import (
     Operation,
 )
 from blitd.model.regions import Region
+from blitd.model.work import work_of
 
 Memory = cl.Buffer
 
-# Enough to keep the device busy, and few enough that a cancelled batch soon stops.
-_LAUNCHES_AHEAD = 8
+# Zeroing takes no turn, so it goes in pieces that others' kernels can come between.
+_ZEROED_AT_ONCE = {"cpu": 16 << 20, "gpu": 2 << 30}
 _OUT_OF_MEMORY = (cl.status_code.MEM_OBJECT_ALLOCATION_FAILURE, cl.status_code.OUT_OF_HOST_MEMORY)
 
 
@@ -39,9 +42,10 @@ class Engine:
         self.largest_allocation: int = device.max_mem_alloc_size
         self._context = cl.Context([device])
         profiled = cl.command_queue_properties.PROFILING_ENABLE
-        self._queue = cl.CommandQueue(self._context, properties=profiled)
+        self._stints = Stints(cl.CommandQueue(self._context, properties=profiled))
         self._resources = Resources(Programs(self._context, device), Tables(self._context), {})
         self._lanes = Lanes(self._context, self._resources)
+        self._precompiler = Precompiler(index, device, self._resources.programs)
         self._calls: dict[int, float] = {}
 
     def longest_wait(self) -> float:
@@ -60,11 +64,12 @@ class Engine:
         if padded > self.largest_allocation:
             detail = f"{size} bytes are more than the device's largest, {self.largest_allocation}"
             raise BlitError(Code.OUT_OF_MEMORY, detail)
-        with self._in_driver(), self._lanes.take() as lane:
+        with self._in_driver():
             memory = cl.Buffer(self._context, cl.mem_flags.READ_WRITE, padded)
-            zeros = Fill(Region("", 0, padded), b"\0", b"\xff")
-            launch_fill(self._resources._replace(buffers={"": memory}), zeros).enqueue(lane.queue)
-            lane.queue.finish()
+        resources = self._resources._replace(buffers={"": memory})
+        for piece in Region("", 0, padded).pieces(_ZEROED_AT_ONCE[self.hardware.type]):
+            with self._in_driver(), self._lanes.take() as lane:
+                launch_fill(resources, Fill(piece, b"\0", b"\xff")).enqueue(lane.queue).wait()
         return memory
 
     def read(self, memory: Memory, region: Region, into: memoryview) -> None:
@@ -80,30 +85,28 @@ class Engine:
         """Do all that needs no turn on the device: builds, tables and arguments."""
         resources = self._resources._replace(buffers=named)
         with self._in_driver():
-            return [LAUNCHERS[type(operation)](resources, operation) for operation in operations]
+            launches = [
+                LAUNCHERS[type(operation)](resources, operation)._replace(work=work_of(operation))
+                for operation in operations
+            ]
+        for launch in launches:
+            self._precompiler.ensure(launch)
+        return launches
 
-    def run(
-        self, launches: Sequence[Launch], on_progress: Callable[[float], None] = lambda _: None
-    ) -> float:
-        """The milliseconds on the device, from the first kernel's start to the last one's end.
+    def stints(self, launches: Sequence[Launch]) -> Iterator[Stint]:
+        """Each step runs a few milliseconds more of the launches."""
+        stints = self._stints.run(launches)
+        while True:
+            with self._in_driver():
+                stint = next(stints, None)
+            if stint is None:
+                return
+            yield stint
 
-        `on_progress` may raise, to leave the rest undone.
-        """
-        events: list[cl.Event] = []
-        try:
-            for done in range(len(launches)):
-                on_progress(done / len(launches))
-                with self._in_driver():
-                    ahead = launches[len(events) : done + _LAUNCHES_AHEAD]
-                    events += [launch.enqueue(self._queue) for launch in ahead]
-                    events[done].wait()
-        finally:
-            # Not the whole queue: the next batch may be keeping that full.
-            for event in events[-1:]:
-                with self._in_driver():
-                    event.wait()
-        with self._in_driver():
-            return float(events[-1].profile.end - events[0].profile.start) / 1e6 if events else 0.0
+    def run(self, operations: Sequence[Operation], named: Mapping[str, Memory]) -> None:
+        """All at once, without a turn."""
+        for _ in self.stints(self.prepare(operations, named)):
+            pass
 
     @contextmanager
     def _in_driver(self) -> Iterator[None]:

@@ -3,6 +3,7 @@
 import threading
 import warnings
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
 from importlib.resources import files
 
@@ -10,6 +11,7 @@ import numpy as np
 import pyopencl as cl
 
 from blitd.device import format_codes
+from blitd.model.geometry import Triple
 from blitd.model.operations import Step
 
 Argument = cl.Buffer | bytes | None
@@ -41,19 +43,27 @@ class WorkShape:
 
 
 class Kernel:
-    def __init__(self, program: cl.Program, name: str, shape: WorkShape) -> None:
-        self._kernel = cl.Kernel(program, name)
+    def __init__(self, program: cl.Program, source: Source, name: str, shape: WorkShape) -> None:
+        self.source = source
+        self.name = name
+        self.pace = 1e-7 if shape.on_cpu else 1e-10
+        """Seconds for each texel of work: a gloomy guess, until a large launch has been timed."""
         # A fixed group size also spares PoCL a compilation for each new size of image.
-        self._group = (shape.group, 1, 1)
+        self.group = shape.group
+        self._kernel = cl.Kernel(program, name)
         self._arguments_in_use = threading.Lock()
 
     def launch(
-        self, queue: cl.CommandQueue, grid: tuple[int, int, int], *arguments: Argument
+        self,
+        queue: cl.CommandQueue,
+        grid: Triple,
+        offset: Triple | None,
+        arguments: Sequence[Argument],
     ) -> cl.Event:
         with self._arguments_in_use:
             for index, argument in enumerate(arguments):
                 self._kernel.set_arg(index, argument)
-            return cl.enqueue_nd_range_kernel(queue, self._kernel, grid, self._group)
+            return cl.enqueue_nd_range_kernel(queue, self._kernel, grid, (self.group, 1, 1), offset)
 
 
 class Programs:
@@ -69,17 +79,17 @@ class Programs:
 
     def kernel(self, source: Source, name: str) -> Kernel:
         if (source, name) not in self._kernels:
-            self._kernels[source, name] = Kernel(self.build(source), name, self.shape)
+            self._kernels[source, name] = Kernel(self.build(source), source, name, self.shape)
         return self._kernels[source, name]
 
     def build(self, source: Source) -> cl.Program:
         with self._building[source]:
             if source not in self._programs:
-                program = cl.Program(self._context, self._text(source))
+                program = cl.Program(self._context, self.text(source))
                 self._programs[source] = program.build(["-cl-std=CL1.2", "-w"])
             return self._programs[source]
 
-    def _text(self, source: Source) -> str:
+    def text(self, source: Source) -> str:
         constants = {
             "ON_CPU": self.shape.on_cpu,
             "GROUP": self.shape.group,

@@ -9,7 +9,7 @@ def self_test(engine: Engine) -> None:
     memory = engine.allocate(256)
     filled, copied = Region("test", 1, 99), Region("test", 130, 99)
     operations: list[Operation] = [Fill(filled, b"abc", b"\xff" * 3), Copy(filled, copied)]
-    engine.run(engine.prepare(operations, {"test": memory}))
+    engine.run(operations, {"test": memory})
     result = bytearray(101)
     engine.read(memory, Region("test", 129, 101), memoryview(result))
     if result != b"\0" + b"abc" * 33 + b"\0":

@@ -24,6 +24,13 @@ class NewAllocation(NamedTuple):
     durability: Durability
 
 
+class BuiltMips(NamedTuple):
+    """The levels of an image agree with its first for as long as its memory has this version."""
+
+    version: int
+    chain: str
+
+
 @dataclass(frozen=True)
 class Records:
     """What enters the handle table in the same transaction as a request's other effects."""
@@ -58,6 +65,8 @@ class Batch:
     """The temp that stays, to be read after the locks are gone."""
     creates: list[NewAllocation] = field(default_factory=list)
     records: Records = NO_RECORDS
+    mip_chains: dict[str, str] = field(default_factory=dict)
+    """For each allocation whose last write builds a mip chain, the image's `mip_chain`."""
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,7 @@ from enum import StrEnum, auto
 
 
 class Code(StrEnum):
+    UNAUTHENTICATED = auto()
     FORBIDDEN = auto()
     HANDLE_NOT_FOUND = auto()
     ROUTE_NOT_FOUND = auto()
@@ -28,6 +29,8 @@ class Code(StrEnum):
     BUSY = auto()
     INTERNAL_ERROR = auto()
     DEVICE_UNAVAILABLE = auto()
+    DEADLINE_EXCEEDED = auto()
+    QUOTA_EXCEEDED = auto()
     OUT_OF_MEMORY = auto()
     DISK_FULL = auto()
 
@@ -44,6 +47,10 @@ class BlitError(ValueError):
 
     def __str__(self) -> str:
         return self.detail
+
+
+class Cancelled(Exception):
+    """The batch was given up, and has changed nothing."""
 
 
 class StartupError(Exception):

@@ -93,6 +93,7 @@ class Device:
     address: str
     worker_pid: int
     memory_total: int
+    restarts: int = 0
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """What the table keeps of an image and of a buffer."""
 
+import hashlib
 from dataclasses import dataclass
 
 from blitd.model.choices import Access, Alpha, Transfer
@@ -49,6 +50,12 @@ class Image:
     @property
     def size(self) -> int:
         return sum(level.size(self.geometry) for level in self.levels)
+
+    @property
+    def mip_chain(self) -> str:
+        """Equal for the images on one memory whose mips would come out the same."""
+        meaning = self.format.plain.name, self.geometry, self.levels, self.transfer, self.alpha
+        return hashlib.blake2b(repr(meaning).encode(), digest_size=8).hexdigest()
 
     def texels(self, level: int = 0) -> Texels:
         if level >= len(self.levels):

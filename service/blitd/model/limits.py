@@ -1,6 +1,8 @@
 """The limits that an operator can set."""
 
-from pydantic import BaseModel, ByteSize, ConfigDict, PositiveFloat, PositiveInt
+from typing import Annotated
+
+from pydantic import BaseModel, ByteSize, ConfigDict, Field, PositiveFloat, PositiveInt
 
 from blitd.model.errors import BlitError, Code
 
@@ -10,6 +12,8 @@ class Limits(BaseModel):
 
     max_json_bytes: ByteSize = ByteSize(16 << 20)
     """Of a JSON body."""
+    max_json_depth: Annotated[int, Field(ge=8, le=128)] = 32
+    """Of the lists and objects in a JSON body."""
     max_file_bytes: ByteSize = ByteSize(4 << 30)
     """Of the files in one request."""
     max_pixels: PositiveInt = 1 << 30
@@ -18,20 +22,32 @@ class Limits(BaseModel):
     """Of one decoded or exported file, and of all that one API process decodes at a time."""
     max_decode_seconds: PositiveFloat = 120
     """That one file may take to decode."""
+    max_decodes: PositiveInt = 4
+    """Files that one API process decodes at a time."""
+    max_request_seconds: PositiveFloat = 3600
+    """From a request's arrival to the end of its answer."""
     max_idle_seconds: PositiveFloat = 60
-    """That a body may go without a byte."""
+    """That a body or an answer may go without a byte."""
     max_commands: PositiveInt = 10_000
     """In one batch."""
     max_temps: PositiveInt = 1024
     """In one batch, file parts included."""
+    max_temp_bytes: ByteSize = ByteSize(64 << 30)
+    """Of a tenant's temps on one device, and again of its uploads and results on their way."""
+    max_command_work: PositiveInt = 1 << 38
+    """Texels that one command reads or fills."""
+    max_launches: PositiveInt = 250_000
+    """Kernel launches that one batch is planned as."""
     max_points: PositiveInt = 1 << 24
     """In one read or write of a texture or surface."""
     max_array_bytes: ByteSize = ByteSize(256 << 20)
     """Of a .npy body of points."""
+    max_open_requests: PositiveInt = 1024
+    """Of one tenant at one API process, event streams included."""
     max_requests: PositiveInt = 256
-    """That one API process has under way at one device."""
+    """That one API process has under way for one tenant at one device."""
     max_jobs: PositiveInt = 256
-    """Unfinished, at one device."""
+    """Unfinished, of one tenant at one device."""
 
     def check(self, limit: str, amount: int, what: str, field: str | None = None) -> None:
         """Refuse an `amount` past the named limit; `what` says what was counted."""

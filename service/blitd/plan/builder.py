@@ -27,6 +27,8 @@ class Plan:
         """Declare what the next operations do, so the worker can lock and save it."""
         if region.memory not in self._transient:
             self.batch.uses.append((use, region))
+            if use is not Use.READ:
+                self.batch.mip_chains.pop(region.memory, None)
 
     def staging(self) -> str:
         """A name for memory that is uploaded before the batch runs."""

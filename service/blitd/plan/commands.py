@@ -4,7 +4,9 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from blitd.model.errors import within
+from blitd.model.limits import Limits
 from blitd.model.requests.blits import BlitsRequest, BufferSide, Command, ImageSide
+from blitd.model.work import work_of
 from blitd.plan.blit import plan_blit
 from blitd.plan.builder import Plan
 from blitd.plan.copy import plan_copy
@@ -34,8 +36,17 @@ def names_in(request: BlitsRequest) -> Iterator[str]:
         yield request.result.image
 
 
-def plan_commands(plan: Plan, scope: Scope, commands: list[Command]) -> None:
-    plan.commands = len(commands)
+def plan_commands(
+    plan: Plan,
+    scope: Scope,
+    commands: list[Command],
+    limits: Limits = Limits(),  # noqa: B008
+) -> None:
+    plan.commands, operations = len(commands), plan.batch.operations
     for index, command in enumerate(commands):
+        first = len(operations)
         with within(command=index):
             _PLANNERS[command.op][0](plan, scope, command)
+            work = sum(map(work_of, operations[first:]))
+            limits.check("max_command_work", work, "the texels that the command reads")
+            limits.check("max_launches", len(operations), "the batch's kernel launches")

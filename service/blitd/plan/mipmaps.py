@@ -16,6 +16,8 @@ from blitd.plan.samplers import by_axis
 from blitd.plan.scope import Scope
 
 _DEFAULTS = MipmapOptions()
+_AVERAGES = (Filter.BOX, Filter.TRIANGLE, Filter.CUBIC, Filter.LANCZOS3)
+"""Levels made with these look as the first would if it were scaled down."""
 
 
 def plan_mipmaps(plan: Plan, scope: Scope, command: MipmapsCommand) -> None:
@@ -38,6 +40,8 @@ def build_mipmaps(plan: Plan, image: Image, options: MipmapOptions = _DEFAULTS) 
         resample(plan, src, dst, scaling_axes(src, dst, options.filter, edges), conversion)
     if options.alpha_coverage is not None:
         preserve_coverage(plan, image, options.alpha_coverage)
+    elif options.filter in _AVERAGES and not options.normal_map:
+        plan.batch.mip_chains[image.memory] = image.mip_chain
 
 
 def _as_vectors(image: Image) -> Image:

@@ -10,12 +10,14 @@ from collections.abc import AsyncIterable, AsyncIterator, Collection
 from contextlib import asynccontextmanager
 from typing import Any, Self, cast
 
-from blitd.model.batch import Batch, Outcome
-from blitd.model.errors import BlitError, Code
+from blitd.logs import request_id
+from blitd.model.batch import Batch, BuiltMips, Outcome
+from blitd.model.errors import BlitError, Cancelled, Code
 from blitd.model.handles import Device, DeviceState
 from blitd.model.regions import PIECE_BYTES
+from blitd.model.terms import NO_TENANT, Terms, WorkerStatus
 from blitd.pool.transport import Chunk
-from blitd.pool.wire import LENGTH, frame
+from blitd.pool.wire import GIVE_UP, LENGTH, frame
 
 _IDLE_CONNECTIONS = 16
 
@@ -28,6 +30,7 @@ class LocalSession:
         segment: mmap.mmap,
     ) -> None:
         self.device = device
+        self.terms = NO_TENANT
         self._reader, self._writer = streams
         self._segment = segment
         self._uploading = asyncio.Lock()
@@ -97,8 +100,11 @@ class LocalSession:
     async def versions(self, ids: Collection[str]) -> dict[str, int]:
         return cast(dict[str, int], await self._call("versions", ids))
 
-    async def memory_used(self) -> int:
-        return cast(int, await self._call("memory_used"))
+    async def fresh_mips(self, id: str) -> BuiltMips | None:
+        return cast(BuiltMips | None, await self._call("fresh_mips", id))
+
+    async def status(self) -> WorkerStatus:
+        return cast(WorkerStatus, await self._call("status"))
 
     async def collect(self) -> None:
         await self._call("collect")
@@ -109,12 +115,20 @@ class LocalSession:
             raise _unavailable(self.device)
         self._awaits_answer = True
         try:
-            self._writer.write(frame((self.device.epoch, *call)))
-            (length,) = LENGTH.unpack(await self._reader.readexactly(LENGTH.size))
-            answer = pickle.loads(await self._reader.readexactly(length))
+            self._writer.write(frame((self.device.epoch, self.terms, request_id.get(), *call)))
+            try:
+                head = await self._reader.readexactly(LENGTH.size)
+            except asyncio.CancelledError:
+                if call[0] not in ("run", "submit"):
+                    raise
+                self._writer.write(GIVE_UP)
+                head = await self._reader.readexactly(LENGTH.size)
+            answer = pickle.loads(await self._reader.readexactly(*LENGTH.unpack(head)))
         except (OSError, EOFError) as error:
             raise _unavailable(self.device) from error
         self._awaits_answer = False
+        if isinstance(answer, Cancelled):
+            raise asyncio.CancelledError
         if isinstance(answer, BlitError):
             raise answer
         return answer
@@ -125,10 +139,11 @@ class LocalTransport:
         self._idle: defaultdict[str, list[LocalSession]] = defaultdict(list)
 
     @asynccontextmanager
-    async def session(self, device: Device) -> AsyncIterator[LocalSession]:
+    async def session(self, device: Device, terms: Terms) -> AsyncIterator[LocalSession]:
         if device.state is not DeviceState.READY:
             raise _unavailable(device)
         session = self._reuse(device) or await LocalSession.open(device)
+        session.terms = terms
         try:
             yield session
         finally:

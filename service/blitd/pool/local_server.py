@@ -3,12 +3,14 @@
 import mmap
 import os
 import pickle
+import select
 import socket
 import threading
 from contextlib import suppress
 from typing import Any
 
-from blitd.model.errors import BlitError, Code
+from blitd.logs import request_id
+from blitd.model.errors import BlitError, Cancelled, Code
 from blitd.model.regions import PIECE_BYTES
 from blitd.pool.wire import LENGTH, frame
 from blitd.worker.faults import as_refusals
@@ -24,6 +26,9 @@ class LocalServer:
         self._jobs = jobs
         self._epoch = epoch
         self._busy: set[Session] = set()
+        self._calling: dict[int, Session] = {}
+        """Those inside a call, by their connection's descriptor."""
+        self._guard = threading.Lock()
 
     @property
     def is_idle(self) -> bool:
@@ -33,6 +38,15 @@ class LocalServer:
         while True:
             connection, _ = self._listener.accept()
             threading.Thread(target=self._serve, args=(connection,), daemon=True).start()
+
+    def drop_abandoned(self) -> None:
+        """During a call, a connection is readable only if the caller has given up or gone."""
+        with self._guard:
+            poll = select.poll()
+            for descriptor in self._calling:
+                poll.register(descriptor, select.POLLIN)
+            for descriptor, _ in poll.poll(0):
+                self._calling[descriptor].give_up()
 
     def _serve(self, connection: socket.socket) -> None:
         session = Session(self._worker, self._jobs)
@@ -49,20 +63,28 @@ class LocalServer:
             os.close(descriptor)
             while True:
                 (length,) = LENGTH.unpack(_receive(connection, LENGTH.size))
-                message = pickle.loads(_receive(connection, length))
+                if not length:
+                    continue
+                epoch, terms, request, *call = pickle.loads(_receive(connection, length))
+                request_id.set(request)
                 self._busy.add(session)
-                connection.sendall(frame(self._answer(session, segment, message)))
+                session.begin_call(terms)
+                with self._guard:
+                    self._calling[connection.fileno()] = session
+                answer = self._answer(session, segment, epoch, call)
+                with self._guard:
+                    del self._calling[connection.fileno()]
+                connection.sendall(frame(answer))
                 if session.is_idle:
                     self._busy.discard(session)
 
-    def _answer(self, session: Session, segment: memoryview, message: tuple[Any, ...]) -> Any:
-        epoch, *call = message
+    def _answer(self, session: Session, segment: memoryview, epoch: int, call: list[Any]) -> Any:
         if epoch != self._epoch:
             return BlitError(Code.DEVICE_UNAVAILABLE, "the device's worker has been replaced")
         try:
             with as_refusals():
                 return self._call(session, segment, call)
-        except BlitError as error:
+        except (BlitError, Cancelled) as error:
             return error
 
     def _call(self, session: Session, segment: memoryview, call: list[Any]) -> Any:
@@ -79,8 +101,10 @@ class LocalServer:
                 session.read(offset, segment[:length])
             case ["versions", ids]:
                 return self._worker.versions(ids)
-            case ["memory_used"]:
-                return self._worker.memory_used()
+            case ["fresh_mips", id]:
+                return self._worker.fresh_mips(id)
+            case ["status"]:
+                return self._worker.status()
             case ["collect"]:
                 self._worker.collect()
         return None

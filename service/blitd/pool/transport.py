@@ -4,8 +4,9 @@ from collections.abc import AsyncIterable, AsyncIterator, Collection
 from contextlib import AbstractAsyncContextManager
 from typing import Protocol
 
-from blitd.model.batch import Batch, Outcome
+from blitd.model.batch import Batch, BuiltMips, Outcome
 from blitd.model.handles import Device
+from blitd.model.terms import Terms, WorkerStatus
 
 Chunk = bytes | memoryview
 
@@ -16,7 +17,8 @@ class Session(Protocol):
     async def upload(self, name: str, size: int, chunks: AsyncIterable[Chunk]) -> None:
         """Stage at most `size` bytes for the next batch; the rest are zeros."""
 
-    async def run(self, batch: Batch) -> Outcome: ...
+    async def run(self, batch: Batch) -> Outcome:
+        """When cancelled, this either leaves the batch without effect or lets it finish."""
 
     async def submit(self, batch: Batch) -> None:
         """Start a batch as a job, which outlives the session."""
@@ -28,11 +30,13 @@ class Session(Protocol):
 
     async def versions(self, ids: Collection[str]) -> dict[str, int]: ...
 
-    async def memory_used(self) -> int: ...
+    async def fresh_mips(self, id: str) -> BuiltMips | None: ...
+
+    async def status(self) -> WorkerStatus: ...
 
     async def collect(self) -> None:
         """Free the memory that no handle uses any more."""
 
 
 class Transport(Protocol):
-    def session(self, device: Device) -> AbstractAsyncContextManager[Session]: ...
+    def session(self, device: Device, terms: Terms) -> AbstractAsyncContextManager[Session]: ...

@@ -15,3 +15,7 @@ LENGTH = struct.Struct("<Q")
 def frame(message: Any) -> bytes:
     payload = pickle.dumps(message, pickle.HIGHEST_PROTOCOL)
     return LENGTH.pack(len(payload)) + payload
+
+
+GIVE_UP = LENGTH.pack(0)
+"""May follow a call that has no answer yet. If it is in time, the answer is `Cancelled`."""

@@ -18,9 +18,9 @@ from blitd.pool.local_server import LocalServer
 from blitd.settings import Settings
 from blitd.store.database import Database
 from blitd.store.devices import DeviceTable
-from blitd.store.handles import delete_expired
 from blitd.store.ledger import Ledger
 from blitd.store.pixels import PixelStore
+from blitd.store.removal import delete_expired
 from blitd.worker.faults import as_refusals
 from blitd.worker.jobs import Jobs
 from blitd.worker.stored import Backing
@@ -57,6 +57,7 @@ def main() -> None:
     server = LocalServer(listener, worker, jobs, device.epoch)
     for task in (server.accept_forever, engine.build_ahead, worker.collect_left_overs):
         threading.Thread(target=task, daemon=True).start()
+    _repeat(0.02, server.drop_abandoned)
     _repeat(0.1, worker.publish_versions, jobs.publish)
     _repeat(0.5, lambda: delete_expired(database), worker.collect)
 

@@ -2,9 +2,10 @@
 
 from asyncio import to_thread
 from collections.abc import Iterable
-from contextlib import AsyncExitStack
+from contextlib import AbstractAsyncContextManager, AsyncExitStack
 from typing import TypeVar
 
+from blitd.model.access import Grant
 from blitd.model.errors import BlitError, Code, invalid
 from blitd.model.handles import (
     Descriptor,
@@ -17,7 +18,9 @@ from blitd.model.handles import (
 )
 from blitd.model.limits import Limits
 from blitd.model.requests.handles import HandleRequest
+from blitd.model.terms import Terms
 from blitd.plan.scope import Scope
+from blitd.pool.transport import Session
 from blitd.runtime.caller import Caller
 from blitd.runtime.runtime import Runtime
 from blitd.runtime.task import Task
@@ -29,11 +32,16 @@ D = TypeVar("D", bound=Descriptor)
 class Call(AsyncExitStack):
     """Open until the answer has been sent, since an answer may stream from the device."""
 
-    def __init__(self, runtime: Runtime, tenant: str) -> None:
+    def __init__(self, runtime: Runtime, grant: Grant) -> None:
         super().__init__()
         self.runtime = runtime
-        self.caller = Caller(tenant, runtime.settings.keep_seconds)
-        self.table = HandleTable(runtime.database, tenant)
+        self.grant = grant
+        self.link = grant.link
+        settings, tenant = runtime.settings, grant.tenant
+        self.caller = Caller(Terms.of(tenant, settings), settings.keep_seconds)
+        self.table = HandleTable(
+            runtime.database, tenant.name, grant.link.handle if grant.link else None
+        )
         self.handles: dict[str, Handle] = {}
         """Those that this request has looked up, by id."""
 
@@ -66,16 +74,22 @@ class Call(AsyncExitStack):
     def new_handle(self, descriptor: Descriptor, request: HandleRequest) -> Handle:
         return self.caller.handle(descriptor, request.label, request.ttl)
 
+    def owners(self) -> list[Device]:
+        """The devices of the handles looked up."""
+        allocations = [handle.allocation for handle in self.handles.values() if handle.allocation]
+        return list({it.device.id: it.device for it in allocations}.values())
+
+    def session(self, device: Device) -> AbstractAsyncContextManager[Session]:
+        return self.runtime.transport.session(device, self.caller.terms)
+
     async def begin(self, device_id: str | None = None) -> Task:
         """Start work on the device of the handles looked up, else the one named, else any."""
-        allocations = [handle.allocation for handle in self.handles.values() if handle.allocation]
-        owners = {allocation.device.id: allocation.device for allocation in allocations}
-        if len(owners) > 1:
-            detail = f"the handles are on different devices: {' and '.join(sorted(owners))}"
-            raise BlitError(Code.DEVICE_MISMATCH, detail)
-        device = owners.popitem()[1] if owners else await to_thread(self._place, device_id)
-        self.enter_context(self.runtime.admit(device))
-        session = await self.enter_async_context(self.runtime.transport.session(device))
+        if len(owners := self.owners()) > 1:
+            names = " and ".join(sorted(device.id for device in owners))
+            raise BlitError(Code.DEVICE_MISMATCH, f"the handles are on different devices: {names}")
+        device = owners[0] if owners else await to_thread(self._place, device_id)
+        self.enter_context(self.runtime.admit(self.caller.tenant, device.id, "max_requests"))
+        session = await self.enter_async_context(self.session(device))
         return Task(self.runtime, self.caller, device, session, self.handles.values())
 
     def _place(self, device_id: str | None) -> Device:

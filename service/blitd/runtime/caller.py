@@ -3,8 +3,10 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from blitd.model.errors import BlitError, Code
 from blitd.model.handles import Descriptor, Handle, Kind, new_id
 from blitd.model.records import Receipt, Reply
+from blitd.model.terms import Terms
 from blitd.store.rows import expiry, now
 
 
@@ -16,10 +18,19 @@ class IdempotencyKey(NamedTuple):
 
 @dataclass
 class Caller:
-    tenant: str
+    terms: Terms
     keep_seconds: float
     """How long jobs and receipts last."""
     key: IdempotencyKey | None = None
+
+    @property
+    def tenant(self) -> str:
+        return self.terms.tenant
+
+    def check_temps(self, size: int) -> None:
+        if size > (most := self.terms.temp_bytes):
+            detail = f"the temps need {size} bytes; the quota and max_temp_bytes allow {most}"
+            raise BlitError(Code.QUOTA_EXCEEDED, detail, "temps")
 
     def handle(self, descriptor: Descriptor, label: str | None, ttl: float | None) -> Handle:
         id = new_id(Kind.of(type(descriptor)))

@@ -68,7 +68,7 @@ async def with_current_versions(call: Call, handles: list[Handle]) -> list[Handl
     scratch = [allocation for allocation in scratch if allocation.durability is Durability.SCRATCH]
     versions: dict[str, int] = {}
     for device in {allocation.device for allocation in scratch}:
-        async with if_reachable(), call.runtime.transport.session(device) as session:
+        async with if_reachable(), call.session(device) as session:
             versions |= await session.versions([it.id for it in scratch if it.device == device])
     return [
         replace(it, allocation=replace(it.allocation, version=versions[it.allocation.id]))
@@ -89,5 +89,5 @@ async def if_reachable() -> AsyncIterator[None]:
 async def free_memory(call: Call, owners: Iterable[Device]) -> None:
     """Workers also look for released memory by themselves; asking makes it prompt."""
     for device in owners:
-        async with if_reachable(), call.runtime.transport.session(device) as session:
+        async with if_reachable(), call.session(device) as session:
             await session.collect()

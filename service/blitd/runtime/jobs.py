@@ -17,7 +17,8 @@ _LONGEST_POLL_SECONDS = 0.1
 
 async def get_job(call: Call, id: str, wait: float = 0) -> Handle:
     """The job once it is final, or as it is after `wait` seconds."""
-    deadline, pause = time.monotonic() + wait, 0.002
+    # A wait that outlasted the request's own deadline would end in an error.
+    deadline, pause = time.monotonic() + min(wait, 0.9 * call.limits.max_request_seconds), 0.002
     while True:
         handle = await call.handle(id, Kind.JOB)
         if (
@@ -34,7 +35,7 @@ async def cancel_job(call: Call, id: str) -> Handle:
     if not job.state.is_final:
         for device in await to_thread(call.runtime.devices.in_service):
             if device.id == job.device:
-                async with call.runtime.transport.session(device) as session:
+                async with call.session(device) as session:
                     await session.cancel(id)
     return await get_job(call, id)
 

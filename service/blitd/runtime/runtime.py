@@ -7,12 +7,14 @@ from contextlib import contextmanager
 from blitd.files.budget import ByteBudget
 from blitd.files.decoders import Decoders
 from blitd.model.errors import BlitError, Code
-from blitd.model.handles import Device
 from blitd.pool.local_client import LocalTransport
 from blitd.pool.transport import Transport
+from blitd.runtime.feed import Feed
 from blitd.settings import Settings
+from blitd.store.access import AccessTable
 from blitd.store.database import Database
 from blitd.store.devices import DeviceTable
+from blitd.store.events import EventTable
 
 
 class Runtime:
@@ -24,15 +26,18 @@ class Runtime:
         self.transport: Transport = LocalTransport()
         self.decoders = Decoders(settings)
         self.encoding = ByteBudget(settings.max_decoded_bytes)
-        self._under_way: Counter[str] = Counter()
+        self.access = AccessTable(self.database)
+        self.link_secret = self.access.link_secret()
+        self.feed = Feed(EventTable(self.database))
+        self._under_way: Counter[tuple[str, str]] = Counter()
 
     @contextmanager
-    def admit(self, device: Device) -> Iterator[None]:
-        """Count a request against its device, or refuse it at once."""
-        if self._under_way[device.id] >= (limit := self.settings.max_requests):
-            raise BlitError(Code.BUSY, f"{device.id} has {limit} requests under way (max_requests)")
-        self._under_way[device.id] += 1
+    def admit(self, tenant: str, place: str, limit: str) -> Iterator[None]:
+        """Count a request against the named limit, or refuse it at once."""
+        if self._under_way[tenant, place] >= (most := getattr(self.settings, limit)):
+            raise BlitError(Code.BUSY, f"{most} requests are under way at {place} ({limit})")
+        self._under_way[tenant, place] += 1
         try:
             yield
         finally:
-            self._under_way[device.id] -= 1
+            self._under_way[tenant, place] -= 1

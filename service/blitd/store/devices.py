@@ -37,7 +37,8 @@ class DeviceTable:
         with self._database.writing() as connection:
             epoch = (connection.scalar(select(func.max(devices.c.epoch))) or 0) + 1
             device = replace(device, epoch=epoch)
-            renewal = update(devices).where(devices.c.id == device.id).values(asdict(device))
+            values = asdict(device) | {"restarts": devices.c.restarts}
+            renewal = update(devices).where(devices.c.id == device.id).values(values)
             if not connection.execute(renewal).rowcount:
                 connection.execute(insert(devices).values(asdict(device)))
             _lose_unsaved(connection, allocations.c.device_id == device.id)
@@ -46,8 +47,8 @@ class DeviceTable:
 
     def mark_restarting(self, id: str) -> None:
         with self._database.writing() as connection:
-            state = DeviceState.RESTARTING
-            connection.execute(update(devices).where(devices.c.id == id).values(state=state))
+            values = {"state": DeviceState.RESTARTING, "restarts": devices.c.restarts + 1}
+            connection.execute(update(devices).where(devices.c.id == id).values(values))
 
     def keep_only(self, ids: Collection[str]) -> None:
         """Retire the devices of earlier runs, and give their memory to one of these."""

@@ -20,12 +20,9 @@ from blitd.store.schema import pixel_store
 @contextmanager
 def open_data_folder(settings: Settings) -> Iterator[Database]:
     """Lock the folder, and bring what it holds up to this version."""
-    try:
-        settings.data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
+    with _made(settings.data_dir):
         settings.pixel_dir.mkdir(mode=0o700, exist_ok=True)
         lock = (settings.data_dir / "lock").open("a")
-    except OSError as error:
-        raise StartupError(f"the data folder {settings.data_dir} is unusable: {error}") from error
     with lock:
         try:
             fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
@@ -39,6 +36,22 @@ def open_data_folder(settings: Settings) -> Iterator[Database]:
         except BlitError as error:
             raise StartupError(error.detail) from error
         yield database
+
+
+def open_table(settings: Settings) -> Database:
+    """The database alone, which a running service may be using too."""
+    with _made(settings.data_dir):
+        migrate(database := Database(settings.database))
+    return database
+
+
+@contextmanager
+def _made(folder: Path) -> Iterator[None]:
+    try:
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        yield
+    except OSError as error:
+        raise StartupError(f"the data folder {folder} is unusable: {error}") from error
 
 
 def _check_pixel_format(folder: Path) -> None:

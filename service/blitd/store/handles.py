@@ -2,36 +2,46 @@
 
 from collections.abc import Callable, Collection
 
-from sqlalchemy import Connection, bindparam, delete, exists, func, insert, select, tuple_, update
+from sqlalchemy import (
+    Connection,
+    String,
+    bindparam,
+    func,
+    tuple_,
+    update,
+)
 
 from blitd.model.batch import Records
 from blitd.model.handles import Device, Handle, Kind, not_found
 from blitd.store.database import Database
-from blitd.store.records import write_records
+from blitd.store.records import insert_handles, write_records
+from blitd.store.removal import delete_handles, release_unused
 from blitd.store.rows import (
     SELECT_HANDLES,
     by_name,
-    delete_handles,
     handle_from,
     in_statements,
     now,
     read_row,
-    release_unused,
     row_of,
 )
-from blitd.store.schema import allocations, handles
+from blitd.store.schema import handles
 
-_VISIBLE = (handles.c.tenant == bindparam("owner")) & (
-    handles.c.expires_at.is_(None) | (handles.c.expires_at > bindparam("now"))
+_VISIBLE = (
+    (handles.c.tenant == bindparam("owner"))
+    & (handles.c.expires_at.is_(None) | (handles.c.expires_at > bindparam("now")))
+    & (handles.c.id == func.coalesce(bindparam("only", type_=String), handles.c.id))
 )
 _SELECT = SELECT_HANDLES.where(_VISIBLE)
 _BY_IDS = _SELECT.where(handles.c.id.in_(bindparam("ids", expanding=True)))
 
 
 class HandleTable:
-    def __init__(self, database: Database, tenant: str) -> None:
+    def __init__(self, database: Database, tenant: str, only: str | None = None) -> None:
+        """With `only`, no other handle exists."""
         self._database = database
         self._tenant = tenant
+        self._only = only
 
     def find(self, ids: Collection[str]) -> dict[str, Handle]:
         """Those of the ids that exist."""
@@ -55,15 +65,6 @@ class HandleTable:
         with self._database.reading() as connection:
             return [handle_from(row) for row in connection.execute(query, self._scope()).mappings()]
 
-    def usage(self) -> tuple[int, int]:
-        """The bytes that the tenant's handles keep alive, and the number of those handles."""
-        used = select(handles.c.allocation_id).where(_VISIBLE)
-        size = select(func.sum(allocations.c.size)).where(allocations.c.id.in_(used))
-        count = select(func.count()).where(_VISIBLE, handles.c.kind != Kind.RECEIPT)
-        with self._database.reading() as connection:
-            scope = self._scope()
-            return connection.scalar(size, scope) or 0, connection.scalar(count, scope) or 0
-
     def add(self, records: Records, beside: str | None) -> Handle:
         """Add handles on the memory of the handle `beside`, if it still exists. Gives the first."""
         with self._database.writing() as connection:
@@ -76,13 +77,18 @@ class HandleTable:
     ) -> tuple[Handle, list[Device]]:
         """Put what `change` makes of the named handle, or of its absence, in its place."""
         with self._database.writing() as connection:
-            handle = change(self._named(connection, kind, name))
+            old = self._named(connection, kind, name)
+            handle = change(old)
             self._require(connection, beside)
-            # An expired handle may still hold the name.
-            old = delete(handles).where(by_name(self._tenant, kind, name))
-            used = connection.scalars(old.returning(handles.c.allocation_id)).all()
-            connection.execute(insert(handles), row_of(handle))
-            return handle_from(read_row(connection, handle.id)), release_unused(connection, used)
+            if old is None:
+                # An expired handle may still hold the name.
+                owners = delete_handles(connection, by_name(self._tenant, kind, name))
+                insert_handles(connection, [handle])
+            else:
+                row = update(handles).where(handles.c.id == old.id)
+                connection.execute(row.values(row_of(handle)))
+                owners = release_unused(connection, [old.descriptor.memory])
+            return handle_from(read_row(connection, handle.id)), owners
 
     def change(self, id: str, **values: object) -> Handle:
         with self._database.writing() as connection:
@@ -103,7 +109,7 @@ class HandleTable:
             return delete_handles(connection, ours & (handles.c.label == label))
 
     def _scope(self) -> dict[str, object]:
-        return {"owner": self._tenant, "now": now()}
+        return {"owner": self._tenant, "now": now(), "only": self._only}
 
     def _find(self, connection: Connection, ids: list[str]) -> dict[str, Handle]:
         return {
@@ -120,12 +126,3 @@ class HandleTable:
     def _require(self, connection: Connection, id: str | None) -> None:
         if id is not None and not self._find(connection, [id]):
             raise not_found(id)
-
-
-def delete_expired(database: Database) -> None:
-    expired = handles.c.expires_at <= now()
-    with database.reading() as connection:
-        if not connection.scalar(select(exists().where(expired))):
-            return
-    with database.writing() as connection:
-        delete_handles(connection, expired)

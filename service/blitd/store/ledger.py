@@ -7,13 +7,16 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection, bindparam, delete, insert, select, update
 
-from blitd.model.batch import NO_RECORDS, NewAllocation, Records
+from blitd.model.batch import NO_RECORDS, BuiltMips, NewAllocation, Records
 from blitd.model.choices import Durability
 from blitd.model.errors import BlitError, Code
+from blitd.model.events import Event, Happening
 from blitd.model.handles import Device, DeviceState, Handle
 from blitd.model.loss import Rewritten
 from blitd.model.records import Job
 from blitd.store.database import Database
+from blitd.store.events import record_events
+from blitd.store.quotas import charge, check_room
 from blitd.store.records import check_key_is_unused, update_job, write_records
 from blitd.store.rows import as_regions
 from blitd.store.schema import allocations, devices, patches
@@ -36,6 +39,7 @@ class State:
     dirty: bool = False
     rewritten: Rewritten = None
     patches: tuple[Patch, ...] = ()
+    mips: BuiltMips | None = None
 
     def files_gained(self, after: "State") -> list[str]:
         return [patch.file for patch in set(after.patches) - set(self.patches)]
@@ -64,9 +68,8 @@ class Ledger:
                 raise _deleted()
             files = select(*patches.c[Patch._fields]).where(patches.c.allocation_id == id)
             listed = tuple(sorted(Patch(*patch) for patch in connection.execute(files)))
-        return State(
-            Durability(row.durability), row.version, row.dirty, as_regions(row.rewritten), listed
-        )
+        rewritten, mips = as_regions(row.rewritten), row.mips and BuiltMips(*row.mips)
+        return State(Durability(row.durability), row.version, row.dirty, rewritten, listed, mips)
 
     def versions(self, ids: Collection[str]) -> dict[str, int]:
         query = select(*allocations.c["id", "version"]).where(allocations.c.id.in_(ids))
@@ -83,12 +86,24 @@ class Ledger:
         """Record all of it or, if this worker no longer owns all of it, none."""
         with self._as_owner() as connection:
             for new in creates:
+                charge(connection, new.tenant, size=new.size)
                 row = {**new._asdict(), "device_id": self._device.id}
                 blank = {"version": 0, "dirty": False, "released": False}
                 connection.execute(insert(allocations), row | blank)
             for change in changes:
                 self._record(connection, change)
+            made = {new.id for new in creates}
+            # Writes to scratch memory are told of when they are published.
+            written = {
+                id: after.version
+                for id, before, after in changes
+                if id not in made and not after.dirty and before.version != after.version
+            }
+            _record_writes(connection, written)
             write_records(connection, records, device_ms)
+
+    def check_room(self, tenant: str, size: int, count: int) -> None:
+        check_room(self._database, tenant, size, count)
 
     def check_key_is_unused(self, receipt: Handle) -> None:
         with self._database.reading() as connection:
@@ -109,6 +124,7 @@ class Ledger:
             connection.execute(
                 update(allocations).where(behind).values(version=bindparam("to")), rows
             )
+            _record_writes(connection, versions)
 
     def released(self, limit: int) -> list[str]:
         query = select(allocations.c.id).where(allocations.c.released == True, self._owned)  # noqa: E712
@@ -146,7 +162,7 @@ class Ledger:
 
     def _record(self, connection: Connection, change: Change) -> None:
         id, before, after = change
-        values = {"version": after.version, "dirty": after.dirty, "rewritten": after.rewritten}
+        values = {name: getattr(after, name) for name in ("version", "dirty", "rewritten", "mips")}
         row = update(allocations).where(allocations.c.id == id, self._owned)
         if not connection.execute(row.values(values)).rowcount:
             raise _deleted()
@@ -159,3 +175,8 @@ class Ledger:
 
 def _deleted() -> BlitError:
     return BlitError(Code.HANDLE_NOT_FOUND, "a handle was deleted while this request waited")
+
+
+def _record_writes(connection: Connection, versions: Mapping[str, int]) -> None:
+    happened = [Event(Happening.WRITTEN, id, version=version) for id, version in versions.items()]
+    record_events(connection, happened)

@@ -1,17 +1,21 @@
 """Writes what a request leaves in the handle table, inside the transaction of its effects."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 from sqlalchemy import ColumnElement, Connection, exists, func, insert, select, update
 
 from blitd.model.batch import Records
 from blitd.model.errors import BlitError, Code
+from blitd.model.events import Event, Happening
 from blitd.model.handles import Handle, Kind
 from blitd.model.records import Failure, Job, JobState, Receipt
+from blitd.store.events import record_events
+from blitd.store.quotas import charge
+from blitd.store.removal import delete_handles
 from blitd.store.rows import (
     SELECT_HANDLES,
     by_name,
-    delete_handles,
     descriptor_columns,
     expiry,
     handle_from,
@@ -23,8 +27,7 @@ from blitd.store.schema import handles
 
 
 def write_records(connection: Connection, records: Records, device_ms: float = 0) -> None:
-    for handle in records.handles:
-        connection.execute(insert(handles), row_of(handle))
+    insert_handles(connection, records.handles)
     if records.receipt is not None:
         _write_receipt(connection, records.receipt, records.handles, device_ms)
     if records.job is not None:
@@ -34,6 +37,13 @@ def write_records(connection: Connection, records: Records, device_ms: float = 0
         done = replace(job, state=JobState.DONE, progress=1, reply=reply)
         if not update_job(connection, records.job.id, done):
             raise BlitError(Code.HANDLE_NOT_FOUND, "the job was deleted before it finished")
+
+
+def insert_handles(connection: Connection, new: Sequence[Handle]) -> None:
+    if new:
+        charge(connection, new[0].tenant, count=len(new))
+        connection.execute(insert(handles), [row_of(handle) for handle in new])
+        record_events(connection, [Event(Happening.CREATED, it.id, it.tenant) for it in new])
 
 
 def check_key_is_unused(connection: Connection, receipt: Handle) -> None:
@@ -48,7 +58,9 @@ def update_job(connection: Connection, id: str, job: Job) -> bool:
     values = descriptor_columns(job)
     if job.state.is_final:
         values["expires_at"] = func.coalesce(handles.c.expires_at, expiry(job.keep_seconds))
-    return bool(connection.execute(unfinished.values(values)).rowcount)
+    if tenant := connection.scalar(unfinished.values(values).returning(handles.c.tenant)):
+        record_events(connection, [Event(Happening.JOB, id, tenant, state=job.state)])
+    return tenant is not None
 
 
 def fail_jobs(connection: Connection, whose: ColumnElement[bool]) -> None:

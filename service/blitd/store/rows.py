@@ -1,11 +1,11 @@
 """Handles to rows of the table and back."""
 
 import time
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 from pydantic import TypeAdapter
-from sqlalchemy import ColumnElement, Connection, delete, exists, select, update
+from sqlalchemy import ColumnElement, Connection, select
 
 from blitd.model.choices import Durability
 from blitd.model.handles import (
@@ -49,7 +49,8 @@ def in_statements(ids: list[str]) -> list[list[str]]:
 
 
 def device_from(row: Row) -> Device:
-    values = {column.name: row[f"device.{column.name}"] for column in devices.c}
+    # A receipt keeps a row as it was, which may be from before a column was added.
+    values = {it.name: row[label] for it in devices.c if (label := f"device.{it.name}") in row}
     values["state"] = DeviceState(values["state"])
     return Device(**values)
 
@@ -106,24 +107,3 @@ def read_row(connection: Connection, id: str) -> Row:
 
 def by_name(tenant: str, kind: Kind, name: str) -> ColumnElement[bool]:
     return (handles.c.tenant == tenant) & (handles.c.kind == kind) & (handles.c.name == name)
-
-
-def delete_handles(connection: Connection, which: ColumnElement[bool]) -> list[Device]:
-    """Remove handles and their children. Gives the devices that now have memory to free."""
-    children = handles.c.parent_id.in_(select(handles.c.id).where(which).correlate(None))
-    removals = (
-        delete(handles).where(rows).returning(handles.c.allocation_id) for rows in (children, which)
-    )
-    return release_unused(
-        connection, [id for removal in removals for id in connection.scalars(removal)]
-    )
-
-
-def release_unused(connection: Connection, candidates: Iterable[str | None]) -> list[Device]:
-    unused = ~exists().where(handles.c.allocation_id == allocations.c.id)
-    release = update(allocations).values(released=True).returning(allocations.c.device_id)
-    owners: set[str] = set()
-    for ids in in_statements([id for id in set(candidates) if id]):
-        owners.update(connection.scalars(release.where(allocations.c.id.in_(ids), unused)))
-    rows = connection.execute(select(*DEVICE_COLUMNS).where(devices.c.id.in_(owners)))
-    return [device_from(row) for row in rows.mappings()]

@@ -31,6 +31,7 @@ devices = Table(
     Column("address", String, nullable=False),
     Column("worker_pid", Integer, nullable=False),
     Column("memory_total", BigInteger, nullable=False),
+    Column("restarts", BigInteger, nullable=False, server_default="0"),
 )
 
 allocations = Table(
@@ -48,6 +49,8 @@ allocations = Table(
     Column("rewritten", JSON(none_as_null=True)),
     # No handle uses it any more, and its owner will free it.
     Column("released", Boolean, nullable=False),
+    # The version at which a mip chain was last built, and which chain that was.
+    Column("mips", JSON(none_as_null=True)),
     Index("allocations_by_tenant", "tenant"),
     Index("allocations_to_free", "released", "device_id"),
 )
@@ -84,4 +87,43 @@ handles = Table(
     Index("handles_by_label", "tenant", "label"),
     Index("handles_by_allocation", "allocation_id"),
     Index("handles_by_expiry", "expires_at"),
+)
+
+tenants = Table(
+    "tenants",
+    metadata,
+    Column("name", String, primary_key=True),
+    Column("quota", BigInteger),
+    Column("handle_quota", BigInteger, nullable=False),
+    # Kept up in the transaction of each change, so that a quota costs no sum over all handles.
+    Column("bytes", BigInteger, nullable=False),
+    Column("handles", BigInteger, nullable=False),
+)
+
+# A revoked key stays: once there has been a key, the service never again runs without.
+keys = Table(
+    "keys",
+    metadata,
+    Column("id", String, primary_key=True),
+    Column("tenant", ForeignKey("tenants.name"), nullable=False),
+    Column("role", String, nullable=False),
+    Column("digest", String, nullable=False),
+    Column("created_at", BigInteger, nullable=False),
+    Column("revoked_at", BigInteger),
+    Index("keys_by_digest", "digest", unique=True),
+)
+
+# One row: what link tokens are signed with.
+link_secret = Table("link_secret", metadata, Column("secret", String, primary_key=True))
+
+# The latest changes, numbered without gaps in the order of their commits.
+events = Table(
+    "events",
+    metadata,
+    Column("number", BigInteger, primary_key=True, autoincrement=False),
+    Column("name", String, nullable=False),
+    Column("subject", String, nullable=False),
+    Column("tenant", String),
+    Column("version", BigInteger),
+    Column("state", String),
 )

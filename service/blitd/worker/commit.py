@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Collection, Mapping
 from dataclasses import replace
 
-from blitd.model.batch import Batch, Use
+from blitd.model.batch import Batch, BuiltMips, Use
 from blitd.model.regions import Region
 from blitd.store.ledger import Change
 from blitd.worker.loss import rewritten_after
@@ -90,16 +90,17 @@ class Commit:
                 self._backing.ledger.commit(changes, batch.creates, batch.records, device_ms)
         self._adopt(changes)
         for change in changes:
-            if change.after.dirty:
+            if change.after.dirty and change.id in batch.allocations:
                 versions.advance(change.id, change.after.version)
 
     def _change(self, block: Stored, written: set[Region]) -> Change:
-        before = block.state
+        before, chain = block.state, self._batch.mip_chains.get(block.id)
         after = replace(
             before,
             version=before.version + 1,
             rewritten=self._rewritten[block.id],
             dirty=block.is_scratch,
+            mips=BuiltMips(before.version + 1, chain) if chain else None,
         )
         return Change(block.id, before, after if after.dirty else block.with_patch(after, written))
 
@@ -109,4 +110,5 @@ class Commit:
 
 
 def _only_advances_version(change: Change) -> bool:
-    return replace(change.before, version=change.after.version) == change.after
+    _, before, after = change
+    return replace(before, version=after.version, mips=after.mips) == after

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from blitd.device.engine import DeviceFault
-from blitd.model.errors import BlitError, Code
+from blitd.model.errors import BlitError, Cancelled, Code
 from blitd.store.ledger import Fenced
 
 log = logging.getLogger(__name__)
@@ -14,10 +14,10 @@ log = logging.getLogger(__name__)
 
 @contextmanager
 def as_refusals() -> Iterator[None]:
-    """Let only `BlitError` out. A worker that can no longer be trusted ends, to be replaced."""
+    """Let only refusals out. A worker that can no longer be trusted ends, to be replaced."""
     try:
         yield
-    except BlitError:
+    except (BlitError, Cancelled):
         raise
     except (DeviceFault, Fenced):
         log.critical("this worker cannot go on", exc_info=True)

@@ -1,46 +1,42 @@
 """Batches that run on after their request has been answered."""
 
 import threading
+from collections import defaultdict
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
+from threading import Semaphore
 
 from blitd.model.batch import Batch, Records
-from blitd.model.errors import BlitError, Code
+from blitd.model.errors import BlitError, Cancelled, Code
 from blitd.model.records import Failure, Job, JobState
+from blitd.model.terms import Terms
 from blitd.store.ledger import Ledger
 from blitd.worker.faults import as_refusals
 from blitd.worker.transient import Transient
-from blitd.worker.watch import Cancelled, Watch
+from blitd.worker.watch import Watch
 from blitd.worker.worker import Worker
 
 
 class _Progress(Watch):
     def __init__(self, job: Job) -> None:
+        super().__init__()
         self.job = self.published = job
         self.is_in_line = threading.Event()
-        self._is_bound = False
-        self._deciding = threading.Lock()
 
     def queued(self) -> None:
         self.is_in_line.set()
 
     def progress(self, fraction: float) -> None:
         with self._deciding:
-            if self.is_cancelled:
-                raise Cancelled
-            self.job = replace(self.job, state=JobState.RUNNING, progress=fraction)
-
-    def bind(self) -> None:
-        with self._deciding:
-            if self.is_cancelled:
-                raise Cancelled
-            self._is_bound = True
+            if not self.is_cancelled:
+                self.job = replace(self.job, state=JobState.RUNNING, progress=fraction)
 
     def cancel(self) -> None:
         with self._deciding:
-            if not self._is_bound and not self.job.state.is_final:
-                self.is_cancelled = True
+            if not self.job.state.is_final:
+                super().cancel()
+            if self.is_cancelled:
                 self.job = replace(self.job, state=JobState.CANCELLED)
 
     def fail(self, error: BlitError) -> None:
@@ -55,7 +51,7 @@ class Jobs:
         self._worker = worker
         self._ledger = ledger
         self._limit = limit
-        self._slots = threading.Semaphore(limit)
+        self._slots: defaultdict[str, Semaphore] = defaultdict(lambda: Semaphore(limit))
         self._unsettled: dict[str, _Progress] = {}
         """Those whose final state is not in the table yet."""
         self._publishing = threading.Lock()
@@ -64,29 +60,32 @@ class Jobs:
     def is_idle(self) -> bool:
         return not self._unsettled
 
-    def submit(self, batch: Batch, transients: Mapping[str, Transient]) -> None:
+    def submit(self, batch: Batch, transients: Mapping[str, Transient], terms: Terms) -> None:
         """Record the job and put it in line. Unless this raises, the transients are now ours."""
         handle = batch.records.job
         assert handle is not None
         assert isinstance(handle.descriptor, Job)
-        self._worker.check_fits(batch, transients)
-        if not self._slots.acquire(blocking=False):
-            raise BlitError(Code.BUSY, f"the device has {self._limit} unfinished jobs (max_jobs)")
+        self._worker.check_fits(batch, transients, terms)
+        slots = self._slots[terms.tenant]
+        if not slots.acquire(blocking=False):
+            raise BlitError(
+                Code.BUSY, f"{self._limit} jobs are unfinished at the device (max_jobs)"
+            )
         try:
             self._ledger.commit([], records=Records((handle,), batch.records.receipt))
         except BaseException:
-            self._slots.release()
+            slots.release()
             raise
         batch.records = Records(job=handle)
         self._unsettled[handle.id] = progress = _Progress(handle.descriptor)
-        arguments = handle.id, batch, transients, progress
+        arguments = handle.id, batch, transients, terms, progress
         threading.Thread(target=self._run, args=arguments, daemon=True).start()
         progress.is_in_line.wait()
 
     def cancel(self, id: str) -> None:
         if progress := self._unsettled.get(id):
             progress.cancel()
-            self._worker.residency.wake()
+            self._worker.wake()
             self.publish()
 
     def publish(self) -> None:
@@ -103,13 +102,19 @@ class Jobs:
                     self._unsettled.pop(id, None)
                 elif id in deleted:
                     unsettled[id].cancel()
+                    self._worker.wake()
 
     def _run(
-        self, id: str, batch: Batch, transients: Mapping[str, Transient], progress: _Progress
+        self,
+        id: str,
+        batch: Batch,
+        transients: Mapping[str, Transient],
+        terms: Terms,
+        progress: _Progress,
     ) -> None:
         try:
             with as_refusals(), suppress(Cancelled):
-                self._worker.run(batch, transients, progress)
+                self._worker.run(batch, transients, terms, progress)
                 # The batch's own commit has marked it done.
                 self._unsettled.pop(id, None)
         except BlitError as error:
@@ -117,4 +122,4 @@ class Jobs:
         finally:
             progress.is_in_line.set()
             self._worker.discard(transients.values())
-            self._slots.release()
+            self._slots[terms.tenant].release()

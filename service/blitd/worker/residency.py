@@ -2,14 +2,16 @@
 
 import threading
 from abc import ABC, abstractmethod
-from collections import OrderedDict
+from collections import Counter, OrderedDict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from itertools import takewhile
+from typing import NamedTuple
 
 from blitd.device.engine import Engine, Memory
-from blitd.model.errors import BlitError, Code
-from blitd.worker.watch import UNWATCHED, Cancelled, Watch
+from blitd.model.errors import BlitError, Cancelled, Code
+from blitd.worker.watch import UNWATCHED, Watch
 
 
 class Block(ABC):
@@ -34,10 +36,22 @@ class Block(ABC):
         """Make sure that `load` can bring the contents back."""
 
 
+class Share(NamedTuple):
+    """The part of a claim that counts against a cap for its tenant."""
+
+    tenant: str
+    size: int
+    cap: int
+
+
+_NO_SHARE = Share("", 0, 0)
+
+
 @dataclass(eq=False)
 class _Ticket:
     ids: set[str]
     size: int
+    share: Share
 
 
 class Residency:
@@ -45,12 +59,14 @@ class Residency:
 
     def __init__(self, engine: Engine, capacity: int) -> None:
         self.used = 0
+        self.evictions = 0
         self._engine = engine
         self._capacity = capacity
         self._changed = threading.Condition()
         self._resident: OrderedDict[str, Block] = OrderedDict()  # least recently used first
         self._locked: set[str] = set()
         self._claimed_bytes = 0
+        self._shares: Counter[str] = Counter()
         self._waiting: list[_Ticket] = []
         self._closed = False
 
@@ -64,11 +80,11 @@ class Residency:
 
     @contextmanager
     def claim(
-        self, wanted: Sequence[Block], watch: Watch = UNWATCHED
+        self, wanted: Sequence[Block], watch: Watch = UNWATCHED, share: Share = _NO_SHARE
     ) -> Iterator[dict[str, Block]]:
         """Lock blocks and have them on the device. One that is there already stands in."""
         self.check_fits(size := sum(block.size for block in wanted))
-        with self.lock((block.id for block in wanted), size, watch):
+        with self.lock((block.id for block in wanted), size, watch, share):
             yield {block.id: self._make_resident(block) for block in wanted}
 
     def wake(self) -> None:
@@ -77,8 +93,10 @@ class Residency:
             self._changed.notify_all()
 
     @contextmanager
-    def lock(self, ids: Iterable[str], size: int = 0, watch: Watch = UNWATCHED) -> Iterator[None]:
-        ticket = _Ticket(set(ids), size)
+    def lock(
+        self, ids: Iterable[str], size: int = 0, watch: Watch = UNWATCHED, share: Share = _NO_SHARE
+    ) -> Iterator[None]:
+        ticket = _Ticket(set(ids), size, share)
         with self._changed:
             self._waiting.append(ticket)
             watch.queued()
@@ -92,10 +110,11 @@ class Residency:
             self.check_open()
             self._locked |= ticket.ids
             self._claimed_bytes += size
+            self._shares[share.tenant] += share.size
         try:
             yield
         finally:
-            self._unlock(ticket.ids, size)
+            self._unlock(ticket.ids, size, share)
 
     @contextmanager
     def lock_idle(self, ids: Iterable[str]) -> Iterator[set[str]]:
@@ -114,6 +133,9 @@ class Residency:
             block = self._resident.pop(id, None)
         if block is not None:
             self._free(block)
+
+    def block(self, id: str) -> Block | None:
+        return self._resident.get(id)
 
     def blocks(self) -> dict[str, Block]:
         """Those on the device, by id."""
@@ -136,15 +158,28 @@ class Residency:
     def _may_enter(self, ticket: _Ticket) -> bool:
         """No one overtakes an earlier ticket for the same block, or one that waits for room."""
         room = self._capacity - self._claimed_bytes
-        for earlier in self._waiting[: self._waiting.index(ticket)]:
-            if earlier.ids & ticket.ids or (ticket.size and earlier.size > room):
+        if ticket.size > room or ticket.ids & self._locked or not self._is_within_cap(ticket):
+            return False
+        for earlier in takewhile(lambda it: it is not ticket, self._waiting):
+            if earlier.ids & ticket.ids:
                 return False
-        return ticket.size <= room and not ticket.ids & self._locked
+            # A tenant that waits for its own cap holds up only its own temps.
+            if not self._is_within_cap(earlier):
+                if ticket.share.size and ticket.share.tenant == earlier.share.tenant:
+                    return False
+            elif ticket.size and earlier.size > room:
+                return False
+        return True
 
-    def _unlock(self, ids: set[str], size: int = 0) -> None:
+    def _is_within_cap(self, ticket: _Ticket) -> bool:
+        tenant, size, cap = ticket.share
+        return not size or self._shares[tenant] + size <= cap
+
+    def _unlock(self, ids: set[str], size: int = 0, share: Share = _NO_SHARE) -> None:
         with self._changed:
             self._locked -= ids
             self._claimed_bytes -= size
+            self._shares[share.tenant] -= share.size
             self._changed.notify_all()
 
     def _make_resident(self, block: Block) -> Block:
@@ -170,6 +205,7 @@ class Residency:
             try:
                 victim.save()
                 self.drop(victim.id)
+                self.evictions += 1
             except BlitError as error:
                 unsavable[victim.id] = error
             finally:

@@ -4,8 +4,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from blitd.model.batch import Batch, Outcome
+from blitd.model.terms import NO_TENANT, Terms
 from blitd.worker.jobs import Jobs
 from blitd.worker.transient import Transient
+from blitd.worker.watch import Watch
 from blitd.worker.worker import Worker
 
 
@@ -16,6 +18,16 @@ class Session:
         self._jobs = jobs
         self._worker = worker
         self._held: dict[str, Transient] = {}
+        self._watch = Watch()
+        self._terms = NO_TENANT
+
+    def begin_call(self, terms: Terms) -> None:
+        self._terms, self._watch = terms, Watch()
+
+    def give_up(self) -> None:
+        """From another thread: end the current call, unless it has begun to take effect."""
+        self._watch.cancel()
+        self._worker.wake()
 
     @property
     def is_idle(self) -> bool:
@@ -27,22 +39,21 @@ class Session:
         if name in self._held:
             entry = residency.lock([self._held[name].id])
         else:
-            self._held[name] = self._worker.transient(size)
-            entry = residency.claim([self._held[name]])  # type: ignore[assignment]
+            entry = residency.claim([self._stage(name, size)], self._watch)  # type: ignore[assignment]
         with entry:
             self._held[name].write(offset, data)
 
     def run(self, batch: Batch) -> Outcome:
         """Run a batch on what was staged. Only its output stays."""
         with self._with_temps(batch):
-            outcome = self._worker.run(batch, self._held)
+            outcome = self._worker.run(batch, self._held, self._terms, self._watch)
         self.clear(keep=batch.output)
         return outcome
 
     def submit(self, batch: Batch) -> None:
         """Hand a batch and what was staged for it over as a job."""
         with self._with_temps(batch):
-            self._jobs.submit(batch, self._held)
+            self._jobs.submit(batch, self._held, self._terms)
         self._held = {}
 
     def read(self, offset: int, into: memoryview) -> None:
@@ -56,10 +67,20 @@ class Session:
     def clear(self, keep: str | None = None) -> None:
         self._worker.discard([self._held.pop(name) for name in list(self._held) if name != keep])
 
+    def _stage(self, name: str, size: int) -> Transient:
+        self._worker.residency.check_fits(size)
+        transient, beside = self._worker.transient(size), sum(it.size for it in self._held.values())
+        self._worker.staging.hold(transient, self._terms, beside)
+        self._held[name] = transient
+        return transient
+
     @contextmanager
     def _with_temps(self, batch: Batch) -> Iterator[None]:
-        self._held |= {name: self._worker.transient(size) for name, size in batch.temps.items()}
         try:
+            if batch.output is not None:
+                self._stage(batch.output, batch.temps[batch.output])
+            for name in batch.temps.keys() - {batch.output}:
+                self._held[name] = self._worker.transient(batch.temps[name])
             yield
         except BaseException:
             self.clear()

@@ -1,23 +1,33 @@
 """How a batch's way through the worker can be followed, and cut short."""
 
+import threading
 
-class Cancelled(Exception):
-    """The batch was given up, and has changed nothing."""
+from blitd.model.errors import Cancelled
 
 
 class Watch:
-    """This one lets the batch run its course."""
-
-    is_cancelled = False
+    def __init__(self) -> None:
+        self.is_cancelled = False
+        self._is_bound = False
+        self._deciding = threading.RLock()
 
     def queued(self) -> None:
         """The batch has its place in line, ahead of any that comes later."""
 
     def progress(self, fraction: float) -> None:
-        """The batch is on the device. May raise `Cancelled`."""
+        """The batch is on the device."""
 
     def bind(self) -> None:
         """From here on the batch cannot be given up. May raise `Cancelled` a last time."""
+        with self._deciding:
+            if self.is_cancelled:
+                raise Cancelled
+            self._is_bound = True
+
+    def cancel(self) -> None:
+        with self._deciding:
+            self.is_cancelled = not self._is_bound
 
 
 UNWATCHED = Watch()
+"""For waits that nobody cancels."""

@@ -3,29 +3,34 @@
 import logging
 import threading
 import time
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from contextlib import suppress
 
 from blitd.device.launch.base import Launch
-from blitd.model.batch import Batch, Outcome
+from blitd.model.batch import Batch, BuiltMips, Outcome
 from blitd.model.errors import BlitError
+from blitd.model.terms import Terms, WorkerStatus
 from blitd.store.ledger import State
 from blitd.worker.commit import Commit, ScratchVersions
-from blitd.worker.residency import Block, Residency
+from blitd.worker.residency import Block, Residency, Share
+from blitd.worker.staging import Staging, check_request
 from blitd.worker.stored import Backing, Stored
+from blitd.worker.tally import Tally
 from blitd.worker.transient import Transient
-from blitd.worker.watch import UNWATCHED, Watch
+from blitd.worker.turns import Turns
+from blitd.worker.watch import Watch
 
 log = logging.getLogger(__name__)
 
 _FREED_AT_ONCE = 5000
-_TURN = "the device"
-"""Locked like memory, so that turns come in order and a wait for one can be given up."""
 
 
 class Worker:
     def __init__(self, backing: Backing, capacity: int) -> None:
         self.residency = Residency(backing.engine, capacity)
+        self.staging = Staging()
+        self._turns = Turns()
+        self._tally = Tally()
         self._backing = backing
         self._versions = ScratchVersions(backing)
         self._collecting = threading.Lock()
@@ -33,30 +38,45 @@ class Worker:
     def transient(self, size: int) -> Transient:
         return Transient(size, self._backing.engine, self._backing.pixels)
 
-    def discard(self, transients: Iterable[Transient]) -> None:
+    def discard(self, transients: Collection[Transient]) -> None:
         ids = [transient.id for transient in transients]
         with suppress(BlitError), self.residency.lock(ids):
             for id in ids:
                 self.residency.drop(id)
+        self.staging.release(transients)
 
-    def check_fits(self, batch: Batch, transients: Mapping[str, Transient]) -> None:
+    def wake(self) -> None:
+        """Let those who wait see that they have been cancelled."""
+        self.residency.wake()
+        self._turns.wake()
+
+    def check_fits(self, batch: Batch, transients: Mapping[str, Transient], terms: Terms) -> None:
+        """Refuse a batch before it has pushed anyone's memory off the device."""
+        if batch.creates:
+            size, count = sum(new.size for new in batch.creates), len(batch.records.handles)
+            self._backing.ledger.check_room(terms.tenant, size, count)
         self.residency.check_fits(sum(block.size for block in self._blocks(batch, transients)))
+        check_request(_temp_bytes(batch), terms)
 
     def run(
-        self, batch: Batch, transients: Mapping[str, Transient], watch: Watch = UNWATCHED
+        self, batch: Batch, transients: Mapping[str, Transient], terms: Terms, watch: Watch
     ) -> Outcome:
         """Wait for the batch's locks and memory, run it, and commit it."""
         arrived, backing = time.perf_counter(), self._backing
-        with self.residency.claim(self._blocks(batch, transients), watch) as claimed:
+        self.check_fits(batch, transients, terms)
+        # Working memory may take one batch past the cap, and it then runs alone.
+        share = Share(terms.tenant, min(_temp_bytes(batch), terms.temp_bytes), terms.temp_bytes)
+        blocks = self._blocks(batch, transients)
+        with self._tally.batch(), self.residency.claim(blocks, watch, share) as claimed:
             stored = {id: block for id, block in claimed.items() if isinstance(block, Stored)}
             memory = {name: block.on_device for name, block in {**stored, **transients}.items()}
             commit, undo = None, []
             try:
                 commit = Commit(batch, stored, backing)
                 launches = backing.engine.prepare(batch.operations, memory)
-                with self.residency.lock([_TURN], watch=watch):
-                    queue_ms = (time.perf_counter() - arrived) * 1000
-                    device_ms = self._launch(launches, commit, watch)
+                with self._turns.take(terms.tenant, watch) as give_way:
+                    self._tally.waited(queued := time.perf_counter() - arrived)
+                    device_ms = self._launch(launches, commit, watch, give_way)
                 watch.bind()
                 undo = batch.undo
                 commit.finish(self._versions, device_ms)
@@ -66,15 +86,30 @@ class Worker:
                     *(new.id for new in batch.creates),
                 ]:
                     self.residency.drop(id)
-                backing.engine.run(backing.engine.prepare(undo, memory))
+                backing.engine.run(undo, memory)
                 raise
-            return Outcome(queue_ms, device_ms, {id: it.state.version for id, it in stored.items()})
+            versions = {id: block.state.version for id, block in stored.items()}
+            return Outcome(queued * 1000, device_ms, versions)
 
     def versions(self, ids: Collection[str]) -> dict[str, int]:
         return self._versions.current(ids)
 
-    def memory_used(self) -> int:
-        return self.residency.used
+    def fresh_mips(self, id: str) -> BuiltMips | None:
+        block = self.residency.block(id)
+        state = block.state if isinstance(block, Stored) else self._backing.ledger.state(id)
+        return state.mips if state.mips and state.mips.version == state.version else None
+
+    def status(self) -> WorkerStatus:
+        running = self._turns.running
+        return WorkerStatus(
+            memory_used=self.residency.used,
+            queued=max(0, self._tally.batches - running),
+            running=running,
+            evictions=self.residency.evictions,
+            device_seconds=dict(self._turns.seconds),
+            waits=self._tally.waits,
+            waited_seconds=self._tally.waited_seconds,
+        )
 
     def collect(self) -> None:
         """Free the allocations that no handle uses. One that is locked waits for the next call."""
@@ -112,19 +147,24 @@ class Worker:
             except BlitError as error:
                 log.error("scratch memory %s could not be saved: %s", block.id, error)
 
-    def _launch(self, launches: list[Launch], commit: Commit, watch: Watch) -> float:
+    def _launch(
+        self, launches: list[Launch], commit: Commit, watch: Watch, give_way: Callable[[], None]
+    ) -> float:
         """A batch that writes scratch memory runs to its end; any other can be cut short."""
-        is_bound = commit.writes_scratch
-        if is_bound:
+        self.residency.check_open()
+        if is_bound := commit.writes_scratch:
             watch.bind()
             commit.begin()
-
-        def on_progress(fraction: float) -> None:
-            watch.progress(fraction)
-            if not is_bound:
-                self.residency.check_open()
-
-        return self._backing.engine.run(launches, on_progress)
+        watch.progress(0)
+        device_ms = 0.0
+        for stint in self._backing.engine.stints(launches):
+            device_ms += stint.device_ms
+            if stint.progress < 1:
+                watch.progress(stint.progress)
+                give_way()
+                if not is_bound:
+                    self.residency.check_open()
+        return device_ms
 
     def _blocks(self, batch: Batch, transients: Mapping[str, Transient]) -> list[Block]:
         return [
@@ -135,3 +175,7 @@ class Worker:
             ),
             *transients.values(),
         ]
+
+
+def _temp_bytes(batch: Batch) -> int:
+    return sum(size for name, size in batch.temps.items() if name != batch.output)

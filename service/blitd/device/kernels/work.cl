@@ -2,6 +2,7 @@
 //
 // A CPU work-item takes a run along a row, which the compiler can vectorise. GPU work-items lie
 // side by side so that their accesses coalesce, and each takes RUN steps. WorkShape matches.
+// A large launch runs in pieces, each with a global offset, so positions come from global ids.
 
 #define KERNEL kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void
 #define INLINE static inline __attribute__((always_inline))
@@ -19,7 +20,7 @@
 #else
 
 #define FOR_EACH_X(x, width) \
-    for (ulong x = get_group_id(0) * (RUN * GROUP) + get_local_id(0), n = 0; \
+    for (ulong x = get_global_id(0) / GROUP * (RUN * GROUP) + get_local_id(0), n = 0; \
          n < RUN && x < (width); n++, x += GROUP)
 #define FOR_EACH_TEXEL(x, y, extent) \
     if (get_global_id(0) >= (extent).s0) return; \

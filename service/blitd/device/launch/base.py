@@ -22,9 +22,11 @@ class Launch(NamedTuple):
     kernel: Kernel
     grid: tuple[int, int, int]
     arguments: tuple[Argument, ...]
+    work: int = 0
+    """In texels; the engine fills it in."""
 
     def enqueue(self, queue: cl.CommandQueue) -> cl.Event:
-        return self.kernel.launch(queue, self.grid, *self.arguments)
+        return self.kernel.launch(queue, self.grid, None, self.arguments)
 
 
 uint = struct.Struct("I").pack

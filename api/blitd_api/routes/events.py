@@ -1,0 +1,63 @@
+"""The stream of server-sent events."""
+
+import json
+import time
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import suppress
+from typing import Any
+
+from fastapi import APIRouter, Request
+from fastapi.responses import StreamingResponse
+
+from blitd.model.errors import BlitError
+from blitd.model.events import Event
+from blitd.model.handles import Kind
+from blitd.runtime.call import Call
+from blitd.runtime.feed import Listener
+from blitd_api.dependencies import LinkedCall
+
+router = APIRouter(tags=["events"])
+
+_CHECK_SECONDS = 1
+_KEEP_ALIVE_SECONDS = 15
+
+
+class EventStream(StreamingResponse):
+    media_type = "text/event-stream"
+
+
+@router.get("/v1/events", response_class=EventStream)
+async def stream_events(call: LinkedCall, request: Request) -> EventStream:
+    """`created`, `written`, `deleted` and `job`, for the caller's handles. Writes may coalesce.
+
+    The stream ends rather than miss an event, so read the handles anew after each reconnection.
+    """
+    listener = await call.enter_async_context(call.runtime.feed.listen(call.grant))
+    headers = {"Cache-Control": "no-store", "X-Accel-Buffering": "no"}
+    return EventStream(_messages(call, listener, request.state.regrant), headers=headers)
+
+
+async def _messages(
+    call: Call, listener: Listener, regrant: Callable[[], Awaitable[Any]]
+) -> AsyncIterator[str]:
+    yield "retry: 1000\n: listening\n\n"
+    spoke = time.monotonic()
+    # It ends by itself before the request's deadline would break it off.
+    end = spoke + 0.9 * call.limits.max_request_seconds
+    with suppress(BlitError):
+        while time.monotonic() < end and not (
+            call.runtime.is_stopping() or listener.has_missed_some
+        ):
+            events = await listener.read(min(_CHECK_SECONDS, end - time.monotonic()))
+            # Its key may have been revoked, or its link have expired.
+            await regrant()
+            if events or time.monotonic() - spoke > _KEEP_ALIVE_SECONDS:
+                yield "".join(map(_message, events)) or ":\n\n"
+                spoke = time.monotonic()
+
+
+def _message(event: Event) -> str:
+    kind = Kind(event.subject[:3]).name.lower()
+    fields = {"id": event.subject, "kind": kind, "version": event.version, "state": event.state}
+    data = {name: value for name, value in fields.items() if value is not None}
+    return f"event: {event.name}\ndata: {json.dumps(data)}\n\n"

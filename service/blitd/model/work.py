@@ -1,0 +1,54 @@
+"""How much an operation asks of a device, in texels read or filled."""
+
+from math import ceil, prod
+
+from blitd.model.choices import Filter, SamplerFilter
+from blitd.model.operations import (
+    COVERAGE_BINS,
+    Axis,
+    Copy,
+    Coverage,
+    CoverageStage,
+    Fill,
+    Operation,
+    Resample,
+    Sample,
+    Scatter,
+    TextureUnit,
+    Warp,
+)
+
+_WIDTHS = {Filter.TRIANGLE: 2, Filter.CUBIC: 4, Filter.LANCZOS3: 6}
+
+
+def work_of(operation: Operation) -> int:
+    match operation:
+        case Copy(dst=dst) | Fill(dst=dst):
+            return ceil(dst.size / 4)
+        case Resample(dst=dst, axes=axes):
+            return prod(dst.extent) * prod(map(_axis_taps, axes))
+        case Warp(unit=unit, dst=dst):
+            return prod(dst.extent) * _sample_taps(unit)
+        case Sample(unit=unit, length=length):
+            return length * _sample_taps(unit)
+        case Scatter(length=length):
+            return length
+        case Coverage(stage=CoverageStage.CHOOSE, texels=texels, layer_axis=axis):
+            return COVERAGE_BINS * (texels.extent[axis] if axis else 1)
+        case Coverage(texels=texels):
+            return prod(texels.extent)
+    return prod(operation.src.extent)
+
+
+def _axis_taps(axis: Axis) -> int:
+    if not axis.is_filtered:
+        return 1
+    if axis.has_two_taps:
+        return 2
+    return ceil(_WIDTHS.get(axis.filter, 1) * max(1, axis.source / axis.target))
+
+
+def _sample_taps(unit: TextureUnit) -> int:
+    sampler = unit.sampler
+    taps = 1 << unit.geometry.dimensions if sampler.filter is SamplerFilter.LINEAR else 1
+    return taps * sampler.max_anisotropy * (2 if sampler.mip_filter is SamplerFilter.LINEAR else 1)

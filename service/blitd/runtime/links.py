@@ -1,0 +1,40 @@
+"""Link tokens: signed, so they need no row, and valid only while their key is."""
+
+from dataclasses import replace
+from typing import Any
+
+from itsdangerous import BadData, URLSafeSerializer
+
+from blitd.model.access import Grant, Link, Role
+from blitd.model.errors import BlitError, Code
+from blitd.runtime.call import Call
+from blitd.runtime.runtime import Runtime
+from blitd.store.rows import expiry, now
+
+TOKEN_PREFIX = "lnk_"
+
+
+async def make_link(call: Call, id: str, ttl: float, defaults: dict[str, Any]) -> tuple[str, int]:
+    """The token, and when it expires. The caller has looked the handle up."""
+    expires_at = expiry(ttl)
+    assert expires_at is not None
+    token = _signer(call.runtime).dumps([call.grant.key, id, expires_at, defaults])
+    return TOKEN_PREFIX + token, expires_at
+
+
+def open_link(runtime: Runtime, token: str) -> Grant:
+    try:
+        key, id, expires_at, defaults = _signer(runtime).loads(token.removeprefix(TOKEN_PREFIX))
+    except BadData:
+        raise BlitError(Code.UNAUTHENTICATED, "the link's token is not valid") from None
+    if expires_at <= now():
+        raise BlitError(Code.UNAUTHENTICATED, "the link has expired")
+    maker = runtime.access.of_key(key) if key else runtime.access.keyless()
+    if maker is None:
+        cause = "its key was revoked" if key else "it was made before the service had keys"
+        raise BlitError(Code.UNAUTHENTICATED, f"the link is void: {cause}")
+    return replace(maker, role=Role.READ, link=Link(id, defaults))
+
+
+def _signer(runtime: Runtime) -> URLSafeSerializer:
+    return URLSafeSerializer(runtime.link_secret, signer_kwargs={"digest_method": "sha256"})

@@ -1,0 +1,38 @@
+"""Holds tenants to their quotas. Writers never overlap, so the counts are exact."""
+
+from sqlalchemy import Connection, bindparam, select
+
+from blitd.model.access import Tenant
+from blitd.store.database import Database
+from blitd.store.removal import add_usage, delete_handles
+from blitd.store.rows import now
+from blitd.store.schema import handles, tenants
+
+_TENANT = select(tenants).where(tenants.c.name == bindparam("name"))
+
+
+def charge(connection: Connection, tenant: str, size: int = 0, count: int = 0) -> None:
+    """Count bytes and handles that this transaction is about to add, or refuse them."""
+    if size or count:
+        _make_room(connection, tenant, size, count)
+        add_usage(connection, tenant, size, count)
+
+
+def check_room(database: Database, tenant: str, size: int, count: int) -> None:
+    """Spares the work of a request that `charge` would refuse."""
+    with database.reading() as connection:
+        fits = not _read(connection, tenant).refusal_of(size, count)
+    if not fits:
+        with database.writing() as connection:
+            _make_room(connection, tenant, size, count)
+
+
+def _make_room(connection: Connection, tenant: str, size: int, count: int) -> None:
+    if _read(connection, tenant).refusal_of(size, count):
+        delete_handles(connection, (handles.c.tenant == tenant) & (handles.c.expires_at <= now()))
+        if refusal := _read(connection, tenant).refusal_of(size, count):
+            raise refusal
+
+
+def _read(connection: Connection, name: str) -> Tenant:
+    return Tenant(*connection.execute(_TENANT, {"name": name}).one())

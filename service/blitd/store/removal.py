@@ -1,0 +1,62 @@
+"""Takes handles out of the table, and releases the memory that they were the last to use."""
+
+from collections import Counter
+from collections.abc import Iterable
+
+from sqlalchemy import ColumnElement, Connection, bindparam, delete, exists, select, update
+
+from blitd.model.events import Event, Happening
+from blitd.model.handles import Device, Kind
+from blitd.store.database import Database
+from blitd.store.events import record_events
+from blitd.store.rows import DEVICE_COLUMNS, device_from, in_statements, now
+from blitd.store.schema import allocations, devices, handles, tenants
+
+_ADD_USAGE = (
+    update(tenants)
+    .where(tenants.c.name == bindparam("tenant"))
+    .values(
+        bytes=tenants.c.bytes + bindparam("size"), handles=tenants.c.handles + bindparam("count")
+    )
+)
+
+
+def add_usage(connection: Connection, tenant: str, size: int = 0, count: int = 0) -> None:
+    connection.execute(_ADD_USAGE, {"tenant": tenant, "size": size, "count": count})
+
+
+def delete_handles(connection: Connection, which: ColumnElement[bool]) -> list[Device]:
+    """Remove handles and their children. Gives the devices that now have memory to free."""
+    children = handles.c.parent_id.in_(select(handles.c.id).where(which).correlate(None))
+    removal = delete(handles).returning(*handles.c["id", "tenant", "kind", "allocation_id"])
+    gone = [row for rows in (children, which) for row in connection.execute(removal.where(rows))]
+    shown = [row for row in gone if row.kind != Kind.RECEIPT]
+    for tenant, count in Counter(row.tenant for row in shown).items():
+        add_usage(connection, tenant, count=-count)
+    record_events(connection, [Event(Happening.DELETED, row.id, row.tenant) for row in shown])
+    return release_unused(connection, [row.allocation_id for row in gone])
+
+
+def delete_expired(database: Database) -> None:
+    expired = handles.c.expires_at <= now()
+    with database.reading() as connection:
+        if not connection.scalar(select(exists().where(expired))):
+            return
+    with database.writing() as connection:
+        delete_handles(connection, expired)
+
+
+def release_unused(connection: Connection, candidates: Iterable[str | None]) -> list[Device]:
+    unused = ~exists().where(handles.c.allocation_id == allocations.c.id)
+    release = update(allocations).where(unused).values(released=True)
+    release = release.returning(*allocations.c["device_id", "tenant", "size"])
+    owners: set[str] = set()
+    freed: Counter[str] = Counter()
+    for ids in in_statements([id for id in set(candidates) if id]):
+        for device, tenant, size in connection.execute(release.where(allocations.c.id.in_(ids))):
+            owners.add(device)
+            freed[tenant] += size
+    for tenant, size in freed.items():
+        add_usage(connection, tenant, size=-size)
+    rows = connection.execute(select(*DEVICE_COLUMNS).where(devices.c.id.in_(owners)))
+    return [device_from(row) for row in rows.mappings()]

@@ -1,0 +1,46 @@
+"""Caps the memory that a tenant holds outside any batch: uploads and results on their way."""
+
+import threading
+from collections import Counter
+from collections.abc import Iterable
+
+from blitd.model.errors import BlitError, Code
+from blitd.model.terms import Terms
+from blitd.worker.transient import Transient
+
+
+class Staging:
+    """Past the cap it refuses. Waiting could deadlock, as a request may hold some already."""
+
+    def __init__(self) -> None:
+        self._guard = threading.Lock()
+        self._totals: Counter[str] = Counter()
+        self._tenants: dict[str, str] = {}
+
+    def hold(self, transient: Transient, terms: Terms, beside: int) -> None:
+        """`beside` is what the same request holds or needs already."""
+        check_request(beside + transient.size, terms)
+        with self._guard:
+            if (held := self._totals[terms.tenant]) + transient.size > terms.staging_bytes:
+                detail = (
+                    f"other uploads and results hold {held} of the {terms.staging_bytes} bytes "
+                    "that the quota and max_temp_bytes allow"
+                )
+                raise BlitError(Code.BUSY, detail)
+            self._totals[terms.tenant] += transient.size
+            self._tenants[transient.id] = terms.tenant
+
+    def release(self, transients: Iterable[Transient]) -> None:
+        with self._guard:
+            for transient in transients:
+                if transient.id in self._tenants:
+                    self._totals[self._tenants.pop(transient.id)] -= transient.size
+
+
+def check_request(size: int, terms: Terms) -> None:
+    if size > terms.staging_bytes:
+        detail = (
+            f"this request needs {size} bytes for its upload, temps or result; "
+            f"the quota and max_temp_bytes allow {terms.staging_bytes}"
+        )
+        raise BlitError(Code.QUOTA_EXCEEDED, detail)
