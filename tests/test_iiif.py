@@ -151,7 +151,7 @@ def test_bad_requests(api, base, path, field):
 
 
 def test_what_is_not_served(api):
-    for path in ("", "/info.json", "/full/max/0/default.jpg"):
+    for path in ("", "/info.json", "/full/max/0/default.jpg", "/other/info.json"):
         refused(api.get(f"/iiif/3/img_{'0' * 32}{path}"), 404, "handle_not_found")
     volume = api.image("r_unorm8", 2, 2, depth=2)
     refused(api.get(f"/iiif/3/{volume}/info.json"), 400, "invalid_value", "id", "3d")

@@ -119,3 +119,16 @@ def test_stats_refusals(api):
     refused(api.get(url, params={"bins": 4097}), 422, "invalid_value", "bins", 4096)
     refused(api.get(url, params={"level": 1}), 422, "out_of_bounds", "level")
     refused(api.get(url, params={"extent": 3}), 422, "out_of_bounds", "extent")
+
+
+def test_counts_beyond_32_bits(api):
+    side, layers = 32768, 5
+    if (device := api.device())["type"] != "gpu" or device["memory_total"] < 8 << 30:
+        pytest.skip("this needs a GPU with 8 GiB")
+    image, count = api.image("r_uint8", side, side, layers=layers), side * side * layers
+    api.run(fill(image, [200]), fill({"image": image, "origin": [side - 1] * 2 + [4]}, [100]))
+    [channel] = stats(api, image, bins=2)
+    assert (channel["count"], channel["histogram"]) == (count, [1, count - 1])
+    assert channel["mean"] == pytest.approx(200 - 100 / count, rel=1e-15)
+    assert channel["std"] == pytest.approx(100 * (count - 1) ** 0.5 / count, rel=1e-14)
+    assert api.render(image, width=8, window="auto").headers["render-window"] == "100,200"

@@ -1,5 +1,6 @@
-"""Statistics and colour maps as clients see them."""
+"""Statistics, links and colour maps as clients see them."""
 
+from datetime import datetime
 from typing import Self
 
 from blitd.plan.stats import ChannelStats
@@ -29,6 +30,11 @@ class ChannelInfo(Answer):
 
 class StatsInfo(Answer):
     channels: list[ChannelInfo]
+
+
+class LinkInfo(Answer):
+    token: str
+    expires_at: datetime
 
 
 class ColormapName(Answer):

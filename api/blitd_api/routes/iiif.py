@@ -8,11 +8,13 @@ from fastapi import APIRouter, Depends, Request, Response
 from fastapi.responses import JSONResponse, RedirectResponse
 
 from blitd.model.errors import BlitError
-from blitd.model.handles import Kind, kind_of
+from blitd.model.handles import Kind, kind_of, not_found
 from blitd.model.image import Image
 from blitd.model.requests.renders import Look
 from blitd.model.textures import Surface
 from blitd.plan.iiif import describe, iiif_rendering
+from blitd.runtime.links import TOKEN_PREFIX
+from blitd.runtime.renders import with_link_defaults
 from blitd_api.dependencies import LinkedCall
 from blitd_api.problems import MEDIA_TYPE, as_problem, documented
 from blitd_api.routes.renders import TAGGED_PICTURE, HeaderText, tagged_picture
@@ -29,15 +31,22 @@ _INFO: Responses = {
     200: {"content": {kind: {"schema": {"type": "object"}} for kind in (_JSON_LD, _JSON)}}
 }
 
-router = APIRouter(
-    prefix="/iiif/3", tags=["iiif"], responses=documented(404, 409, 410, 413, 429, 507)
-)
+router = APIRouter(prefix="/iiif/3", tags=["iiif"], responses=documented(404, 409, 410, 413, 507))
 
 
 async def _image(call: LinkedCall, id: str) -> Image:
+    """A link's token may stand in the place of its image's id."""
+    if call.link and id.startswith(TOKEN_PREFIX):
+        id = call.link.handle
     if kind_of(id) is Kind.SURFACE:
         return (await call.get(id, Surface)).image
     return await call.get(id, Image)
+
+
+async def _linked_image(call: LinkedCall, token: str, id: str) -> Image:
+    if not (call.link and token.startswith(TOKEN_PREFIX)):
+        raise not_found(f"{token}/{id}")
+    return await _image(call, id)
 
 
 def _add_routes(prefix: str, noun: str, find: Callable[..., Awaitable[Image]]) -> None:
@@ -55,12 +64,12 @@ def _add_routes(prefix: str, noun: str, find: Callable[..., Awaitable[Image]]) -
     ) -> Response:
         """What a viewer needs to know of the image."""
         try:
-            offered = describe(image, Look(), call.limits)
+            offered = describe(image, with_link_defaults(call, Look()), call.limits)
         except BlitError as error:
             return _bad_request(error)
         document: dict[str, Any] = {
             "@context": _CONTEXT,
-            "id": str(request.url.replace(query="")).removesuffix("/info.json"),
+            "id": _base_uri(request),
             "type": "ImageService3",
             "protocol": "http://iiif.io/api/image",
             "profile": "level2",
@@ -85,7 +94,7 @@ def _add_routes(prefix: str, noun: str, find: Callable[..., Awaitable[Image]]) -
         if_none_match: HeaderText = "",
     ) -> Response:
         """A region, scaled and then turned. `file` is a quality and a format: `default.jpg`."""
-        look = Look()
+        look = with_link_defaults(call, Look())
         try:
             rendering = iiif_rendering(image, look, call.limits, region, size, rotation, file)
         except BlitError as error:
@@ -103,7 +112,16 @@ def _add_routes(prefix: str, noun: str, find: Callable[..., Awaitable[Image]]) -
     )
     async def redirect(request: Request) -> str:
         """To the image's info.json."""
-        return str(request.url.replace(path=f"{request.url.path}/info.json"))
+        return f"{_base_uri(request)}/info.json"
+
+
+def _base_uri(request: Request) -> str:
+    """Viewers add to the path and know of no query, so a `?token=` moves into the path."""
+    uri = str(request.url.replace(query="")).removesuffix("/info.json")
+    if (token := request.state.token) and token not in request.path_params.values():
+        prefix, _, id = uri.rpartition("/")
+        return f"{prefix}/{token}/{id}"
+    return uri
 
 
 def _preference(accept: str, media_type: str) -> float:
@@ -121,3 +139,4 @@ def _bad_request(error: BlitError) -> Response:
 
 
 _add_routes("/{id}", "iiif_image", _image)
+_add_routes("/{token}/{id}", "linked_iiif_image", _linked_image)

@@ -3,6 +3,7 @@
 import re
 from asyncio import to_thread
 from collections.abc import Awaitable, Callable
+from datetime import UTC, datetime
 from typing import Annotated
 
 from fastapi import APIRouter, Header, Query, Response
@@ -10,7 +11,7 @@ from fastapi import APIRouter, Header, Query, Response
 from blitd.model.choices import Container
 from blitd.model.colormaps import colormap_categories, find_colormap
 from blitd.model.image import Image
-from blitd.model.requests.renders import RenderQuery, StatsQuery
+from blitd.model.requests.renders import LinkRequest, RenderQuery, StatsQuery
 from blitd.plan.render import rendering_of
 from blitd.plan.rendering import Rendering
 from blitd.runtime import renders, stats
@@ -22,6 +23,7 @@ from blitd_api.descriptions.renders import (
     ColormapInfo,
     ColormapList,
     ColormapName,
+    LinkInfo,
     StatsInfo,
 )
 from blitd_api.problems import documented
@@ -30,7 +32,7 @@ Render = Annotated[RenderQuery, Query()]
 HeaderText = Annotated[str, Header()]
 TAGGED_PICTURE = bytes_in(*PICTURES) | {304: {"description": "The client's copy is current."}}
 
-router = APIRouter(tags=["render"], responses=documented(413, 415, 429, 507))
+router = APIRouter(tags=["render"], responses=documented(413, 415, 507))
 
 
 @router.post(
@@ -88,6 +90,7 @@ def add_render_routes(
         if_none_match: HeaderText = "",
     ) -> Response:
         """An 8-bit picture to look at."""
+        query = renders.with_link_defaults(call, query)
         rendering = rendering_of(await find(call, id), query, extension, call.limits)
         return await tagged_picture(call, rendering, if_none_match)
 
@@ -98,3 +101,9 @@ def add_render_routes(
         """Each channel of a box, in memory order and in stored units."""
         channels = await stats.stats(call, await find(call, id), query)
         return StatsInfo(channels=list(map(ChannelInfo.of, channels)))
+
+    @router.post("/{id}/links", name=f"link_{noun}", status_code=201)
+    async def link(call: ReadingCall, id: str, request: LinkRequest) -> LinkInfo:
+        """A token that stands in for a key, to look at this one image from any origin."""
+        token, expires_at = await renders.create_link(call, id, await find(call, id), request)
+        return LinkInfo(token=token, expires_at=datetime.fromtimestamp(expires_at / 1e6, UTC))

@@ -56,12 +56,10 @@ class MeasureStage(Enum):
 
 
 class Measure(NamedTuple):
-    """Adds `length` texels, from the `first` in row order, to the tally at `offset`."""
+    """Adds a component of some texels to the tally at `offset`."""
 
     stage: MeasureStage
     component: Component
-    first: int
-    length: int
     tally: str
     offset: int = 0
     bins: int = 0

@@ -3,6 +3,7 @@
 from math import ceil, prod
 
 from blitd.model.choices import Filter, SamplerFilter
+from blitd.model.measures import DIGIT_BITS, ChooseDigit, Measure
 from blitd.model.operations import (
     COVERAGE_BINS,
     Axis,
@@ -37,6 +38,10 @@ def work_of(operation: Operation) -> int:
             return COVERAGE_BINS * (texels.extent[axis] if axis else 1)
         case Coverage(texels=texels):
             return prod(texels.extent)
+        case Measure(component=component):
+            return prod(component.texels.extent)
+        case ChooseDigit():
+            return 2 << DIGIT_BITS
     return prod(operation.src.extent)
 
 
@@ -45,7 +50,7 @@ def _axis_taps(axis: Axis) -> int:
         return 1
     if axis.has_two_taps:
         return 2
-    return ceil(_WIDTHS.get(axis.filter, 1) * max(1, axis.source / axis.target))
+    return ceil(_WIDTHS.get(axis.filter, 1) * max(1, axis.reduction))
 
 
 def _sample_taps(unit: TextureUnit) -> int:

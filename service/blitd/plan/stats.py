@@ -1,9 +1,8 @@
 """Measures images: the statistics of each channel, and the window that `auto` means."""
 
 import math
-from collections.abc import Iterator
 from fractions import Fraction
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -32,8 +31,6 @@ from blitd.plan.colors import nodata_bits
 from blitd.plan.selection import select
 
 WINDOW_BYTES = 16
-# Of one operation, so that others get their turns while a large image is measured.
-_MOST_TEXELS = 1 << 24
 
 
 class ChannelStats(NamedTuple):
@@ -56,7 +53,7 @@ def plan_stats(plan: Plan, image: Image, query: StatsQuery) -> Output:
         is_color = index in shown_components(image.format, None)
         component = _component(texels, index, query.nodata if is_color else None)
         for stage in (MeasureStage.SURVEY, MeasureStage.SPREAD):
-            plan.add(*_passes(stage, component, tallies, offset=index * size, bins=query.bins))
+            plan.add(Measure(stage, component, tallies, offset=index * size, bins=query.bins))
     return output
 
 
@@ -76,13 +73,13 @@ def plan_window(
     tally, search = plan.temp(tally_bytes(2 << DIGIT_BITS)), plan.temp(SEARCH_BYTES)
     pooled = [_component(texels, index, nodata) for index in components]
     for component in pooled:
-        plan.add(*_passes(MeasureStage.SURVEY, component, tally))
+        plan.add(Measure(MeasureStage.SURVEY, component, tally))
     widest = max(pooled, key=lambda component: component.bits)
     for top in range(widest.bits, 0, -DIGIT_BITS):
         digit = max(0, top - DIGIT_BITS), min(top, DIGIT_BITS)
         for component in pooled:
             stage = MeasureStage.COUNT_DIGITS
-            plan.add(*_passes(stage, component, tally, search=search, digit=digit))
+            plan.add(Measure(stage, component, tally, search=search, digit=digit))
         flat = white(image.format, components[0])
         plan.add(ChooseDigit(widest, tally, search, digit, window, flat))
 
@@ -102,14 +99,6 @@ def _component(texels: Texels, index: int, nodata: float | None) -> Component:
     number = Number.UINT if format.has_stencil and index else format.type.number
     texels = texels._replace(offset=texels.offset + shift // 8)
     return Component(texels, number, bits // 8, 0, bits, marker)
-
-
-def _passes(
-    stage: MeasureStage, component: Component, tally: str, **fields: Any
-) -> Iterator[Measure]:
-    total = math.prod(component.texels.extent)
-    for first in range(0, total, _MOST_TEXELS):
-        yield Measure(stage, component, first, min(_MOST_TEXELS, total - first), tally, **fields)
 
 
 def _channel_stats(name: str, component: Component, data: bytes) -> ChannelStats:

@@ -3,18 +3,23 @@
 import hashlib
 from collections.abc import Collection
 from importlib.metadata import version
-from typing import BinaryIO, NamedTuple
+from typing import BinaryIO, NamedTuple, TypeVar
 
 from blitd.model.choices import Container
 from blitd.model.image import Image
 from blitd.model.requests.images import ImportOptions
-from blitd.model.requests.renders import RenderQuery
+from blitd.model.requests.renders import LinkRequest, Look, RenderQuery
 from blitd.plan.builder import Plan
+from blitd.plan.channels import shown_components
 from blitd.plan.render import check_rendered, plan_render, plan_rendering
 from blitd.plan.rendering import Rendering
 from blitd.runtime.call import Call
+from blitd.runtime.links import make_link
+from blitd.runtime.mips import fresh_mips
 from blitd.runtime.stats import auto_window, current_version
 from blitd.runtime.task import Download
+
+L = TypeVar("L", bound=Look)
 
 _RELEASE = version("blitd")
 
@@ -27,8 +32,18 @@ class Rendered(NamedTuple):
     """What `auto` came to."""
 
 
-async def fresh_mips(call: Call, image: Image) -> int | None:
-    return None
+def with_link_defaults(call: Call, look: L) -> L:
+    defaults = Look.model_validate(call.link.defaults) if call.link else Look()
+    return look.model_copy(
+        update={name: it for name, it in defaults if getattr(look, name) is None}
+    )
+
+
+async def create_link(call: Call, id: str, image: Image, request: LinkRequest) -> tuple[str, int]:
+    # A channel that the image lacks is refused now, and not at each use of the link.
+    shown_components(image.format, request.channel)
+    defaults = request.model_dump(exclude={"ttl"}, exclude_none=True)
+    return await make_link(call, id, request.ttl, defaults)
 
 
 async def render(call: Call, wanted: Rendering, held: Collection[str]) -> Rendered:

@@ -23,8 +23,7 @@ typedef struct {
     Component component;
     View view;
     uint4 extent;
-    uint bins, digit_shift, digit_bits, unused;
-    ulong first, end, tally_offset, unused_long;
+    uint bins, digit_shift, digit_bits, tally_offset;
 } Measure;
 
 #define MEASURE_ARGUMENTS \
@@ -100,14 +99,16 @@ typedef struct {
 } Cursor;
 
 INLINE Cursor seek(ulong index, ulong end, Measure op) {
+    if (index >= end) return (Cursor){index, end, 0, 0};
     const ulong row = index / op.extent.x;
     return (Cursor){index, end, index % op.extent.x,
                     texel_at(op.view, 0, row % op.extent.y, row / op.extent.y)};
 }
 
 INLINE Cursor first_texel(Measure op) {
-    const ulong start = op.first + get_global_id(0) / GROUP * CHUNK;
-    return seek(start + get_local_id(0), LESSER(start + CHUNK, op.end), op);
+    const ulong start = (ulong)get_global_id(0) / GROUP * CHUNK;
+    const ulong total = (ulong)op.extent.x * op.extent.y * op.extent.z;
+    return seek(start + get_local_id(0), LESSER(start + CHUNK, total), op);
 }
 
 INLINE Cursor next_texel(Cursor at, Measure op) {

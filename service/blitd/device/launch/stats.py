@@ -1,6 +1,7 @@
 """Launches kernels/stats.cl."""
 
 import struct
+from math import prod
 
 from blitd.device.launch.base import Launch, Resources, uint, uint4, view
 from blitd.device.programs import Argument, Source
@@ -23,8 +24,7 @@ def launch_measure(resources: Resources, op: Measure) -> Launch:
         _packed(op.component),
         view(texels),
         uint4(*texels.extent),
-        uint4(op.bins, *op.digit),
-        struct.pack("3Q8x", op.first, op.first + op.length, op.offset),
+        uint4(op.bins, *op.digit, op.offset),
     )
     arguments = (
         resources.buffers[texels.memory],
@@ -32,7 +32,7 @@ def launch_measure(resources: Resources, op: Measure) -> Launch:
         resources.buffers[op.search] if op.search else None,
         b"".join(parameters),
     )
-    grid = -(-op.length // _CHUNK) * resources.programs.shape.group, 1, 1
+    grid = -(-prod(texels.extent) // _CHUNK) * resources.programs.shape.group, 1, 1
     kernel = resources.programs.kernel(SOURCE, f"measure_{op.stage.name.lower()}")
     return Launch(kernel, grid, arguments)
 

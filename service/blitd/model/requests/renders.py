@@ -16,11 +16,11 @@ from blitd.model.requests.fields import (
     Real,
     Request,
     Rotation,
-    Ttl,
     lowered,
 )
 
 _LARGEST_FLOAT32 = 3.4028235e38
+_A_YEAR = 366 * 86400
 
 
 def _window(value: Any) -> Any:
@@ -93,5 +93,5 @@ class StatsQuery(BoxRequest):
 class LinkRequest(Look):
     """The other fields are the defaults of what is rendered through the link."""
 
-    ttl: Ttl = 3600
+    ttl: Annotated[Finite, Field(gt=0, le=_A_YEAR)] = 3600
     """Seconds until the token stops working."""
