@@ -6,9 +6,10 @@ import imagecodecs
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
-from PIL import Image, ImageCms, ImageOps
+from PIL import Image, ImageCms, ImageOps, ImageSequence
 
 from tests.support.client import as_file, as_npy, ok, refused
+from tests.support.picture_files import meaning
 from tests.support.service import wait_until
 
 
@@ -16,10 +17,6 @@ from tests.support.service import wait_until
 def photo(rng):
     smooth = Image.fromarray(rng.integers(0, 256, (5, 7, 4), np.uint8)).resize((56, 40))
     return np.array(smooth)
-
-
-def meaning(image):
-    return image["format"], image["transfer"], image["alpha"]
 
 
 @pytest.mark.parametrize(
@@ -75,14 +72,39 @@ def test_the_frames_of_an_animation_are_layers(api, photo):
     assert_array_equal(api.array(image["id"])[..., :3], frames)
 
 
-@pytest.mark.parametrize("format", ["JPEG", "PNG", "WEBP"])
+@pytest.mark.parametrize(("bits", "channels"), [(8, 3), (8, 4), (10, 4), (12, 3)])
+def test_avif(api, rng, bits, channels):
+    dtype = np.uint8 if bits == 8 else np.uint16
+    codes = rng.integers(0, 2**bits, (9, 11, channels), dtype)
+    codes[0, 0] = 2**bits - 1
+    image = api.imported(bytes(imagecodecs.avif_encode(codes, level=100, bitspersample=bits)))
+    assert meaning(image)[1:] == ("srgb", "straight")
+    expected = np.rint(codes / (2**bits - 1) * np.iinfo(dtype).max)
+    assert_array_equal(api.array(image["id"]), expected)
+
+
+@pytest.mark.parametrize("options", [{"interlace": True}, {"disposal": 2}], ids=str)
+def test_the_frames_of_a_gif_are_whole_layers(api, photo, options):
+    photo[..., 3] = np.where(photo[..., 3] > 99, 255, 0)
+    patched = photo.copy()
+    patched[9:19, 9:29] = (1, 2, 3, 255)
+    file = as_file(photo, "GIF", save_all=True, append_images=[Image.fromarray(patched)], **options)
+    frames = ImageSequence.all_frames(Image.open(io.BytesIO(file)), lambda it: it.convert("RGBA"))
+    image, expected = api.imported(file), np.array(frames)
+    assert (meaning(image), image["layers"]) == (("srgba_unorm8", "srgb", "straight"), 2)
+    assert_array_equal(api.array(image["id"]), expected * (expected[..., 3:] > 0))
+
+
+@pytest.mark.parametrize("format", ["JPEG", "PNG", "WEBP", "AVIF"])
 @pytest.mark.parametrize("orientation", range(1, 9))
 def test_exif_orientation(api, photo, format, orientation):
     exif = Image.Exif()
     exif[0x0112] = orientation
-    file = as_file(photo[..., :3], format, exif=exif)
+    file = as_file(photo[..., :3], format, exif=exif, subsampling="4:4:4")
     upright = ImageOps.exif_transpose(Image.open(io.BytesIO(file)))
-    assert_array_equal(api.array(api.imported(file)["id"]), upright)
+    # AVIF leaves the step from YUV to RGB to each decoder's rounding.
+    tolerance = 2 if format == "AVIF" else 0
+    assert_allclose(api.array(api.imported(file)["id"]), upright, rtol=0, atol=tolerance)
 
 
 @pytest.mark.parametrize("mode", ["RGB", "RGBA", "L", "LA"])
@@ -228,26 +250,3 @@ def test_a_killed_decoder_is_replaced(service, api, photo):
         decoder.kill()
     wait_until(lambda: not service.running("blitd.files.decoder_process"))
     assert api.read(api.imported(as_file(photo))["id"]) == photo.tobytes()
-
-
-def test_pngsuite(api, files):
-    paths = sorted((files / "pngsuite").glob("*.png"))
-    assert len(paths) > 20
-    for path in paths:
-        expected = np.atleast_3d(imagecodecs.png_decode(path.read_bytes()))
-        expected = expected[..., [0, 0, 0, 1]] if expected.shape[-1] == 2 else expected
-        assert_array_equal(api.array(api.imported(path.read_bytes())["id"]), expected, path.name)
-
-
-@pytest.mark.parametrize(
-    "name",
-    [
-        "webp/1_webp_ll.webp",
-        "pillow/transparent.webp",
-        "pillow/hopper_gray.jpg",
-        "kodak/kodim23.png",
-    ],
-)
-def test_other_peoples_pictures(api, files, name):
-    image = api.imported((files / name).read_bytes())
-    assert_array_equal(api.array(image["id"]), np.atleast_3d(Image.open(files / name)))

@@ -7,8 +7,9 @@ from PIL import Image, ImageOps
 
 from tests.reference.filters import resize
 from tests.reference.formats import to_linear, to_srgb
-from tests.support.client import as_file, as_npy, opened, refused
+from tests.support.client import as_file, as_npy, ok, opened, refused
 from tests.support.service import Service
+from tests.support.texture_files import parsed_ktx2, patched
 
 
 def to_one_row(api, format, texels, dtype, width=1, meaning=None, into=None, **options):
@@ -111,3 +112,20 @@ def test_a_pitch_is_not_a_width(api):
         422,
         "pitch_unsupported",
     )
+
+
+def test_the_size_field_of_a_dds_is_not_trusted(api, files):
+    file = (files / "dds-oiio/dds_npot_bc3_mips.dds").read_bytes()
+    sound, zeroed = (api.imported(it)["id"] for it in (file, patched(file, 20, 0)))
+    for level in range(4):
+        assert api.read(zeroed, level=level) == api.read(sound, level=level)
+
+
+def test_level_0_is_first_in_a_ktx2_index_and_last_in_the_file(api):
+    image = api.image("rgb_unorm8", 2, 2, levels=2)
+    api.write(image, bytes(range(12)))
+    file = ok(api.get(f"/v1/images/{image}/export.ktx2")).content
+    (first, first_size, _), (second, second_size, _) = parsed_ktx2(file).index
+    assert (first_size, second_size, first % 12, second % 12) == (12, 3, 0, 0)
+    assert second < first
+    assert file[first:] == bytes(range(12))

@@ -15,8 +15,14 @@ MEDIA_TYPES = {
     Container.JPEG: "image/jpeg",
     Container.WEBP: "image/webp",
     Container.AVIF: "image/avif",
+    Container.TIF: "image/tiff",
+    Container.TIFF: "image/tiff",
+    Container.EXR: "image/x-exr",
+    Container.KTX2: "image/ktx2",
+    Container.DDS: "image/vnd-ms.dds",
 }
 PICTURES = (Container.PNG, Container.JPG, Container.WEBP, Container.AVIF)
+EXPORTS = tuple(it for it in Container if it not in (Container.JPG, Container.JPEG, Container.AVIF))
 
 BINARY = {"type": "string", "format": "binary"}
 RAW_BODY: dict[str, Any] = {
@@ -28,7 +34,7 @@ NPY_BODY: dict[str, Any] = {
 FILE_BODY: dict[str, Any] = {
     "requestBody": {
         "required": True,
-        "description": "A PNG, JPEG, WebP or .npy file, known by its bytes.",
+        "description": "A PNG, JPEG, WebP, AVIF, GIF, TIFF, EXR, DDS, KTX2 or .npy file.",
         "content": {
             MEDIA_TYPES[Container.RAW]: {"schema": BINARY},
             "multipart/form-data": {"schema": {"type": "object", "properties": {"file": BINARY}}},

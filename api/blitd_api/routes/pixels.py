@@ -12,7 +12,7 @@ from blitd.model.requests.images import DataQuery
 from blitd.model.requests.surfaces import PixelQuery
 from blitd.runtime import pixels, surfaces
 from blitd.runtime.call import Call
-from blitd_api.answers import RAW_BODY, bytes_in, streamed
+from blitd_api.answers import EXPORTS, RAW_BODY, bytes_in, streamed
 from blitd_api.bodies import raw_body
 from blitd_api.dependencies import LinkedCall, ThisCall
 from blitd_api.descriptions.textures import PixelInfo
@@ -52,7 +52,7 @@ def add_pixel_routes(
         "/{id}/export.{extension}",
         name=f"export_{noun}",
         response_class=Response,
-        responses=bytes_in(Container.PNG, Container.WEBP, Container.NPY, Container.RAW),
+        responses=bytes_in(*EXPORTS),
     )
     async def export(
         call: ThisCall, id: str, extension: Container, query: Annotated[BoxRequest, Query()]

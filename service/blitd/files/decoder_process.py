@@ -12,27 +12,51 @@ import sys
 from contextlib import suppress
 from typing import Any, BinaryIO
 
+import numpy as np
+
+from blitd.files.exr import open_exr
 from blitd.files.npy import open_npy
 from blitd.files.pictures import open_picture
+from blitd.files.source import Opened
+from blitd.files.textures.dds import open_dds
+from blitd.files.textures.ktx2 import open_ktx2
+from blitd.files.tiff.read import open_tiff
+from blitd.files.vips import take_messages
 from blitd.model.errors import BlitError
 from blitd.model.requests.images import ImportOptions
+
+
+def _open(type: str, data: bytes, options: ImportOptions) -> Opened:
+    # What libvips said of the last file is no concern of this one's sender.
+    take_messages()
+    match type:
+        case ".npy":
+            return open_npy(data, options.geometry)
+        case "TIFF":
+            return open_tiff(data, options)
+        case "EXR":
+            return open_exr(data)
+        case "DDS":
+            return open_dds(data)
+        case "KTX2":
+            return open_ktx2(data)
+    return open_picture(type, data, options)
 
 
 def _decode_one(channel: socket.socket, reader: BinaryIO, job: dict[str, Any]) -> None:
     def answer(message: dict[str, Any]) -> None:
         channel.sendall(json.dumps(message).encode() + b"\n")
 
-    data, options = reader.read(job["size"]), ImportOptions(**job["options"])
     try:
-        if job["type"] == ".npy":
-            opened = open_npy(data, options.geometry)
-        else:
-            opened = open_picture(job["type"], data, options)
-        answer(opened.shape)
+        opened = _open(job["type"], reader.read(job["size"]), ImportOptions(**job["options"]))
+        answer(opened.shape.model_dump(mode="json"))
         if reader.readline():
-            texels = opened.decode()
+            arrays = opened.decode()
+            # With other bytes than were promised, the next file's sender would get some of these.
+            assert sum(array.nbytes for array in arrays) == opened.shape.sent_bytes
             answer({})
-            channel.sendall(texels)
+            for array in arrays:
+                channel.sendall(np.ascontiguousarray(array).data)
     except BlitError as error:
         answer({"error": [error.code, error.detail, error.field]})
 

@@ -7,15 +7,15 @@ import socket
 import subprocess
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from math import prod
 from typing import Any, BinaryIO, NamedTuple, Self
 
 from blitd.child import python_command
 from blitd.files.budget import ByteBudget
 from blitd.files.sniff import HEAD_BYTES, file_type
 from blitd.model.errors import BlitError, Code
+from blitd.model.file_shape import FileShape
 from blitd.model.limits import Limits
-from blitd.model.requests.images import ImageShape, ImportOptions
+from blitd.model.requests.images import ImportOptions
 
 _CHUNK_BYTES = 1 << 20
 
@@ -52,7 +52,7 @@ class Decoder:
         self._writer.close()
         asyncio.get_running_loop().run_in_executor(None, self._process.wait)
 
-    async def open(self, type: str, file: BinaryIO, options: ImportOptions) -> ImageShape:
+    async def open(self, type: str, file: BinaryIO, options: ImportOptions) -> FileShape:
         self._is_busy = True
         size = file.seek(0, os.SEEK_END)
         file.seek(0)
@@ -63,7 +63,7 @@ class Decoder:
             while chunk := await asyncio.to_thread(file.read, _CHUNK_BYTES):
                 self._writer.write(chunk)
                 await self._writer.drain()
-            return ImageShape(**await self._answer())
+            return FileShape(**await self._answer())
 
     async def decode(self) -> None:
         async with self._watched():
@@ -100,7 +100,7 @@ class Decoder:
 class Opening(NamedTuple):
     """A file whose header has been read, and whose decoded size is within the limits."""
 
-    shape: ImageShape
+    shape: FileShape
     decoder: Decoder
 
 
@@ -122,7 +122,8 @@ class Decoders:
             decoder = self._reuse() or await Decoder.start(self._limits.max_decode_seconds)
             try:
                 shape = await decoder.open(type, file, options)
-                async with self._budget.reserve(self._checked_size(shape)):
+                shape.check(self._limits)
+                async with self._budget.reserve(shape.decoded_bytes):
                     yield Opening(shape, decoder)
             finally:
                 if decoder.is_reusable:
@@ -136,10 +137,3 @@ class Decoders:
                 return decoder
             decoder.kill()
         return None
-
-    def _checked_size(self, shape: ImageShape) -> int:
-        sides = [side for side in (shape.width, shape.height, shape.depth, shape.layers) if side]
-        name, size = "×".join(map(str, sides)), prod(sides) * shape.format.element_size
-        self._limits.check("max_pixels", prod(sides), f"the pixels of a {name} file")
-        self._limits.check("max_decoded_bytes", size, f"the decoded bytes of a {name} file")
-        return size

@@ -1,5 +1,7 @@
-"""Writes pictures with libvips, which releases the GIL and so can run in threads."""
+"""Writes the files that are compressed. Their libraries release the GIL, so they run in threads."""
 
+import numpy as np
+import OpenEXR
 import pyvips
 
 from blitd.model.choices import Container
@@ -8,24 +10,44 @@ from blitd.model.output import Output
 pyvips.cache_set_max(0)
 
 
-def encode_picture(pixels: bytes | bytearray, output: Output) -> bytes:
+def encode(pixels: bytearray, output: Output, descriptor: int) -> None:
+    """The file goes to a descriptor, since a library's own buffer would have to be copied."""
+    if output.container is Container.EXR:
+        _write_exr(pixels, output, descriptor)
+    else:
+        _write_picture(pixels, output, pyvips.Target.new_to_descriptor(descriptor))
+
+
+def _write_picture(pixels: bytearray, output: Output, target: pyvips.Target) -> None:
     height, width, bands = output.shape
     is_deep = output.dtype.endswith("2")
     spaces = ("grey16", "rgb16") if is_deep else ("b-w", "srgb")
     picture = pyvips.Image.new_from_memory(
         pixels, width, height, bands, "ushort" if is_deep else "uchar"
     ).copy(interpretation=spaces[bands > 2])
+    # Time matters more here than the last few percent of size.
     if output.container is Container.PNG:
-        # Time matters more here than the last few percent of size.
-        encoded = picture.pngsave_buffer(keep="none", compression=3, filter="up")
+        picture.pngsave_target(target, keep="none", compression=3, filter="up")
     elif output.container is Container.AVIF:
-        encoded = picture.heifsave_buffer(
-            keep="none", Q=output.quality, compression="av1", bitdepth=8, effort=0
-        )
+        options = {"compression": "av1", "bitdepth": 8, "effort": 0}
+        picture.heifsave_target(target, keep="none", Q=output.quality, **options)
     elif output.container is not Container.WEBP:
-        encoded = picture.jpegsave_buffer(keep="none", Q=output.quality)
+        picture.jpegsave_target(target, keep="none", Q=output.quality)
     elif output.quality is None:
-        encoded = picture.webpsave_buffer(keep="none", lossless=True, exact=True)
+        picture.webpsave_target(target, keep="none", lossless=True, exact=True)
     else:
-        encoded = picture.webpsave_buffer(keep="none", Q=output.quality)
-    return bytes(encoded)
+        picture.webpsave_target(target, keep="none", Q=output.quality)
+
+
+def _write_exr(pixels: bytearray, output: Output, descriptor: int) -> None:
+    assert output.image is not None
+    names = output.image.format.order.stores.upper()
+    [texels] = np.frombuffer(pixels, output.dtype).reshape(output.shape)
+    if len(names) > 2:
+        channels = {names: texels}
+    else:
+        # Programs show a lone Y as grey, and a lone R as red.
+        names = names if names != "R" else "Z" if output.image.format.is_depth else "Y"
+        channels = {name: np.ascontiguousarray(texels[..., at]) for at, name in enumerate(names)}
+    header = {"compression": OpenEXR.ZIP_COMPRESSION, "type": OpenEXR.scanlineimage}
+    OpenEXR.File(header, channels).write(f"/proc/self/fd/{descriptor}")

@@ -8,25 +8,13 @@ import numpy as np
 from numpy.lib import format as npy_format
 from numpy.typing import NDArray
 
+from blitd.files.numbers import TEXEL_TYPES, narrowed
 from blitd.files.source import Opened, damaged
 from blitd.model.errors import BlitError, Code, invalid
-from blitd.model.formats import TYPES
-from blitd.model.geometry import Geometry
+from blitd.model.file_shape import FileShape
+from blitd.model.formats import FORMATS
+from blitd.model.geometry import Geometry, Triple, triple
 
-_TYPES = {
-    "b1": "unorm8",
-    "u1": "unorm8",
-    "u2": "unorm16",
-    "u4": "uint32",
-    "u8": "uint32",
-    "i1": "sint8",
-    "i2": "sint16",
-    "i4": "sint32",
-    "i8": "sint32",
-    "f2": "float16",
-    "f4": "float32",
-    "f8": "float32",
-}
 _LONGEST_HEADER = 65536
 
 
@@ -46,7 +34,7 @@ def read_npy(data: bytes) -> NDArray[Any]:
         shape, is_fortran, dtype = read(file)
     except Exception as error:  # NumPy lets the errors of Python's own parser through.
         raise damaged(".npy", error) from error
-    if dtype.str[1:] not in _TYPES:
+    if dtype.str[1:] not in TEXEL_TYPES:
         detail = f"the .npy file holds {dtype!s:.80}; only booleans, integers and floats are read"
         raise BlitError(Code.UNSUPPORTED_FILE, detail)
     if not 1 <= len(shape) <= 4 or not all(
@@ -67,12 +55,11 @@ def open_npy(data: bytes, geometry: Geometry | None) -> Opened:
     array = read_npy(data)
     if not array.size:
         raise BlitError(Code.INVALID_FILE, f"the .npy file is empty: its shape is {array.shape}")
-    type = TYPES[_TYPES[array.dtype.str[1:]]]
     geometry = _geometry(array.shape, geometry)
-    sizes, channels = _axes(array.shape, geometry)
-    format = f"{'rgba'[:channels]}_{type.name}"
-    shape = {"format": format, "geometry": geometry, **sizes, "transfer": "data"}
-    return Opened(shape, lambda: _narrowed(array, type.dtype))
+    extent, channels = _axes(array.shape, geometry)
+    format = FORMATS[f"{'rgba'[:channels]}_{TEXEL_TYPES[array.dtype.str[1:]].name}"]
+    shape = FileShape(format=format, geometry=geometry, extent=extent)
+    return Opened(shape, lambda: [narrowed(".npy", array)])
 
 
 def _geometry(shape: tuple[int, ...], wanted: Geometry | None) -> Geometry:
@@ -83,7 +70,7 @@ def _geometry(shape: tuple[int, ...], wanted: Geometry | None) -> Geometry:
     return (Geometry.D1, Geometry.D2, Geometry.D3, Geometry.D3)[len(shape) - 1]
 
 
-def _axes(shape: tuple[int, ...], geometry: Geometry) -> tuple[dict[str, int], int]:
+def _axes(shape: tuple[int, ...], geometry: Geometry) -> tuple[Triple, int]:
     names = geometry.axes[::-1]
     sizes = list(shape)
     while len(sizes) > len(names) + 1 and sizes[0] == 1:
@@ -92,17 +79,4 @@ def _axes(shape: tuple[int, ...], geometry: Geometry) -> tuple[dict[str, int], i
     if len(sizes) > len(names) or channels > 4:
         detail = f"shape {shape} is not that of a {geometry} image: {', '.join(names)}[, 1 to 4]"
         raise invalid("geometry", detail)
-    return dict(zip(names, [1] * (len(names) - len(sizes)) + sizes, strict=True)), channels
-
-
-def _narrowed(array: NDArray[Any], dtype: str) -> NDArray[Any]:
-    if array.dtype.kind == "b":
-        array = np.where(array, np.uint8(255), np.uint8(0))
-    elif array.dtype.kind != "f" and array.itemsize == 8:
-        limits = np.iinfo(dtype)
-        for value in (int(array.min()), int(array.max())):
-            if not limits.min <= value <= limits.max:
-                detail = f"the .npy file holds {value}, but integer texels have at most 32 bits"
-                raise BlitError(Code.INVALID_FILE, detail)
-    with np.errstate(over="ignore"):
-        return np.ascontiguousarray(array, dtype)
+    return triple([*reversed(sizes), 1, 1][:3]), channels

@@ -1,83 +1,67 @@
-"""Reads picture files with libvips. Only the loaders named here ever see a client's bytes."""
+"""Reads PNG, JPEG, WebP, AVIF and GIF files."""
 
 from typing import Any
 
-import numpy as np
 import pyvips
+from numpy.typing import NDArray
 
-from blitd.files.source import Opened, damaged
-from blitd.model.choices import Transfer
+from blitd.files.color import in_srgb, wants_srgb
+from blitd.files.gif import whole_gif
+from blitd.files.jpeg import Jpeg
+from blitd.files.source import Opened
+from blitd.files.vips import as_damage, load
+from blitd.model.choices import Alpha, Transfer
+from blitd.model.file_shape import FileShape, flat_geometry
+from blitd.model.formats import FORMATS
 from blitd.model.requests.images import ImportOptions
 
-_LOADERS: dict[str, tuple[str, dict[str, Any]]] = {
-    "PNG": ("pngload_buffer", {}),
-    "JPEG": ("jpegload_buffer", {}),
-    "WebP": ("webpload_buffer", {"n": -1}),
-}
 _ORDERS = {1: "luminance", 3: "rgb", 4: "rgba"}
-
-pyvips.cache_set_max(0)
 
 
 def open_picture(kind: str, data: bytes, options: ImportOptions) -> Opened:
-    loader, arguments = _LOADERS[kind]
-    try:
-        picture = getattr(pyvips.Image, loader)(data, memory=True, fail_on="error", **arguments)
+    if kind == "GIF":
+        data = whole_gif(data)
+    jpeg = Jpeg(data) if kind == "JPEG" else None
+    with as_damage(kind):
+        picture = load(kind, jpeg.source if jpeg else data)
         bits = 16 if picture.format == "ushort" else 8
         is_measurement = bits == 16 and picture.bands <= 2
         frames = picture.height // picture.get_page_height()
+        if kind == "AVIF" and bits == 16:
+            picture = _at_full_range(picture)
         picture = _upright(picture, frames)
-        if (options.transfer or Transfer.SRGB) is Transfer.SRGB and not is_measurement:
-            picture = _in_srgb(picture, bits)
+        if wants_srgb(options.transfer) and not is_measurement:
+            picture = in_srgb(picture)
         if picture.bands == 2:
             picture = picture[0].bandjoin([picture[0], picture])
-    except pyvips.Error as error:
-        raise damaged(kind, _cause(error)) from error
 
-    def decode() -> Any:
-        try:
-            return picture.write_to_memory()
-        except pyvips.Error as error:
-            raise damaged(kind, _cause(error)) from error
+    def decode() -> list[NDArray[Any]]:
+        with as_damage(kind):
+            texels = picture.numpy()
+        if jpeg:
+            jpeg.check_decoding()
+        return [texels]
 
     curve = "s" if bits == 8 and picture.bands > 1 else ""
-    shape = {
-        "format": f"{curve}{_ORDERS[picture.bands]}_unorm{bits}",
-        "width": picture.width,
-        "height": picture.height // frames,
-        "layers": frames if frames > 1 else None,
-        "transfer": "data" if is_measurement else "srgb",
-        "alpha": "data" if is_measurement and picture.bands == 1 else "straight",
-    }
+    shape = FileShape(
+        format=FORMATS[f"{curve}{_ORDERS[picture.bands]}_unorm{bits}"],
+        geometry=flat_geometry(frames),
+        extent=(picture.width, picture.height // frames, frames),
+        transfer=Transfer.DATA if is_measurement else Transfer.SRGB,
+        alpha=Alpha.DATA if is_measurement and picture.bands == 1 else Alpha.STRAIGHT,
+    )
     return Opened(shape, decode)
 
 
-def _cause(error: pyvips.Error) -> str:
-    return " ".join((error.detail or error.message).split())
+def _at_full_range(picture: pyvips.Image) -> pyvips.Image:
+    """libvips only shifts 10 or 12 bits up, after which white is not white, nor alpha opaque."""
+    white = 65536 - (1 << 16 - picture.get("bits-per-sample"))
+    return (picture.cast("double") * (65535 / white) + 0.5).cast("ushort")
 
 
 def _upright(picture: pyvips.Image, frames: int) -> pyvips.Image:
     if frames == 1:
         return picture.autorot()
-    return pyvips.Image.arrayjoin([frame.autorot() for frame in picture.pagesplit()], across=1)
-
-
-def _in_srgb(picture: pyvips.Image, bits: int) -> pyvips.Image:
-    if not picture.get_typeof("icc-profile-data"):
-        return picture.colourspace("srgb") if picture.interpretation == "cmyk" else picture
-    if picture.interpretation != "cmyk" and _has_srgb_profile(picture):
+    if not picture.get_typeof("orientation") or picture.get("orientation") == 1:
         return picture
-    converted = picture.icc_transform("srgb", embedded=True, depth=bits)
-    return converted if picture.bands > 2 else converted.extract_band(2, n=picture.bands)
-
-
-def _has_srgb_profile(picture: pyvips.Image) -> bool:
-    """The many sRGB profiles differ by rounding, which converting would add to the pixels."""
-    steps = np.linspace(0, 255, 16, dtype=np.uint8)
-    axes = np.meshgrid(*[steps] * (3 if picture.bands > 2 else 1))
-    colors = np.stack(axes, axis=-1).reshape(1, -1, len(axes))
-    chart = pyvips.Image.new_from_array(colors, interpretation="srgb" if len(axes) == 3 else "b-w")
-    chart = chart.copy()
-    chart.set_type(pyvips.GValue.blob_type, "icc-profile-data", picture.get("icc-profile-data"))
-    converted = chart.icc_transform("srgb", embedded=True)
-    return bool((converted - chart).abs().max() <= 1)
+    return pyvips.Image.arrayjoin([frame.autorot() for frame in picture.pagesplit()], across=1)

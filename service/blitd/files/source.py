@@ -1,17 +1,30 @@
-"""What a reader makes of a file's header."""
+"""What a reader makes of a file's header, and how it refuses one."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
+from numpy.typing import NDArray
+
 from blitd.model.errors import BlitError, Code
+from blitd.model.file_shape import FileShape
 
 
 class Opened(NamedTuple):
-    shape: dict[str, Any]
-    """The fields of an `ImageShape`."""
-    decode: Callable[[], Any]
-    """Gives the texels as a buffer: tight, little-endian, top row first."""
+    shape: FileShape
+    decode: Callable[[], Sequence[NDArray[Any]]]
+    """Gives arrays whose numbers, one after another, are the texels: little-endian, top first."""
 
 
 def damaged(kind: str, cause: object) -> BlitError:
     return BlitError(Code.INVALID_FILE, f"the {kind} file is damaged or cut short: {cause!s:.300}")
+
+
+def unsupported(kind: str, what: str) -> BlitError:
+    detail = f"the {kind} file holds {what:.200}, which cannot be imported"
+    return BlitError(Code.UNSUPPORTED_FILE, detail)
+
+
+def span(kind: str, data: bytes, offset: int, size: int, what: str) -> memoryview:
+    if offset + size > len(data):
+        raise damaged(kind, f"{what} would end at byte {offset + size}, and it has {len(data)}")
+    return memoryview(data)[offset : offset + size]

@@ -114,3 +114,8 @@ class Container(Choice):
     JPEG = auto()
     WEBP = auto()
     AVIF = auto()
+    TIF = auto()
+    TIFF = auto()
+    EXR = auto()
+    KTX2 = auto()
+    DDS = auto()

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from math import prod
 
 from blitd.model.choices import Container
+from blitd.model.image import Image
 
 
 @dataclass(frozen=True)
@@ -14,6 +15,8 @@ class Output:
     dtype: str = "|u1"
     quality: int | None = None
     """None is lossless."""
+    image: Image | None = None
+    """How the texels lie in the output and what they mean, for a file that records it."""
 
     @property
     def size(self) -> int:

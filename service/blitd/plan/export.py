@@ -5,42 +5,48 @@ from math import prod
 
 from blitd.model.batch import Use
 from blitd.model.choices import Alpha, Container, Transfer
-from blitd.model.errors import BlitError, Code, invalid
+from blitd.model.errors import invalid
 from blitd.model.formats import FORMATS, Format
 from blitd.model.geometry import Geometry
+from blitd.model.image import Image
+from blitd.model.layout import lay_out_level
 from blitd.model.operations import Unpack
 from blitd.model.output import Output
 from blitd.model.regions import Texels
 from blitd.model.requests.blits import BlitOptions
+from blitd.model.requests.fields import BoxRequest
 from blitd.plan.blit import blit
 from blitd.plan.builder import Plan
+from blitd.plan.containers import check_holds, picture_format
+from blitd.plan.export_textures import export_texture
 from blitd.plan.pictures import check_picture_size, output_picture
-from blitd.plan.selection import Selection
+from blitd.plan.selection import Selection, select, select_level
 
 _WORDS = {1: FORMATS["r_uint8"], 2: FORMATS["r_uint16"], 4: FORMATS["r_uint32"]}
 
 
 def plan_export(
-    plan: Plan, source: Selection, container: Container, *, channels_first: bool = False
+    plan: Plan, image: Image, box: BoxRequest, container: Container, *, channels_first: bool = False
 ) -> Output:
+    source = select(image, box)
+    check_holds(container, image)
     if container is Container.RAW and not channels_first:
         region = source.texels.region
         plan.copy(region, region.packed(plan.output(region.size)))
         return Output(container, (region.size,))
     if container in (Container.RAW, Container.NPY):
         return _array(plan, source, container, channels_first)
-    return _picture(plan, source, container)
-
-
-def picture_format(format: Format, container: Container) -> Format | None:
-    """The format in which a picture file keeps every stored value of `format`, if it has one."""
-    deepest = {Container.PNG: ("<u1", "<u2"), Container.WEBP: ("<u1",)}.get(container, ())
-    if format.type.dtype not in deepest:
-        return None
-    stores = format.order.stores
-    order = {1: "r", 4: "rgba"}.get(len(stores), "ra" if stores == "ra" else "rgb")
-    bits = 8 * int(format.type.dtype[2:])
-    return FORMATS[f"{order}_{'uint' if format.is_integer else 'unorm'}{bits}"]
+    if container in (Container.KTX2, Container.DDS):
+        return export_texture(plan, image, box, container)
+    if container in (Container.TIF, Container.TIFF):
+        return _pages(plan, source, container)
+    if (depth := source.texels.extent[2]) > 1:
+        detail = (
+            f"{container} holds one slice, not {depth}: choose one with a box, "
+            "or export tif, ktx2, dds or npy"
+        )
+        raise invalid("extent", detail)
+    return (_pages if container is Container.EXR else _picture)(plan, source, container)
 
 
 def _array(plan: Plan, source: Selection, container: Container, channels_first: bool) -> Output:
@@ -70,19 +76,34 @@ def _array(plan: Plan, source: Selection, container: Container, channels_first: 
 def _picture(plan: Plan, source: Selection, container: Container) -> Output:
     image, texels = source
     format = picture_format(image.format, container)
-    if format is None:
-        able = "png or npy" if picture_format(image.format, Container.PNG) else "npy"
-        detail = (
-            f"{container} cannot hold {image.format} without loss: export it as {able}, "
-            f"or look at it with render.{container}"
-        )
-        raise BlitError(Code.FORMAT_UNSUPPORTED, detail)
-    if (depth := texels.extent[2]) > 1:
-        detail = f"{container} holds one slice, not {depth}: choose one with a box, or export npy"
-        raise invalid("extent", detail)
+    assert format is not None
     check_picture_size(container, *texels.extent[:2])
-    as_stored = replace(image, transfer=Transfer.DATA, alpha=Alpha.DATA)
     target, output = output_picture(plan, container, format, *texels.extent[:2])
     swizzle = "aaaa" if image.format.order.stores == "a" else "rgba"
-    blit(plan, Selection(as_stored, texels), target, BlitOptions(swizzle=swizzle))
+    blit(plan, _as_stored(source, image.format), target, BlitOptions(swizzle=swizzle))
     return output
+
+
+def _pages(plan: Plan, source: Selection, container: Container) -> Output:
+    """Slices without padding, with the channels in the order r, g, b, a."""
+    image, texels = source
+    stores, type = image.format.order.stores, image.format.type
+    if type.packed_bits:
+        src, dst = image.format, picture_format(image.format, Container.PNG)
+        assert dst is not None
+        format = dst
+    else:
+        order = "".join(sorted(stores, key="rgba".index))
+        format = image.format if order == stores else FORMATS[f"{order}_{type.name}"]
+        # Moved as integers, NaNs and the least snorm code keep their bits.
+        src, dst = (FORMATS[f"{it}_uint{8 * type.size}"] for it in (stores, order))
+    level = lay_out_level(format, Geometry.D3, texels.extent)
+    file = Image("", format, Geometry.D3, (level,), image.transfer, image.alpha)
+    target = select_level(replace(file, memory=plan.output(file.size)))
+    blit(plan, _as_stored(source, src), _as_stored(target, dst), BlitOptions())
+    return Output(container, (*texels.extent[::-1], len(stores)), format.type.dtype, image=file)
+
+
+def _as_stored(selection: Selection, format: Format) -> Selection:
+    image = replace(selection.image, format=format, transfer=Transfer.DATA, alpha=Alpha.DATA)
+    return Selection(image, selection.texels._replace(format=format))

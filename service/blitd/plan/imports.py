@@ -3,26 +3,50 @@
 from dataclasses import replace
 
 from blitd.model.choices import Alpha, Transfer
+from blitd.model.errors import invalid
+from blitd.model.file_shape import FileShape
 from blitd.model.formats import Format
 from blitd.model.geometry import Geometry
 from blitd.model.image import Image
 from blitd.model.requests.blits import BlitOptions
 from blitd.model.requests.images import ImageShape, ImportOptions
 from blitd.plan.blit import blit
+from blitd.plan.blocks import decode_blocks
 from blitd.plan.builder import Plan
 from blitd.plan.images import plan_image
 from blitd.plan.mipmaps import build_mipmaps
 from blitd.plan.selection import select_level
 
 
-def staged_image(decoded: ImageShape, options: ImportOptions, memory: str) -> Image:
-    """The file's texels as they were decoded, with the meaning that the options give them."""
-    transfer = options.transfer or decoded.transfer
+def staged_image(file: FileShape, options: ImportOptions) -> Image:
+    """The file's texels as they are decoded, with the meaning that the options give them."""
+    transfer = options.transfer or file.transfer
     # Weighting by alpha would change values, which `transfer=data` promises not to do.
-    alpha = options.alpha or (Alpha.DATA if options.transfer is Transfer.DATA else decoded.alpha)
-    format = decoded.format if transfer is Transfer.SRGB else decoded.format.plain
-    changes = {"format": format, "transfer": transfer, "alpha": alpha}
-    return plan_image(decoded.model_copy(update=changes), memory)
+    alpha = options.alpha or (Alpha.DATA if options.transfer is Transfer.DATA else file.alpha)
+    geometry = file.geometry
+    if options.geometry and {options.geometry, geometry} == {Geometry.D3, Geometry.D2_ARRAY}:
+        if file.levels > 1:
+            detail = f"the file has the mip levels of a {geometry} image, not {options.geometry}"
+            raise invalid("geometry", detail)
+        geometry = options.geometry
+    shape = ImageShape(
+        format=file.format if transfer is Transfer.SRGB else file.format.plain,
+        geometry=_geometry(geometry, file.format),
+        levels=file.levels,
+        transfer=transfer,
+        alpha=alpha,
+        **geometry.sizes(file.extent),
+    )
+    return plan_image(shape, "")
+
+
+def place_staged(plan: Plan, file: FileShape, staged: Image, memory: str) -> Image:
+    """The image of what a decoder has sent to `memory`."""
+    if file.compressed is None:
+        return replace(staged, memory=memory)
+    decoded = replace(staged, memory=plan.temp(staged.size))
+    decode_blocks(plan, memory, file.compressed, decoded)
+    return decoded
 
 
 def imported_image(staged: Image, options: ImportOptions, memory: str) -> Image:
@@ -31,7 +55,7 @@ def imported_image(staged: Image, options: ImportOptions, memory: str) -> Image:
     shape = ImageShape(
         format=format,
         geometry=options.geometry or _geometry(staged.geometry, format),
-        levels=options.levels,
+        levels=options.levels or len(staged.levels),
         transfer=None if follows_format else staged.transfer,
         alpha=staged.alpha,
         **staged.geometry.sizes(staged.extent),
@@ -41,8 +65,10 @@ def imported_image(staged: Image, options: ImportOptions, memory: str) -> Image:
 
 def plan_import(plan: Plan, staged: Image, image: Image) -> None:
     options = BlitOptions(scale=_code_scale(staged.format, image.format))
-    blit(plan, select_level(staged), select_level(image), options)
-    build_mipmaps(plan, image)
+    authored = min(len(staged.levels), len(image.levels))
+    for level in range(authored):
+        blit(plan, select_level(staged, level), select_level(image, level), options)
+    build_mipmaps(plan, replace(image, levels=image.levels[authored - 1 :]))
 
 
 def plan_input(plan: Plan, staged: Image, options: ImportOptions) -> Image:
@@ -55,7 +81,8 @@ def plan_input(plan: Plan, staged: Image, options: ImportOptions) -> Image:
 
 
 def _geometry(staged: Geometry, format: Format) -> Geometry:
-    return Geometry(f"{staged}_depth") if format.is_depth and staged.dimensions == 2 else staged
+    plain = staged.removesuffix("_depth")
+    return Geometry(f"{plain}_depth" if format.is_depth and staged.dimensions == 2 else plain)
 
 
 def _code_scale(src: Format, dst: Format) -> list[float] | None:

@@ -2,12 +2,15 @@
 
 from blitd.model.choices import Alpha, Container, Transfer
 from blitd.model.errors import invalid, within
+from blitd.model.image import Image
 from blitd.model.limits import Limits
 from blitd.model.output import Output
 from blitd.model.requests.blits import Result
 from blitd.model.requests.renders import RenderQuery
 from blitd.plan.builder import Plan
-from blitd.plan.export import picture_format, plan_export
+from blitd.plan.containers import holds
+from blitd.plan.export import plan_export
+from blitd.plan.pictures import LONGEST_SIDE
 from blitd.plan.render import plan_render
 from blitd.plan.scope import Scope
 
@@ -17,20 +20,18 @@ def plan_result(plan: Plan, scope: Scope, result: Result, limits: Limits) -> Out
     source = scope.select(result, "result")
     image, container = source.image, result.container
     with within("result"):
-        if container in (Container.RAW, Container.NPY):
-            return plan_export(plan, source, container, channels_first=result.channels_first)
-        if result.channels_first:
+        if result.channels_first and container not in (Container.RAW, Container.NPY):
             raise invalid("channels_first", f"channels_first is for npy and raw, not {container}")
+        if container not in LONGEST_SIDE or (container is Container.PNG and _shows_rightly(image)):
+            return plan_export(plan, image, result, container, channels_first=result.channels_first)
         if (depth := source.texels.extent[2]) > 1:
             raise invalid("extent", f"{container} holds one slice, not {depth}: choose a box")
-        exact = container is Container.PNG and picture_format(image.format, container)
-        if (
-            exact
-            and image.transfer is not Transfer.LINEAR
-            and image.alpha is not Alpha.PREMULTIPLIED
-        ):
-            return plan_export(plan, source, container)
         query = RenderQuery(
             level=result.level, origin=result.origin, extent=result.extent, quality=result.quality
         )
         return plan_render(plan, image, query, container, limits)
+
+
+def _shows_rightly(image: Image) -> bool:
+    is_as_png = image.transfer is not Transfer.LINEAR and image.alpha is not Alpha.PREMULTIPLIED
+    return is_as_png and holds(Container.PNG, image)

@@ -6,7 +6,6 @@ from blitd.model.requests.fields import BoxRequest
 from blitd.model.requests.images import DataQuery
 from blitd.plan.builder import Plan
 from blitd.plan.export import plan_export
-from blitd.plan.selection import select
 from blitd.plan.transfers import raw_box
 from blitd.runtime.call import Call
 from blitd.runtime.task import Download
@@ -23,5 +22,5 @@ async def read_pixels(call: Call, image: Image, query: DataQuery) -> Download:
 
 async def export(call: Call, image: Image, container: Container, box: BoxRequest) -> Download:
     plan = Plan()
-    output = plan_export(plan, select(image, box), container)
+    output = plan_export(plan, image, box, container)
     return await (await call.begin()).fetch(plan, output)

@@ -9,10 +9,9 @@ from typing import Any, BinaryIO
 import numpy as np
 from numpy.typing import NDArray
 
-from blitd.files.encode import encode_picture
-from blitd.files.npy import npy_header
+from blitd.files.headers import STREAMED, file_header
 from blitd.model.batch import Batch, NewAllocation, Outcome, Records
-from blitd.model.choices import Container, Durability
+from blitd.model.choices import Durability
 from blitd.model.errors import BlitError, Code
 from blitd.model.handles import Allocation, Device, Handle, new_memory_id
 from blitd.model.image import Image
@@ -20,11 +19,12 @@ from blitd.model.output import Output
 from blitd.model.records import Job, Reply
 from blitd.model.requests.images import ImportOptions
 from blitd.plan.builder import Plan
-from blitd.plan.imports import imported_image, staged_image
+from blitd.plan.imports import imported_image, place_staged, staged_image
 from blitd.plan.kept_output import keep_output
 from blitd.plan.undo import plan_undo
 from blitd.pool.transport import Chunk, Session
 from blitd.runtime.caller import Caller
+from blitd.runtime.encoding import encoded
 from blitd.runtime.runtime import Runtime
 
 
@@ -67,13 +67,14 @@ class Task:
         """Decode a file into staging memory."""
         started = time.perf_counter()
         async with self._runtime.decoders.open(file, options) as (shape, decoder):
-            staged = staged_image(shape, options, plan.staging())
+            staged = staged_image(shape, options)
             # Options that cannot apply are refused before the work of decoding.
             imported_image(staged, options, "")
             await decoder.decode()
             self.codec_ms += (time.perf_counter() - started) * 1000
-            await self.session.upload(staged.memory, staged.size, decoder.texels(staged.size))
-        return staged
+            memory, size = plan.staging(), shape.sent_bytes
+            await self.session.upload(memory, size, decoder.texels(size))
+        return place_staged(plan, shape, staged, memory)
 
     async def run(self, plan: Plan, output: Output | None = None) -> Outcome:
         if self._caller.key:
@@ -103,11 +104,11 @@ class Task:
         return replace(handle, allocation=allocation)
 
     async def fetch(self, plan: Plan, output: Output) -> Download:
-        """Run the plan. Arrays then stream from the device; pictures are encoded whole."""
-        if output.container not in (Container.RAW, Container.NPY):
+        """Run the plan. Files that are not compressed then stream from the device."""
+        if output.container not in STREAMED:
             return await self._fetch_picture(plan, output)
         outcome = await self.run(plan, output)
-        head = npy_header(output.shape, output.dtype) if output.container is Container.NPY else b""
+        head = await to_thread(file_header, output) if output.image else file_header(output)
         pieces = self.session.download(output.size)
         # Until the first piece is here, a failure can still be answered as one.
         chunks = _chained(head + await anext(pieces, b""), pieces)
@@ -117,13 +118,9 @@ class Task:
         self._runtime.settings.check("max_decoded_bytes", output.size, "the picture's bytes")
         async with self._runtime.encoding.reserve(output.size):
             outcome = await self.run(plan, output)
-            pixels = bytearray()
-            async for piece in self.session.download(output.size):
-                pixels += piece
-            started = time.perf_counter()
-            file = await to_thread(encode_picture, pixels, output)
-        self.codec_ms += (time.perf_counter() - started) * 1000
-        return Download(output, len(file), _chained(file), outcome, self.codec_ms)
+            file = await encoded(self.session.download(output.size), output)
+        self.codec_ms += file.codec_ms
+        return Download(output, file.size, file.chunks, outcome, self.codec_ms)
 
     def _kept_reply(self, plan: Plan, output: Output | None) -> Reply:
         if output is None:

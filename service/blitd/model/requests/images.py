@@ -86,14 +86,14 @@ class DataQuery(Pitches, BoxRequest):
 class ImportOptions(Request):
     format: FormatName | None = None
     """Converts to this format as `blit` does; by default the file's depth and channels stay."""
-    levels: LevelCount = 1
-    """Mip levels to build."""
+    levels: LevelCount | None = None
+    """By default the file's own mip levels. Those that it lacks are built."""
     transfer: Transfer | None = None
     """What the file's values mean, where its type suggests otherwise."""
     alpha: Alpha | None = None
     """What the file's alpha means, where its type suggests otherwise."""
     geometry: Geometry | None = None
-    """Settles what the axes of a .npy file are."""
+    """Settles what the axes of a .npy file are, or makes a volume of a file's layers."""
 
 
 class ImportQuery(MemoryRequest, ImportOptions):

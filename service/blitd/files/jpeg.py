@@ -1,0 +1,81 @@
+"""Tells a damaged JPEG from one with a camera's quirks.
+
+libjpeg only warns of either, and only once a file. So the quirks are mended before it reads, and
+its one warning is left for the damage.
+"""
+
+import re
+from dataclasses import dataclass
+
+import pyvips
+
+from blitd.files.source import damaged
+from blitd.files.vips import take_messages
+
+_APP0, _SCAN, _END = 0xE0, 0xDA, b"\xff\xd9"
+_SEQUENTIAL_FRAMES = (0xC0, 0xC1)
+_MARKER = re.compile(rb"\xff[^\x00\x01\xd0-\xd8\xff]")
+_STRAY_BYTES = 16
+"""Encoders leave up to so many bytes before a marker. More mean that decoding lost its step."""
+_DAMAGE = re.compile(
+    r"Corrupt JPEG data: (?!bad ICC)(?:(\d+) extraneous)?.*|premature end.*|Inconsistent prog.*"
+)
+
+
+class Jpeg:
+    def __init__(self, data: bytes) -> None:
+        mended = bytearray(data)
+        scan = _mend_header(mended)
+        self._reader = _Reader(mended, 0 if scan is None else _mend_sequential_scan(mended, scan))
+        self.source = pyvips.SourceCustom()
+        self.source.on_read(self._reader.read)
+
+    def check_decoding(self) -> None:
+        for warning in _DAMAGE.finditer(take_messages()):
+            if warning[1] is None or int(warning[1]) > _STRAY_BYTES:
+                raise damaged("JPEG", warning[0])
+        if self._reader.position <= self._reader.mark:
+            raise damaged("JPEG", "its data goes on after the picture is full")
+
+
+@dataclass
+class _Reader:
+    """Stops at a mark, to learn whether the decoder asks for what lies after it."""
+
+    data: bytearray
+    mark: int
+    position: int = 0
+
+    def read(self, size: int) -> bytearray:
+        start = self.position
+        self.position = min(start + size, self.mark if start < self.mark else len(self.data))
+        return self.data[start : self.position]
+
+
+def _mend_header(data: bytearray) -> int | None:
+    """Gives the start of the first scan, unless the file is progressive."""
+    at, is_sequential = 2, False
+    while (found := _MARKER.search(data, at)) and found[0] != _END:
+        # Stray bytes between segments become fill bytes.
+        data[at : found.start()] = b"\xff" * (found.start() - at)
+        marker, body = found[0][1], found.end() + 2
+        at = found.end() + int.from_bytes(data[found.end() : body])
+        if not body <= at <= len(data):
+            break
+        is_sequential |= marker in _SEQUENTIAL_FRAMES
+        if marker == _APP0 and data.startswith(b"JFIF\0", body, at - 1):
+            data[body + 5] = 1
+        if marker == _SCAN:
+            return at if is_sequential else None
+    return None
+
+
+def _mend_sequential_scan(data: bytearray, start: int) -> int:
+    """Gives a place that the decoder must pass, if the scan is sound."""
+    # These three bytes mean something only in a progressive file, and some phones zero them.
+    data[start - 3 : start] = b"\x00\x3f\x00"
+    end = found.start() if (found := _MARKER.search(data, start)) else len(data)
+    if found is None:
+        data += _END
+    # Some cameras pad the scan to a round size.
+    return len(data[:end].rstrip(b"\x00\xff")) - _STRAY_BYTES

@@ -1,0 +1,1 @@
+"""DDS and KTX2 files."""

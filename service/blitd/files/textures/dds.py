@@ -1,0 +1,171 @@
+"""Reads DDS files, and writes their headers."""
+
+import struct
+from itertools import accumulate, pairwise
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from blitd.files.source import Opened, damaged, span
+from blitd.files.textures.dds_formats import (
+    DX10,
+    DXGI_SRGB,
+    Has,
+    PixelFormat,
+    dxgi_storage,
+    masks_of,
+    old_storage,
+)
+from blitd.files.textures.note import Note, read_note, write_note
+from blitd.files.textures.storage import Storage, check_extent, plain
+from blitd.model.choices import Alpha, Transfer
+from blitd.model.file_shape import Compressed, FileShape, flat_geometry
+from blitd.model.formats import Format, Number
+from blitd.model.geometry import Geometry, Triple, with_axis
+from blitd.model.image import Image
+from blitd.model.texture_codes import dxgi_code, srgb_twin, takes_old_dds_header
+
+_HEADER = struct.Struct("<4s7I44sI28s2I12x")
+_PIXEL_FORMAT = struct.Struct("<I4s5I")
+_EXTENSION = struct.Struct("<5I")
+
+_REQUIRED_FIELDS, _HAS_LEVELS, _HAS_DEPTH = 0x100F, 0x20000, 0x800000
+_COMPLEX, _TEXTURE, _MIPMAP = 0x8, 0x1000, 0x400000
+_CUBE, _FACES, _VOLUME = 0x200, 0xFC00, 0x200000
+_DX10_CUBE = 0x4
+_ALPHA_MODES = {1: Alpha.STRAIGHT, 2: Alpha.PREMULTIPLIED, 4: Alpha.DATA}
+_NOTE_MARK = b"BLTD"
+
+
+class _Header(NamedTuple):
+    magic: bytes
+    size: int
+    flags: int
+    height: int
+    width: int
+    pitch: int
+    depth: int
+    levels: int
+    reserved: bytes
+    pixel_format_size: int
+    pixel_format: bytes
+    caps: int
+    caps2: int
+
+
+class _Extension(NamedTuple):
+    dxgi: int
+    resource: int
+    """One more than the dimensions."""
+    flags: int
+    layers: int
+    alpha_mode: int
+
+
+def open_dds(data: bytes) -> Opened:
+    header = _Header(*_HEADER.unpack(span("DDS", data, 0, _HEADER.size, "its header")))
+    pixel = PixelFormat(*_PIXEL_FORMAT.unpack(header.pixel_format))
+    start, extension = _HEADER.size, None
+    if pixel.flags & Has.FOURCC and pixel.fourcc == DX10.fourcc:
+        fields = _EXTENSION.unpack(span("DDS", data, start, _EXTENSION.size, "its header"))
+        start, extension = start + _EXTENSION.size, _Extension(*fields)
+    storage, meaning = _contents(header, pixel, extension)
+    geometry, extent = _geometry(header, extension)
+    levels = max(1, header.levels)
+    check_extent("DDS", storage, geometry, extent, levels)
+    shape = FileShape(
+        **meaning._asdict(),
+        geometry=geometry,
+        extent=extent,
+        levels=levels,
+        compressed=Compressed(blocks=storage.blocks) if storage.blocks else None,
+    )
+    # The header's own pitch or size is often wrong, so sizes come from the extent alone.
+    layers = extent[geometry.layer_axis] if geometry.layer_axis else 1
+    ends = [0, *accumulate(storage.level_bytes(level) // layers for level in shape.extents)]
+    stored = span("DDS", data, start, layers * ends[-1], "its texels")
+
+    def decode() -> list[NDArray[Any]]:
+        chains = np.frombuffer(stored, np.uint8).reshape(layers, -1)
+        return [storage.texels(chains[:, first:last]) for first, last in pairwise(ends)]
+
+    return Opened(shape, decode)
+
+
+def _contents(
+    header: _Header, pixel: PixelFormat, extension: _Extension | None
+) -> tuple[Storage, Note]:
+    is_ours = header.reserved.startswith(_NOTE_MARK)
+    # Another program may have kept the note while it changed the format.
+    if (note := read_note(header.reserved[4:]) if is_ours else None) and (
+        dxgi_code(note.format, note.transfer) == extension.dxgi
+        if extension
+        else takes_old_dds_header(note.format, Geometry.D2) and masks_of(note.format) == pixel
+    ):
+        return plain(note.format), note
+    storage = dxgi_storage(extension.dxgi) if extension else old_storage(pixel)
+    format = storage.format
+    is_srgb = extension.dxgi in DXGI_SRGB if extension else _looks_like_a_picture(format)
+    if is_srgb:
+        format, transfer = srgb_twin(format), Transfer.SRGB
+    else:
+        transfer = Transfer.LINEAR if format.is_float and format.components > 2 else Transfer.DATA
+    alpha = Alpha.STRAIGHT if is_srgb else Alpha.DATA
+    if extension:
+        alpha = _ALPHA_MODES.get(extension.alpha_mode & 7, alpha)
+    elif storage.blocks and pixel.fourcc in (b"DXT2", b"DXT4"):
+        alpha = Alpha.PREMULTIPLIED
+    return storage, Note(format, transfer, alpha)
+
+
+def _looks_like_a_picture(format: Format) -> bool:
+    """The old header does not say, so it goes as for a PNG."""
+    is_color = format.components > 2 and format.type.number is Number.UNORM
+    return is_color or format.name == "luminance_unorm8"
+
+
+def _geometry(header: _Header, extension: _Extension | None) -> tuple[Geometry, Triple]:
+    width, height = header.width, header.height
+    if extension is None:
+        dimensions = 3 if header.caps2 & _VOLUME else 2
+        faces = (header.caps2 & _FACES).bit_count() or 6
+        layers = faces if header.caps2 & _CUBE else 1
+    else:
+        dimensions = extension.resource - 1
+        layers = max(1, extension.layers) * (6 if extension.flags & _DX10_CUBE else 1)
+    if dimensions == 1 and height <= 1:
+        return Geometry.D1_ARRAY if layers > 1 else Geometry.D1, (width, layers, 1)
+    if dimensions == 2:
+        return flat_geometry(layers), (width, height, layers)
+    if dimensions == 3 and layers == 1:
+        return Geometry.D3, (width, height, max(1, header.depth))
+    raise damaged("DDS", f"it claims {dimensions} dimensions, {height} rows and {layers} layers")
+
+
+def dds_header(image: Image) -> bytes:
+    """After it come the layers, each with all its levels."""
+    geometry, levels, axis = image.geometry, len(image.levels), image.geometry.layer_axis
+    layers = image.extent[axis] if axis else 1
+    width, height, depth = with_axis(image.extent, axis, 1) if axis else image.extent
+    is_old, is_volume = takes_old_dds_header(image.format, geometry), geometry is Geometry.D3
+    header = _Header(
+        magic=b"DDS ",
+        size=_HEADER.size - 4,
+        flags=_REQUIRED_FIELDS | _HAS_LEVELS | _HAS_DEPTH * is_volume,
+        height=height,
+        width=width,
+        pitch=width * image.format.element_size,
+        depth=depth,
+        levels=levels,
+        reserved=_NOTE_MARK + write_note(image),
+        pixel_format_size=4 + _PIXEL_FORMAT.size,
+        pixel_format=_PIXEL_FORMAT.pack(*masks_of(image.format) if is_old else DX10),
+        caps=_TEXTURE | _MIPMAP * (levels > 1) | _COMPLEX * (levels > 1 or is_volume),
+        caps2=_VOLUME * is_volume,
+    )
+    if is_old:
+        return _HEADER.pack(*header)
+    mode = next(mode for mode, alpha in _ALPHA_MODES.items() if alpha is image.alpha)
+    code = dxgi_code(image.format, image.transfer)
+    return _HEADER.pack(*header) + _EXTENSION.pack(code, geometry.dimensions + 1, 0, layers, mode)

@@ -1,0 +1,195 @@
+"""Reads KTX2 files, and writes their headers."""
+
+import re
+import struct
+from math import lcm
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from blitd.files.inflate import inflate
+from blitd.files.source import Opened, damaged, span, unsupported
+from blitd.files.textures.ktx2_formats import (
+    DESCRIPTOR,
+    Descriptor,
+    data_format_descriptor,
+    meaning_of,
+    vulkan_storage,
+)
+from blitd.files.textures.note import Note, read_note, write_note
+from blitd.files.textures.storage import Storage, check_extent
+from blitd.files.textures.swizzle import IDENTITY, rearranged, swizzle_between, swizzled_format
+from blitd.model.choices import Transfer
+from blitd.model.file_shape import Compressed, FileShape
+from blitd.model.geometry import Geometry, Triple
+from blitd.model.image import Image
+from blitd.model.texture_codes import VULKAN, VULKAN_SRGB, srgb_twin, vulkan_code
+
+_IDENTIFIER = b"\xabKTX 20\xbb\r\n\x1a\n"
+_HEADER = struct.Struct("<12s13I16x")
+_LEVEL = struct.Struct("<3Q")
+
+_BASIS_LZ = 1
+_SUPERCOMPRESSIONS = {0: None, 2: "zstd", 3: "zlib"}
+_ORIENTATION, _SWIZZLE, _WRITER, _NOTE = b"KTXorientation", b"KTXswizzle", b"KTXwriter", b"blitd"
+_UPRIGHT, _FLIPPED = b"rdi", b"luo"
+
+
+class _Header(NamedTuple):
+    identifier: bytes
+    format: int
+    type_size: int
+    width: int
+    height: int
+    depth: int
+    layers: int
+    faces: int
+    levels: int
+    supercompression: int
+    descriptor_offset: int
+    descriptor_bytes: int
+    values_offset: int
+    values_bytes: int
+
+
+def open_ktx2(data: bytes) -> Opened:
+    header = _Header(*_HEADER.unpack(span("KTX2", data, 0, _HEADER.size, "its header")))
+    if header.identifier != _IDENTIFIER:
+        raise damaged("KTX2", "its identifier is changed, as by a transfer in text mode")
+    if (scheme := header.supercompression) not in _SUPERCOMPRESSIONS:
+        raise unsupported("KTX2", "BasisLZ" if scheme == _BASIS_LZ else f"compression {scheme}")
+    fields = span("KTX2", data, header.descriptor_offset, DESCRIPTOR.size, "its descriptor")
+    descriptor = Descriptor(*DESCRIPTOR.unpack(fields))
+    storage = vulkan_storage(header.format, descriptor)
+    geometry, extent = _geometry(header)
+    check_extent("KTX2", storage, geometry, extent, max(1, header.levels))
+    values = _key_values(span("KTX2", data, header.values_offset, header.values_bytes, "its keys"))
+    swizzle, meaning = _meaning(header.format, descriptor, storage, values)
+    # Only the first letters count, so that layers are never reversed.
+    letters = zip(values.get(_ORIENTATION, b""), _FLIPPED[: geometry.dimensions], strict=False)
+    flipped = tuple(axis for axis, (given, flip) in enumerate(letters) if given == flip)
+    compressed = None
+    if storage.blocks:
+        # BC1 has a variant whose transparent texels are black.
+        reads = swizzle if storage.format.has_alpha else swizzle.replace("a", "1")
+        compressed = Compressed(blocks=storage.blocks, swizzle=reads, flipped_axes=flipped)
+    shape = FileShape(
+        **meaning._asdict(),
+        geometry=geometry,
+        extent=extent,
+        levels=max(1, header.levels),
+        compressed=compressed,
+    )
+    sizes = [storage.level_bytes(level) for level in shape.extents]
+    stored = [_level(data, index, size, scheme) for index, size in enumerate(sizes)]
+
+    def texels(level: memoryview, size: int, extent: Triple) -> NDArray[Any]:
+        method = _SUPERCOMPRESSIONS[scheme]
+        plain = inflate("KTX2", method, level, size, size) if method else level
+        texels = storage.texels(np.frombuffer(plain, np.uint8))
+        if compressed:
+            return texels
+        texels = rearranged(texels, storage.format, swizzle, shape.format)
+        return np.flip(texels.reshape(*extent[::-1], -1), tuple(2 - axis for axis in flipped))
+
+    shape = shape.model_copy(update={"unpacked_bytes": sum(sizes)})
+    return Opened(shape, lambda: list(map(texels, stored, sizes, shape.extents)))
+
+
+def _geometry(header: _Header) -> tuple[Geometry, Triple]:
+    if header.faces not in (1, 6) or ((header.depth or header.faces == 6) and not header.height):
+        sides = f"{header.width}×{header.height}×{header.depth}"
+        raise damaged("KTX2", f"it claims {header.faces} faces of {sides}")
+    layers = max(1, header.layers) * header.faces
+    if header.depth:
+        if layers > 1:
+            raise unsupported("KTX2", "an array of volumes")
+        return Geometry.D3, (header.width, header.height, header.depth)
+    is_array = header.layers or layers > 1
+    if header.height:
+        return Geometry.D2_ARRAY if is_array else Geometry.D2, (header.width, header.height, layers)
+    return Geometry.D1_ARRAY if is_array else Geometry.D1, (header.width, layers, 1)
+
+
+def _key_values(data: memoryview) -> dict[bytes, bytes]:
+    """The short entries with the keys that bear on the texels."""
+    values, at = {}, 0
+    while at + 4 <= len(data):
+        size = int.from_bytes(data[at : at + 4], "little")
+        if size < 2 or at + 4 + size > len(data):
+            raise damaged("KTX2", f"a key and its value claim {size} bytes")
+        key, _, value = bytes(data[at + 4 : at + 4 + min(size, 64)]).partition(b"\0")
+        if key in (_ORIENTATION, _SWIZZLE, _NOTE):
+            values[key] = value.rstrip(b"\0")
+        at += 4 + size + -size % 4
+    return values
+
+
+def _meaning(
+    code: int, descriptor: Descriptor, storage: Storage, values: dict[bytes, bytes]
+) -> tuple[str, Note]:
+    swizzle = values.get(_SWIZZLE, IDENTITY.encode()).decode("latin-1")
+    if not re.fullmatch("[rgba01]{4}", swizzle):
+        raise damaged("KTX2", f"its KTXswizzle is {swizzle!r}")
+    # Another program may have kept the note while it changed the format.
+    note = read_note(values.get(_NOTE, b""))
+    if (
+        note
+        and vulkan_code(note.format, note.transfer) == code
+        and swizzle_between(storage.format, note.format) == swizzle
+    ):
+        return swizzle, note
+    if (format := swizzled_format(storage.format, swizzle)) is None:
+        raise unsupported("KTX2", f"{storage.format} with the swizzle {swizzle}")
+    transfer, alpha = meaning_of(code, descriptor, format)
+    format = srgb_twin(format) if transfer is Transfer.SRGB else format
+    return swizzle, Note(format, transfer, alpha)
+
+
+def _level(data: bytes, index: int, size: int, supercompression: int) -> memoryview:
+    entry = span("KTX2", data, _HEADER.size + index * _LEVEL.size, _LEVEL.size, "its level index")
+    offset, stored_bytes, plain_bytes = _LEVEL.unpack(entry)
+    if (claimed := plain_bytes if supercompression else stored_bytes) != size:
+        raise damaged("KTX2", f"level {index} needs {size} bytes, and claims {claimed}")
+    return span("KTX2", data, offset, stored_bytes, f"level {index}")
+
+
+def ktx2_header(image: Image) -> bytes:
+    """After it come the levels, at the offsets that they have in `image`."""
+    format, geometry = image.format, image.geometry
+    code = vulkan_code(format, image.transfer)
+    assert code is not None
+    swizzle = swizzle_between((VULKAN | VULKAN_SRGB)[code], format)
+    entries = {
+        _ORIENTATION: _UPRIGHT[: geometry.dimensions],
+        **({} if swizzle == IDENTITY else {_SWIZZLE: swizzle.encode()}),
+        _WRITER: b"blitd",
+        _NOTE: write_note(image),
+    }
+    descriptor = data_format_descriptor(image, code)
+    values = b"".join(_entry(key + b"\0" + value + b"\0") for key, value in sorted(entries.items()))
+    descriptor_offset = _HEADER.size + len(image.levels) * _LEVEL.size
+    values_offset = descriptor_offset + len(descriptor)
+    padding = bytes(-(values_offset + len(values)) % lcm(format.element_size, 4))
+    start = values_offset + len(values) + len(padding)
+    sizes = dict(zip(geometry.axes, image.extent, strict=False))
+    header = _Header(
+        identifier=_IDENTIFIER,
+        format=code,
+        type_size=format.type.size,
+        **{axis: sizes.get(axis, 0) for axis in ("width", "height", "depth", "layers")},
+        faces=1,
+        levels=len(image.levels),
+        supercompression=0,
+        descriptor_offset=descriptor_offset,
+        descriptor_bytes=len(descriptor),
+        values_offset=values_offset,
+        values_bytes=len(values),
+    )
+    index = [_LEVEL.pack(start + it.offset, *[it.size(geometry)] * 2) for it in image.levels]
+    return b"".join((_HEADER.pack(*header), *index, descriptor, values, padding))
+
+
+def _entry(text: bytes) -> bytes:
+    return len(text).to_bytes(4, "little") + text + bytes(-len(text) % 4)

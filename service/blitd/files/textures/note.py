@@ -1,0 +1,25 @@
+"""What an exported DDS or KTX2 file says of its image where the container has no field for it."""
+
+from typing import NamedTuple
+
+from blitd.model.choices import Alpha, Transfer
+from blitd.model.formats import FORMATS, Format
+from blitd.model.image import Image
+
+
+class Note(NamedTuple):
+    format: Format
+    transfer: Transfer
+    alpha: Alpha
+
+
+def write_note(image: Image) -> bytes:
+    return f"{image.format} {image.transfer} {image.alpha}".encode()
+
+
+def read_note(text: bytes) -> Note | None:
+    try:
+        format, transfer, alpha = text.rstrip(b"\0").decode().split(" ")
+        return Note(FORMATS[format], Transfer(transfer), Alpha(alpha))
+    except (ValueError, KeyError):
+        return None

@@ -1,0 +1,179 @@
+"""A page's samples as an array.
+
+libvips alters or refuses much that instruments write: it divides by associated alpha, and has no
+doubles and no tiles in planes. So samples of whole bytes are put together here, and libvips only
+undoes LZW and PackBits for them. It reads the pages that are pictures in an encoding of their own.
+"""
+
+from collections.abc import Iterator
+from itertools import groupby
+from typing import Any
+
+import numpy as np
+import pyvips
+from numpy.typing import NDArray
+
+from blitd.files.inflate import inflate
+from blitd.files.source import damaged, unsupported
+from blitd.files.tiff.page import Page
+from blitd.files.tiff.tags import (
+    BIG,
+    SAMPLE_FORMATS,
+    Photometric,
+    Tag,
+    Tags,
+    byte_order,
+    directory,
+    file_head,
+    longs,
+    shorts,
+)
+from blitd.files.vips import load
+
+_UNCOMPRESSED, _LZW, _PACKBITS = 1, 5, 32773
+_INFLATED = {8: "zlib", 32946: "zlib", 34925: "lzma", 50000: "zstd", 34926: "zstd"}
+_OF_BYTES = (_UNCOMPRESSED, _LZW, _PACKBITS, *_INFLATED)
+_OF_PICTURES = (_UNCOMPRESSED, _LZW, _PACKBITS, 2, 3, 4, 7, 8, 32946, 50001)
+_COMPRESSION_NAMES = {
+    6: "old-style JPEG",
+    **dict.fromkeys((33003, 33005, 34712), "JPEG 2000"),
+    34887: "LERC",
+    **dict.fromkeys((50002, 52546), "JPEG XL"),
+}
+_PHOTOMETRIC_NAMES = {
+    **dict.fromkeys((8, 9, 10), "L*a*b* colour"),
+    **dict.fromkeys((32803, 34892), "a camera's raw data"),
+    **dict.fromkeys((32844, 32845), "LogLuv colour"),
+}
+_DTYPES = ("u1", "u2", "u4", "u8", "i1", "i2", "i4", "i8", "f2", "f4", "f8")
+_HORIZONTAL, _FLOATING = 2, 3
+_NOT_FOR_LIBVIPS = (Tag.SUBFILE_TYPE, Tag.ORIENTATION, Tag.SUBDIRECTORIES, Tag.PROFILE)
+
+
+def is_picture(page: Page) -> bool:
+    return (
+        page.bits < 8
+        or page.photometric in (Photometric.PALETTE, Photometric.YCBCR)
+        or page.compression not in _OF_BYTES
+        or page.value(Tag.FILL_ORDER, 1) == 2
+    )
+
+
+def sample_type(page: Page) -> str:
+    """The NumPy type of the page's samples, once it is known that they can be read."""
+    page.check()
+    if page.photometric not in list(Photometric):
+        what = _PHOTOMETRIC_NAMES.get(page.photometric, f"colour space {page.photometric}")
+        raise unsupported("TIFF", what)
+    if page.compression not in (_OF_PICTURES if is_picture(page) else _OF_BYTES):
+        name = _COMPRESSION_NAMES.get(page.compression, f"number {page.compression}")
+        raise unsupported("TIFF", f"{page.bits}-bit samples in the compression {name}")
+    if (predictor := page.value(Tag.PREDICTOR, 1)) > _FLOATING:
+        raise unsupported("TIFF", f"predictor {predictor}")
+    letter = SAMPLE_FORMATS.get(page.sample_format, "?")
+    dtype = f"{letter}{page.bits / 8:g}" if page.bits not in (1, 2, 4) else f"{letter}1"
+    is_mixed = len(set(page.tags.get(Tag.BITS, ()))) > 1
+    if is_mixed or dtype not in (("u1",) if is_picture(page) else _DTYPES):
+        number = {"u": "unsigned", "i": "signed", "f": "float", "?": "complex or untyped"}[letter]
+        raise unsupported(
+            "TIFF", f"{'unequal' if is_mixed else f'{page.bits}-bit'} {number} samples"
+        )
+    return dtype
+
+
+def open_as_picture(page: Page) -> pyvips.Image:
+    tags = {tag: value for tag, value in page.tags.items() if tag not in _NOT_FOR_LIBVIPS}
+    tags[Tag.PHOTOMETRIC] = shorts(page.photometric)
+    if Tag.EXTRA_SAMPLES in tags:
+        tags[Tag.EXTRA_SAMPLES] = np.zeros(len(tags[Tag.EXTRA_SAMPLES]), "u2")
+    return _load_alone(page.data, tags, *page.chunks())
+
+
+def read_samples(page: Page) -> NDArray[Any]:
+    """Shaped height, width, samples, with 0 for black."""
+    dtype = np.dtype(sample_type(page))
+    if is_picture(page):
+        picture = open_as_picture(page)
+        return np.reshape(picture.numpy(), (picture.height, picture.width, picture.bands))
+    each = page.samples // page.planes
+    samples = np.zeros((page.height, page.width, page.planes, each), dtype)
+    for index, rows in _chunk_rows(page, page.chunk_width * each * dtype.itemsize):
+        plane, down, across = np.unravel_index(index, page.grid)
+        top, left = down * page.chunk_height, across * page.chunk_width
+        box = samples[top : top + page.chunk_height, left : left + page.chunk_width, plane]
+        box[:] = _numbers(page, rows, dtype, each)[: box.shape[0], : box.shape[1]]
+    texels = samples.reshape(page.height, page.width, page.samples)
+    if page.photometric == Photometric.MIN_IS_WHITE and dtype.kind == "u":
+        texels[..., 0] = ~texels[..., 0]
+    return texels
+
+
+def _chunk_rows(page: Page, row_bytes: int) -> Iterator[tuple[int, NDArray[np.uint8]]]:
+    """The unpacked bytes of each chunk. A sparse file leaves out those that are all zeros."""
+    offsets, sizes = page.chunks()
+
+    def rows_in(index: int) -> int:
+        left = page.height - index % page.grid[1] * page.chunk_height
+        return page.chunk_height if page.is_tiled else min(page.chunk_height, left)
+
+    for rows, run in groupby(np.flatnonzero(sizes).tolist(), rows_in):
+        indices = list(run)
+        chunks = _unpacked(page, offsets[indices], sizes[indices], rows, row_bytes)
+        for index, chunk in zip(indices, chunks, strict=True):
+            yield index, np.ndarray((rows, row_bytes), np.uint8, chunk)
+
+
+def _unpacked(
+    page: Page, offsets: NDArray[Any], sizes: NDArray[Any], rows: int, row_bytes: int
+) -> Iterator[Any]:
+    if page.compression in (_LZW, _PACKBITS):
+        # Whatever the chunks are, they unpack as the strips of one grey picture.
+        tags = {
+            Tag.WIDTH: longs(row_bytes),
+            Tag.HEIGHT: longs(rows * len(offsets)),
+            Tag.BITS: shorts(8),
+            Tag.COMPRESSION: shorts(page.compression),
+            Tag.PHOTOMETRIC: shorts(Photometric.MIN_IS_BLACK),
+            Tag.ROWS_PER_STRIP: longs(rows),
+        }
+        strips = _load_alone(page.data, tags, offsets, sizes).write_to_memory()
+        yield from np.frombuffer(strips, np.uint8).reshape(len(offsets), -1)
+        return
+    needed = rows * row_bytes
+    for offset, size in zip(offsets, sizes, strict=True):
+        chunk = memoryview(page.data)[offset : offset + size]
+        if method := _INFLATED.get(page.compression):
+            # The last strip may be filled up to the height of the others.
+            yield inflate("TIFF", method, chunk, needed, page.chunk_height * row_bytes)
+        elif size < needed:
+            raise damaged("TIFF", f"a strip or tile needs {needed} bytes, and has {size}")
+        else:
+            yield chunk
+
+
+def _numbers(page: Page, rows: NDArray[np.uint8], dtype: np.dtype[Any], each: int) -> NDArray[Any]:
+    """Undo the predictor, which only the general compressions have."""
+    has_predictor = page.compression not in (_UNCOMPRESSED, _PACKBITS)
+    predictor = page.value(Tag.PREDICTOR, 1) if has_predictor else 1
+    height, size = len(rows), dtype.itemsize
+    if predictor == _FLOATING:
+        # Each row has its numbers' highest bytes, then their next, and so on, all as differences.
+        planes = rows.reshape(height, -1, each).cumsum(1, np.uint8).reshape(height, size, -1)
+        words = np.ascontiguousarray(planes.transpose(0, 2, 1)).view(f">u{size}")
+    else:
+        words = rows.view(f"{byte_order(page.data)}u{size}")
+    words = words.reshape(height, -1, each).astype(f"u{size}", copy=False)
+    return (words.cumsum(1, words.dtype) if predictor == _HORIZONTAL else words).view(dtype)
+
+
+def _load_alone(
+    data: bytes, tags: Tags, offsets: NDArray[Any], sizes: NDArray[Any]
+) -> pyvips.Image:
+    """Make a TIFF of only these tags and chunks."""
+    start, end = int(offsets.min()), int((offsets + sizes).max())
+    places = (Tag.STRIP_OFFSETS, Tag.STRIP_BYTES, Tag.TILE_OFFSETS, Tag.TILE_BYTES)
+    offsets_tag, sizes_tag = places[2:] if Tag.TILE_WIDTH in tags else places[:2]
+    head = file_head(BIG, at := 16 + end - start)
+    tags = {tag: value for tag, value in tags.items() if tag not in places}
+    tags |= {offsets_tag: offsets - start + len(head), sizes_tag: sizes}
+    return load("TIFF", b"".join((head, memoryview(data)[start:end], directory(BIG, tags, at))))

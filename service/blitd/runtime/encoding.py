@@ -1,0 +1,43 @@
+"""Makes a file of a batch's output, for the kinds that are compressed as a whole."""
+
+import os
+import time
+from asyncio import to_thread
+from collections.abc import AsyncIterator
+from typing import BinaryIO, NamedTuple
+
+from blitd.files.encode import encode
+from blitd.model.output import Output
+
+_CHUNK_BYTES = 1 << 20
+
+
+class Encoded(NamedTuple):
+    size: int
+    chunks: AsyncIterator[bytes]
+    codec_ms: float
+
+
+async def encoded(pieces: AsyncIterator[bytes], output: Output) -> Encoded:
+    """The pixels are held once until they are encoded, and the file once until it is sent."""
+    pixels, filled = bytearray(output.size), 0
+    async for piece in pieces:
+        pixels[filled : filled + len(piece)] = piece
+        filled += len(piece)
+    started = time.perf_counter()
+    file = await to_thread(_in_memory, pixels, output)
+    milliseconds = (time.perf_counter() - started) * 1000
+    return Encoded(file.seek(0, os.SEEK_END), _chunks(file), milliseconds)
+
+
+def _in_memory(pixels: bytearray, output: Output) -> BinaryIO:
+    file = os.fdopen(os.memfd_create("encoded"), "rb", buffering=0)
+    encode(pixels, output, file.fileno())
+    return file
+
+
+async def _chunks(file: BinaryIO) -> AsyncIterator[bytes]:
+    with file:
+        file.seek(0)
+        while chunk := file.read(_CHUNK_BYTES):
+            yield chunk

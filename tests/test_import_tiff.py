@@ -1,0 +1,219 @@
+"""TIFF files in, as tifffile, Pillow and OpenCV write them."""
+
+import io
+
+import cv2
+import imagecodecs
+import numpy as np
+import pytest
+import tifffile
+from numpy.testing import assert_allclose, assert_array_equal
+from PIL import Image, ImageCms
+
+from tests.support.client import as_file, refused
+from tests.support.picture_files import as_tiff, meaning
+
+
+def texels(api, file, **options):
+    return api.array(api.imported(file, **options)["id"])
+
+
+def noise(rng, dtype, *shape):
+    if np.dtype(dtype).kind == "f":
+        return rng.normal(0, 100, shape).astype(dtype)
+    limits = np.iinfo(dtype.replace("8", "4"))
+    return rng.integers(limits.min, limits.max, shape, dtype, endpoint=True)
+
+
+@pytest.mark.parametrize(
+    ("dtype", "grey", "color", "transfers"),
+    [
+        ("u1", "luminance_unorm8", "srgb_unorm8", ("srgb", "srgb")),
+        ("u2", "luminance_unorm16", "rgb_unorm16", ("data", "srgb")),
+        ("u4", "r_uint32", "rgb_uint32", ("data", "data")),
+        ("i1", "r_sint8", "rgb_sint8", ("data", "data")),
+        ("i2", "r_sint16", "rgb_sint16", ("data", "data")),
+        ("i4", "r_sint32", "rgb_sint32", ("data", "data")),
+        ("i8", "r_sint32", "rgb_sint32", ("data", "data")),
+        ("f2", "luminance_float16", "rgb_float16", ("data", "data")),
+        ("f4", "luminance_float32", "rgb_float32", ("data", "data")),
+        ("f8", "luminance_float32", "rgb_float32", ("data", "data")),
+    ],
+)
+@pytest.mark.parametrize("byteorder", "<>")
+def test_every_type_of_number(api, rng, dtype, grey, color, transfers, byteorder):
+    for channels, format, transfer in zip((1, 3), (grey, color), transfers, strict=True):
+        array = noise(rng, dtype, 9, 11, channels)
+        photometric = "rgb" if channels == 3 else "minisblack"
+        image = api.imported(as_tiff(array.squeeze(), photometric=photometric, byteorder=byteorder))
+        assert meaning(image)[:2] == (format, transfer)
+        assert api.read(image["id"]) == array.astype(dtype.replace("8", "4")).tobytes()
+
+
+@pytest.mark.parametrize("compression", [None, "lzw", "zlib", "packbits", "zstd", "lzma"])
+@pytest.mark.parametrize("chunks", [{"rowsperstrip": 8}, {"tile": (16, 32)}], ids=str)
+@pytest.mark.parametrize("planarconfig", ["contig", "separate"])
+def test_every_layout(api, rng, compression, chunks, planarconfig):
+    options = {"photometric": "rgb", "compression": compression, "planarconfig": planarconfig}
+    for dtype, byteorder, bigtiff in (("u2", ">", False), ("f4", "<", True), ("f8", ">", True)):
+        array = noise(rng, dtype, 37, 45, 3)
+        stored = np.moveaxis(array, -1, 0) if planarconfig == "separate" else array
+        options["predictor"] = compression not in (None, "packbits")
+        file = as_tiff(stored, byteorder=byteorder, bigtiff=bigtiff, **options, **chunks)
+        assert_array_equal(texels(api, file), array.astype(dtype.replace("8", "4")))
+
+
+@pytest.mark.parametrize(
+    ("mode", "compression", "as_mode"),
+    [
+        ("1", None, "L"),
+        ("1", "group4", "L"),
+        ("1", "group3", "L"),
+        ("P", "tiff_lzw", "RGB"),
+        ("PA", None, "RGBA"),
+        ("LA", None, "RGBA"),
+        ("RGBA", "tiff_adobe_deflate", "RGBA"),
+        ("RGB", "jpeg", "RGB"),
+        ("YCbCr", "jpeg", "RGB"),
+        ("L", "jpeg", "L"),
+    ],
+)
+def test_pillows_files(api, rng, mode, compression, as_mode):
+    smooth = Image.fromarray(noise(rng, "u1", 5, 7, 4)).resize((56, 40))
+    picture = smooth.convert("RGB").quantize(99) if mode[0] == "P" else smooth
+    file = as_file(picture.convert(mode), "TIFF", compression=compression, tiffinfo={65000: "?"})
+    expected = np.atleast_3d(Image.open(io.BytesIO(file)).convert(as_mode))
+    assert_array_equal(texels(api, file), expected)
+
+
+def test_opencvs_fourth_channel_is_alpha(api, rng):
+    array = noise(rng, "u2", 9, 11, 4)
+    image = api.imported(cv2.imencode(".tif", array)[1].tobytes())
+    assert meaning(image) == ("rgba_unorm16", "srgb", "straight")
+    assert_array_equal(api.array(image["id"]), array[..., [2, 1, 0, 3]])
+
+
+def test_a_palette_of_greys_and_four_bits(api, rng):
+    codes, greys = noise(rng, "u1", 9, 11), np.arange(256, dtype="u2")[::-1] * 257
+    file = as_tiff(codes, colormap=np.stack([greys] * 3))
+    assert_array_equal(texels(api, file), np.dstack([255 - codes] * 3))
+    assert_array_equal(texels(api, as_tiff(codes % 16, bitspersample=4))[..., 0], codes % 16 * 17)
+
+
+@pytest.mark.parametrize(("dtype", "white"), [("u1", 255), ("u2", 65535)])
+def test_min_is_white(api, rng, dtype, white):
+    array = noise(rng, dtype, 9, 11)
+    assert_array_equal(texels(api, as_tiff(array, photometric="miniswhite"))[..., 0], white - array)
+
+
+@pytest.mark.parametrize(("extra", "alpha"), [(0, "data"), (1, "premultiplied"), (2, "straight")])
+def test_the_fourth_sample_is_kept_as_it_is(api, rng, extra, alpha):
+    array = noise(rng, "u1", 9, 11, 4)
+    image = api.imported(as_tiff(array, photometric="rgb", extrasamples=[extra]))
+    assert meaning(image) == ("srgba_unorm8", "srgb", alpha)
+    assert_array_equal(api.array(image["id"]), array)
+
+
+@pytest.mark.parametrize(("bands", "format", "layers"), [(2, "rg", 1), (4, "rgba", 1), (7, "r", 7)])
+def test_bands_are_channels_or_else_layers(api, rng, bands, format, layers):
+    array = noise(rng, "u2", 9, 11, bands)
+    image = api.imported(as_tiff(array, photometric="minisblack", planarconfig="contig"))
+    assert (meaning(image), image["layers"]) == ((f"{format}_unorm16", "data", "data"), layers)
+    assert api.read(image["id"]) == (np.moveaxis(array, -1, 0) if layers > 1 else array).tobytes()
+
+
+def test_cmyk(api):
+    inks = np.uint8([[[0, 0, 0, 0, 9], [0, 255, 255, 0, 99], [0, 0, 0, 255, 199]]])
+    for array in (inks[..., :4], inks, inks.astype("u2") * 257):
+        extra = {"extrasamples": [2]} if array.shape[-1] == 5 else {}
+        file = as_tiff(array, photometric="separated", planarconfig="contig", **extra)
+        [[paper, red, black]] = result = texels(api, file) / (257 if array.itemsize == 2 else 1)
+        assert min(*paper[:3], red[0]) > 200
+        assert max(*red[1:3], *black[:3]) < 80
+        assert_array_equal(result[..., 3:], inks[..., 4 : array.shape[-1]])
+    file = as_tiff(inks[..., :4], photometric="separated")
+    assert_array_equal(texels(api, file, transfer="data"), inks[..., :4])
+
+
+def test_a_profile_is_converted(api, rng):
+    array, icc = noise(rng, "u1", 9, 11, 3), bytes(imagecodecs.cms_profile("adobergb"))
+    srgb = ImageCms.createProfile("sRGB")
+    expected = ImageCms.profileToProfile(Image.fromarray(array), io.BytesIO(icc), srgb)
+    assert_allclose(texels(api, as_tiff(array, iccprofile=icc)), expected, rtol=0, atol=1)
+    assert_array_equal(texels(api, as_tiff(array, iccprofile=icc), transfer="data"), array)
+
+
+@pytest.mark.parametrize("orientation", range(1, 9))
+def test_orientation(api, rng, orientation):
+    file = as_tiff(noise(rng, "u1", 9, 11, 3), extratags=[(274, "H", 1, orientation)])
+    expected = cv2.imdecode(np.frombuffer(file, np.uint8), cv2.IMREAD_COLOR_RGB)
+    assert_array_equal(texels(api, file), expected)
+
+
+def test_pages_are_layers_or_a_volume(api, rng):
+    stack = noise(rng, "u2", 5, 9, 11, 1)
+    file = as_tiff(*stack[..., 0], compression="lzw")
+    for options, geometry in (({}, "2d_array"), ({"geometry": "3d"}, "3d")):
+        image = api.imported(file, **options)
+        assert image["geometry"] == geometry
+        assert_array_equal(api.array(image["id"]), stack)
+
+
+def test_thumbnails_masks_and_pyramids_are_left_out(api, rng):
+    first, second = noise(rng, "u1", 2, 32, 48, 3)
+    mask = (first[..., 0] > 9, {"subfiletype": 4, "photometric": "mask"})
+    reduced = (first[::2, ::2], {"subfiletype": 1})
+    assert_array_equal(texels(api, as_tiff(first, mask, reduced)), first)
+    file = as_tiff(first[::4, ::4], first, second[::2, ::2], second)
+    assert_array_equal(texels(api, file), [first, second])
+    assert_array_equal(texels(api, as_tiff((first, {"subifds": 1}), reduced)), first)
+
+
+def test_the_missing_tiles_of_a_sparse_file_are_zeros(api):
+    tiles = (tile for tile in [np.full((16, 16), 7, np.uint8), None])
+    file = as_tiff(tiles, shape=(16, 32), dtype="u1", tile=(16, 16), compression="lzw")
+    assert texels(api, file)[0, 14:18, 0].tolist() == [7, 7, 0, 0]
+
+
+@pytest.mark.parametrize(
+    ("dtype", "options", "word"),
+    [
+        ("c8", {}, "complex"),
+        ("u2", {"bitspersample": 12}, "12-bit"),
+        ("u1", {"compression": "jpeg2000"}, "JPEG 2000"),
+        ("f4", {"compression": "lerc"}, "LERC"),
+        ("u2", {"photometric": "cfa"}, "camera"),
+    ],
+)
+def test_unsupported_files_are_named(api, dtype, options, word):
+    file = as_tiff(np.ones((8, 8), dtype), **options)
+    refused(api.try_import(file), 415, "unsupported_file", None, word)
+
+
+@pytest.mark.parametrize("compression", [None, "lzw", "zlib", "packbits", "zstd", "jpeg"])
+def test_damage_is_refused(api, rng, compression):
+    file = as_tiff(noise(rng, "u1", 64, 64, 3), compression=compression, rowsperstrip=16)
+    refused(api.try_import(file[:-100]), 422, "invalid_file", None, "TIFF")
+    if compression:
+        start = tifffile.TiffFile(io.BytesIO(file)).pages[0].dataoffsets[1] + 700
+        holed = file[:start] + bytes(500) + file[start + 500 :]
+        # zstd keeps noise as it is and has no checksum here, so only its framing can break.
+        holed = (
+            file[: start - 700] + bytes(9) + file[start - 691 :] if compression == "zstd" else holed
+        )
+        refused(api.try_import(holed), 422, "invalid_file", None, "TIFF")
+
+
+def test_lying_directories(api):
+    def changed(**tags):
+        file = io.BytesIO(as_tiff(np.ones((16, 16), "u1"), tile=(16, 16), compression="zlib"))
+        with tifffile.TiffFile(file) as tiff:
+            for name, value in tags.items():
+                tiff.pages[0].tags[name].overwrite(value)
+        return api.try_import(file.getvalue())
+
+    refused(changed(TileWidth=2**20, TileLength=2**20), 413, "too_large", None, "max_decoded_bytes")
+    refused(changed(ImageWidth=2**16, ImageLength=2**16), 413, "too_large", None, "max_pixels")
+    refused(changed(ImageWidth=99), 422, "invalid_file", None, "7 strips or tiles")
+    refused(changed(TileWidth=0), 422, "invalid_file", None, "size of 0")
+    refused(api.try_import(b"II*\0\x08\0\0\0\0\0\x08\0\0\0"), 422, "invalid_file", None, "circle")
