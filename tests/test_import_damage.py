@@ -29,7 +29,8 @@ def test_a_jpeg_damaged_in_the_middle(api, photo, options, where):
         start,
         start + b"\xff\xd9",
         start + rest,
-        start + bytes(400) + rest,
+        start + bytes(4096) + file[at + 4096 :],
+        start.ljust(len(file), b"\0"),
         start + file[at - 400 :],
     ):
         refused(api.try_import(broken), 422, "invalid_file", None, "JPEG")
@@ -56,6 +57,12 @@ def test_a_cameras_quirk_changes_nothing_and_hides_no_damage(api, photo, quirk):
     file = as_file(photo, "JPEG")
     assert_array_equal(api.array(api.imported(quirk(file))["id"]), Image.open(io.BytesIO(file)))
     refused(api.try_import(quirk(file[:5000] + file[7000:])), 422, "invalid_file")
+
+
+def test_a_flat_jpeg_may_end_in_zeros(api):
+    file = as_file(Image.new("L", (512, 512), 128), "JPEG", optimize=True)
+    assert file.endswith(bytes(999) + b"\xff\xd9")
+    assert set(api.read(api.imported(file)["id"])) == {128}
 
 
 def test_stray_bytes_before_a_restart_marker(api, photo):

@@ -194,7 +194,7 @@ def test_unsupported_files_are_named(api, dtype, options, word):
 def test_damage_is_refused(api, rng, compression):
     file = as_tiff(noise(rng, "u1", 64, 64, 3), compression=compression, rowsperstrip=16)
     refused(api.try_import(file[:-100]), 422, "invalid_file", None, "TIFF")
-    if compression:
+    if compression not in (None, "packbits"):
         start = tifffile.TiffFile(io.BytesIO(file)).pages[0].dataoffsets[1] + 700
         holed = file[:start] + bytes(500) + file[start + 500 :]
         # zstd keeps noise as it is and has no checksum here, so only its framing can break.

@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+from weakref import WeakValueDictionary
 
 
 class ByteBudget:
@@ -10,11 +11,13 @@ class ByteBudget:
         self._free = total
         self._turn = asyncio.Lock()
         self._freed = asyncio.Event()
+        self._lines: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
 
     @asynccontextmanager
-    async def reserve(self, size: int) -> AsyncIterator[None]:
+    async def reserve(self, size: int, tenant: str) -> AsyncIterator[None]:
         """Wait in turn for `size` bytes, which must be no more than the total."""
-        async with self._turn:
+        # Only the first of each tenant's tasks stands in the common line.
+        async with self._lines.setdefault(tenant, asyncio.Lock()), self._turn:
             while size > self._free:
                 self._freed.clear()
                 await self._freed.wait()

@@ -8,6 +8,7 @@ import subprocess
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from typing import Any, BinaryIO, NamedTuple, Self
+from weakref import WeakValueDictionary
 
 from blitd.child import python_command
 from blitd.files.budget import ByteBudget
@@ -107,7 +108,8 @@ class Opening(NamedTuple):
 class Decoders:
     def __init__(self, limits: Limits) -> None:
         self._limits = limits
-        self._slots = asyncio.Semaphore(len(os.sched_getaffinity(0)))
+        self._slots = asyncio.Semaphore(limits.max_decodes)
+        self._shares: WeakValueDictionary[str, asyncio.Semaphore] = WeakValueDictionary()
         self._budget = ByteBudget(limits.max_decoded_bytes)
         self._idle: list[Decoder] = []
 
@@ -115,15 +117,19 @@ class Decoders:
         self._idle.append(await Decoder.start(self._limits.max_decode_seconds))
 
     @asynccontextmanager
-    async def open(self, file: BinaryIO, options: ImportOptions) -> AsyncIterator[Opening]:
+    async def open(
+        self, file: BinaryIO, options: ImportOptions, tenant: str
+    ) -> AsyncIterator[Opening]:
         file.seek(0)
         type = file_type(file.read(HEAD_BYTES))
-        async with self._slots:
+        # So a tenant with a thousand files is never more than one round ahead of another.
+        share = self._shares.setdefault(tenant, asyncio.Semaphore(self._limits.max_decodes))
+        async with share, self._slots:
             decoder = self._reuse() or await Decoder.start(self._limits.max_decode_seconds)
             try:
                 shape = await decoder.open(type, file, options)
                 shape.check(self._limits)
-                async with self._budget.reserve(shape.decoded_bytes):
+                async with self._budget.reserve(shape.decoded_bytes, tenant):
                     yield Opening(shape, decoder)
             finally:
                 if decoder.is_reusable:

@@ -6,6 +6,7 @@ its one warning is left for the damage.
 
 import re
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import pyvips
 
@@ -16,9 +17,10 @@ _APP0, _SCAN, _END = 0xE0, 0xDA, b"\xff\xd9"
 _SEQUENTIAL_FRAMES = (0xC0, 0xC1)
 _MARKER = re.compile(rb"\xff[^\x00\x01\xd0-\xd8\xff]")
 _STRAY_BYTES = 16
-"""Encoders leave up to so many bytes before a marker. More mean that decoding lost its step."""
+"""Encoders leave up to so many bytes after a scan's data. More mean that decoding lost step."""
 _DAMAGE = re.compile(
-    r"Corrupt JPEG data: (?!bad ICC)(?:(\d+) extraneous)?.*|premature end.*|Inconsistent prog.*"
+    r"Corrupt JPEG data: (?!bad ICC)(?:(\d+) extraneous bytes before marker 0xd[0-9])?.*"
+    r"|premature end.*|Inconsistent progression.*"
 )
 
 
@@ -26,7 +28,8 @@ class Jpeg:
     def __init__(self, data: bytes) -> None:
         mended = bytearray(data)
         scan = _mend_header(mended)
-        self._reader = _Reader(mended, 0 if scan is None else _mend_sequential_scan(mended, scan))
+        self._ends = None if scan is None else _mend_sequential_scan(mended, scan)
+        self._reader = _Reader(mended, self._ends or ())
         self.source = pyvips.SourceCustom()
         self.source.on_read(self._reader.read)
 
@@ -34,21 +37,33 @@ class Jpeg:
         for warning in _DAMAGE.finditer(take_messages()):
             if warning[1] is None or int(warning[1]) > _STRAY_BYTES:
                 raise damaged("JPEG", warning[0])
-        if self._reader.position <= self._reader.mark:
+        if self._ends is None:
+            return
+        if self._reader.position <= self._ends.before_padding:
             raise damaged("JPEG", "its data goes on after the picture is full")
+        if self._ends.in_padding < self._reader.position <= self._ends.before_marker:
+            raise damaged("JPEG", "zeros stand for the last part of the picture")
+
+
+class _Ends(NamedTuple):
+    """A sound scan ends where its zeros begin, if they pad it, or else where they end."""
+
+    before_padding: int
+    in_padding: int
+    before_marker: int
 
 
 @dataclass
 class _Reader:
-    """Stops at a mark, to learn whether the decoder asks for what lies after it."""
+    """Stops at each mark, to learn whether the decoder asks for what lies after it."""
 
     data: bytearray
-    mark: int
+    marks: tuple[int, ...]
     position: int = 0
 
     def read(self, size: int) -> bytearray:
         start = self.position
-        self.position = min(start + size, self.mark if start < self.mark else len(self.data))
+        self.position = min(start + size, len(self.data), *(it for it in self.marks if it > start))
         return self.data[start : self.position]
 
 
@@ -70,12 +85,11 @@ def _mend_header(data: bytearray) -> int | None:
     return None
 
 
-def _mend_sequential_scan(data: bytearray, start: int) -> int:
-    """Gives a place that the decoder must pass, if the scan is sound."""
+def _mend_sequential_scan(data: bytearray, start: int) -> _Ends:
     # These three bytes mean something only in a progressive file, and some phones zero them.
     data[start - 3 : start] = b"\x00\x3f\x00"
     end = found.start() if (found := _MARKER.search(data, start)) else len(data)
     if found is None:
         data += _END
-    # Some cameras pad the scan to a round size.
-    return len(data[:end].rstrip(b"\x00\xff")) - _STRAY_BYTES
+    padding = len(data[:end].rstrip(b"\x00\xff"))
+    return _Ends(padding - _STRAY_BYTES, padding + _STRAY_BYTES, end - _STRAY_BYTES)

@@ -36,7 +36,7 @@ async def run_blits(
     task.check_temps_fit(plan)
     named |= await _stage_inputs(task, plan, files, request.inputs)
     scope = Scope(named)
-    await asyncio.to_thread(plan_commands, plan, scope, request.commands)
+    await asyncio.to_thread(plan_commands, plan, scope, request.commands, call.limits)
     output = plan_result(plan, scope, request.result, call.limits) if request.result else None
     if as_job:
         return await task.submit(plan, output)

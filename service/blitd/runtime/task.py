@@ -62,11 +62,12 @@ class Task:
         if (size := sum(plan.batch.temps.values())) > self._device.memory_total:
             detail = f"the temps need {size} bytes; the device has {self._device.memory_total}"
             raise BlitError(Code.OUT_OF_MEMORY, detail, "temps")
+        self._caller.check_temps(size)
 
     async def stage_file(self, plan: Plan, file: BinaryIO, options: ImportOptions) -> Image:
         """Decode a file into staging memory."""
-        started = time.perf_counter()
-        async with self._runtime.decoders.open(file, options) as (shape, decoder):
+        started, tenant = time.perf_counter(), self._caller.tenant
+        async with self._runtime.decoders.open(file, options, tenant) as (shape, decoder):
             staged = staged_image(shape, options)
             # Options that cannot apply are refused before the work of decoding.
             imported_image(staged, options, "")
@@ -116,7 +117,7 @@ class Task:
 
     async def _fetch_picture(self, plan: Plan, output: Output) -> Download:
         self._runtime.settings.check("max_decoded_bytes", output.size, "the picture's bytes")
-        async with self._runtime.encoding.reserve(output.size):
+        async with self._runtime.encoding.reserve(output.size, self._caller.tenant):
             outcome = await self.run(plan, output)
             file = await encoded(self.session.download(output.size), output)
         self.codec_ms += file.codec_ms

@@ -1,0 +1,1 @@
+"""Fuzz targets. They are run by hand; docs/files.md says how."""

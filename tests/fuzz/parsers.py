@@ -1,0 +1,66 @@
+"""What must hold for any bytes that the DDS and KTX2 parsers are given, and files to start from."""
+
+import tracemalloc
+
+from blitd.files.textures.dds import dds_header, open_dds
+from blitd.files.textures.ktx2 import ktx2_header, open_ktx2
+from blitd.model.errors import BlitError
+from blitd.model.limits import Limits
+from blitd.model.requests.images import ImageShape, ImportOptions
+from blitd.plan.builder import Plan
+from blitd.plan.images import plan_image
+from blitd.plan.imports import place_staged, plan_input, staged_image
+from tests.support.texture_files import RGBA_MASKS, dds, ktx2
+
+LIMITS = Limits(max_pixels=1 << 18, max_decoded_bytes=1 << 20)
+SLACK = 2 << 20
+"""For tables and a decompressor's state."""
+COPIES = 4
+"""A texel may be held unpacked, as a word, as an index, and rearranged."""
+
+
+def check(data):
+    """Only a BlitError or the promised bytes come out, in bounded memory. Gives which."""
+    tracemalloc.start()
+    allowed = SLACK
+    try:
+        opened = (open_dds if data.startswith(b"D") else open_ktx2)(data)
+        shape, options = opened.shape, ImportOptions()
+        shape.check(LIMITS)
+        staged = staged_image(shape, options)
+        assert tracemalloc.get_traced_memory()[1] < allowed
+        allowed += COPIES * shape.decoded_bytes
+        assert sum(array.nbytes for array in opened.decode()) == shape.sent_bytes
+        plan = Plan()
+        image = plan_input(plan, place_staged(plan, shape, staged, plan.staging()), options)
+        assert shape.compressed or image.size == shape.sent_bytes
+    except BlitError as error:
+        return error.code
+    finally:
+        _, peak = tracemalloc.get_traced_memory()
+        tracemalloc.stop()
+        assert peak < allowed
+    return "imported"
+
+
+def _exported(header):
+    image = plan_image(ImageShape(format="ra_unorm8", width=5, height=3, levels=2), "")
+    return header(image) + bytes(image.size)
+
+
+_NOISE = bytes(range(256)) * 8
+_KEYS = {"KTXorientation": "lu", "KTXswizzle": "rrrg"}
+SEEDS = [
+    dds(_NOISE, 5, 3, b"DXT1", levels=3),
+    dds(_NOISE, 4, 4, RGBA_MASKS, levels=2, caps2=0xFE00),
+    dds(_NOISE, 3, 3, (0x41, 16, 0xF00, 0xF0, 0xF, 0xF000), depth=2, caps2=0x200000),
+    dds(_NOISE, 7, 5, 98, layers=2, levels=2),
+    dds(_NOISE, 6, 1, 67, layers=3, dimensions=1),
+    _exported(dds_header),
+    ktx2([_NOISE[:30], _NOISE[:4]], 16, 5, 3, keys=_KEYS),
+    ktx2([_NOISE[:192]], 141, 5, 3, faces=6, scheme=2, keys=_KEYS),
+    ktx2([_NOISE[:48]], 64, 3, 2, depth=2, scheme=3),
+    ktx2([_NOISE[:48]], 122, 6, 0, layers=2),
+    ktx2([bytes(1 << 20)], 37, 512, 512, scheme=2),
+    _exported(ktx2_header),
+]
