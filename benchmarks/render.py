@@ -55,7 +55,10 @@ def measure(service):
     def panning_ms(view, extent):
         """Each view is of another place, as when someone drags the picture."""
         corners = iter(np.random.default_rng(2).integers(0, side - extent + 1, (99, 2)).tolist())
-        return median_of(lambda: wall_ms(lambda: view(*next(corners), extent)))
+        ms = median_of(lambda: wall_ms(lambda: view(*next(corners), extent)))
+        # The service closes a connection that idles while pyvips is timed.
+        connection.close()
+        return ms
 
     def after_a_write_ms(action):
         api.run(mipmaps(image))
@@ -65,6 +68,7 @@ def measure(service):
     for extent in (side, side * 7 // 10, 3900, 1500, VIEW, 300):
         pictures = [Image.open(io.BytesIO(view(0, 0, extent))) for view in (ours, theirs)]
         assert np.abs(np.subtract(*pictures, dtype=int)).mean() < 4
+        connection.close()
         ms, vips_ms = panning_ms(ours, extent), panning_ms(theirs, extent)
         yield Row(
             f"{extent}² of {side}² 16-bit to a windowed, colour-mapped {VIEW}² JPEG, at the client",

@@ -81,6 +81,7 @@ def _shade(
     target: Selection,
     options: BlitOptions,
 ) -> Shade:
+    """The operation for the whole picture, whose `src` is still to be filled in."""
     query = rendering.query
     window: tuple[float, float] | str | None = None
     if rendering.has_auto_window:
@@ -90,10 +91,8 @@ def _shade(
         window = query.window[0], query.window[1]
 
     # A colour map's colours are ready to show, so its exposure comes first and no curve follows.
-    palette, gain = (
-        find_colormap(query.colormap).colors if query.colormap else b"",
-        2**query.exposure,
-    )
+    palette = find_colormap(query.colormap).colors if query.colormap else b""
+    gain = 2**query.exposure
     transfer = Transfer.DATA if palette else stored.transfer
     shaded = replace(stored, format=values, transfer=transfer, alpha=Alpha.STRAIGHT)
     shown = replace(target.image, transfer=Transfer.DATA) if palette else target.image
@@ -102,7 +101,7 @@ def _shade(
     return Shade(
         target.texels,
         target.texels,
-        conversion._replace(steps=conversion.steps & ~Step.MOVE, swizzle=options.swizzle),
+        conversion._replace(swizzle=options.swizzle),
         _units(stored.format, values, is_windowed=window is not None),
         window or (0, 1),
         palette,
