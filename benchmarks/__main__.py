@@ -4,16 +4,26 @@ import argparse
 import tempfile
 from pathlib import Path
 
-from benchmarks import durability, kernels, textures
+from benchmarks import durability, kernels, render, sharing, soak, textures
 from tests.support.service import Service
 
-BENCHMARKS = {"kernels": kernels, "textures": textures, "durability": durability}
+BENCHMARKS = {
+    "kernels": kernels,
+    "textures": textures,
+    "durability": durability,
+    "render": render,
+    "sharing": sharing,
+    "soak": soak,
+}
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("--only", nargs="+", choices=BENCHMARKS, default=BENCHMARKS)
 
 for name in parser.parse_args().only:
-    with tempfile.TemporaryDirectory() as folder, Service(Path(folder)) as service:
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        Service(Path(folder), BLITD_LOG_REQUESTS=False) as service,
+    ):
         service.api.defaults = {"durability": "scratch"}
         print(f"\n{name} on {service.api.device()['name']}\n")
         print("| work | measured | compared | target |\n|---|---|---|---|")

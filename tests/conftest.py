@@ -1,5 +1,6 @@
 import os
 import re
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
@@ -19,14 +20,35 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 
-@pytest.fixture(scope="session")
-def service(tmp_path_factory):
-    path = tmp_path_factory.mktemp("log") / "service.log"
-    with path.open("w") as log, Service(tmp_path_factory.mktemp("data"), log=log) as running:
-        running.api.defaults = {"label": "test", "durability": "scratch"}
+@contextmanager
+def quiet_service(folders, *flags, **variables):
+    path = folders.mktemp("log") / "service.log"
+    with (
+        path.open("w") as log,
+        Service(folders.mktemp("data"), *flags, log=log, **variables) as running,
+    ):
+        running.log_path = path
         yield running
         running.stop()
-    assert not re.search("Traceback|Warning:|ERROR", path.read_text()), path.read_text()[-5000:]
+    assert not re.findall(".*(?:Traceback|Warning:|ERROR).*", path.read_text())
+
+
+@pytest.fixture(scope="session")
+def service(tmp_path_factory):
+    with quiet_service(tmp_path_factory) as running:
+        running.api.defaults = {"label": "test", "durability": "scratch"}
+        yield running
+
+
+@pytest.fixture(scope="session")
+def shared(tmp_path_factory):
+    """A service with keys and two API processes. Its own client has an admin key."""
+    origins = "https://app.example, https://Other.example/"
+    with quiet_service(
+        tmp_path_factory, "--api-processes", 2, BLITD_CORS_ORIGINS=origins
+    ) as running:
+        running.api = running.tenant("operator", "admin")
+        yield running
 
 
 @pytest.fixture

@@ -89,13 +89,21 @@ def opened(response):
 
 
 class Client(httpx.Client):
-    def __init__(self, url):
-        super().__init__(base_url=url, timeout=300, trust_env=False)
+    def __init__(self, url, key=None):
+        headers = {"Authorization": f"Bearer {key}"} if key else {}
+        super().__init__(base_url=url, headers=headers, timeout=300, trust_env=False)
+        self.key = key
         self.defaults = {}
         """Fields for every image and buffer that the helpers make."""
 
     def device(self):
         return ok(self.get("/v1/devices")).json()["items"][0]
+
+    def usage(self):
+        return ok(self.get("/v1/usage")).json()
+
+    def link(self, id, **fields):
+        return self.create(f"{url_of(id)[4:]}/links", **fields)["token"]
 
     def create(self, kind, /, **fields):
         return ok(self.post(f"/v1/{kind}", json=fields), 201).json()

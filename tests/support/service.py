@@ -1,4 +1,5 @@
 import os
+import secrets
 import signal
 import sqlite3
 import subprocess
@@ -9,6 +10,8 @@ from contextlib import closing, suppress
 import httpx
 import psutil
 
+from blitd.store.access import AccessTable
+from blitd.store.database import Database
 from tests.support.client import Client
 
 
@@ -74,6 +77,16 @@ class Service:
         self.url = line.split()[-1]
         self.api = Client(self.url)
         return self
+
+    def tenant(self, name=None, role="write", **quotas):
+        """A client with a new key, by default of a new tenant."""
+        table = AccessTable(Database(self.data_dir / "handles.sqlite"))
+        client = Client(self.url, table.create_key(name or secrets.token_hex(4), role, quotas))
+        client.defaults = {"durability": "scratch"}
+        return client
+
+    def command(self, *arguments):
+        return run(*arguments, "--data-dir", self.data_dir)
 
     def processes(self):
         parent = psutil.Process(self.process.pid)

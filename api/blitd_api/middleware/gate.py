@@ -27,6 +27,7 @@ _EXPOSED = (
     "Idempotent-Replayed",
     "Link",
     "Location",
+    "Render-Window",
     "Retry-After",
     "Server-Timing",
     "X-Request-Id",

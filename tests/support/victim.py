@@ -1,0 +1,70 @@
+import json
+
+import numpy as np
+
+from tests.support.client import (
+    as_npy,
+    fill,
+    ok,
+)
+
+SECRET = b"Top-Secret-Bytes"
+IIIF = {"region": "full", "size": "max", "rotation": "0", "quality": "default", "format": "png"}
+
+
+class Victim:
+    """A tenant with one handle of each kind."""
+
+    def __init__(self, service):
+        self.api = api = service.tenant()
+        api.defaults["label"] = "shared-label"
+        self.buffer = api.buffer_of(SECRET)
+        self.image = api.image_of("r_unorm8", np.frombuffer(SECRET, "u1").reshape(4, 4, 1))
+        self.sampler = api.create("samplers")["id"]
+        self.texture, self.surface = api.texture(self.image), api.surface(self.image)
+        self.job = api.submit(result={"image": self.image})
+        api.job(self.job)
+        ok(api.put("/v1/texture-refs/ref", json={}))
+        self.ref = ok(api.put("/v1/texture-refs/ref/binding", json={"image": self.image})).json()
+        self.ids = {
+            "buffers": self.buffer,
+            "images": self.image,
+            "3": self.image,
+            "samplers": self.sampler,
+            "textures": self.texture,
+            "surfaces": self.surface,
+            "jobs": self.job,
+            "texture-refs": self.ref["id"],
+        }
+
+    def state(self):
+        listings = [self.api.get(f"/v1/{kind}").text for kind in self.ids if kind != "3"]
+        return listings, self.api.read(self.buffer), self.api.read(self.image), self.api.usage()
+
+    def requests(self):
+        """For each route, a request that would succeed for this tenant."""
+        for path, operations in self.api.get("/openapi.json").json()["paths"].items():
+            id = self.ids.get(path.split("/")[2], "dev_0") if path.count("/") > 1 else None
+            url = path.format(id=id, identifier=id, name="ref", extension="png", **IIIF)
+            for method in operations:
+                yield path, {"method": method.upper(), "url": url, **self._contents(method, path)}
+
+    def _contents(self, method, path):
+        last, point = path.rpartition("/")[2], {"coords": [[0, 0]]}
+        if method in ("get", "delete"):
+            return {"params": {"pixel": "at=0,0", "handles": "label=shared-label"}.get(last)}
+        if last in ("import", "sample.npy", "render.{extension}"):
+            return {"content": as_npy(np.zeros((1, 2), "f4"))}
+        bodies = {
+            "data": "x" * 14,
+            "sample": point,
+            "read": point,
+            "write": point | {"values": [[0]]},
+            "blits": {"commands": [fill(self.image, [0])]},
+            "buffers": {"size": 1},
+            "images": {"format": "r_unorm8", "width": 1, "memory": {"buffer": self.buffer}},
+            "layouts": {"format": "r_unorm8", "width": 1},
+            **dict.fromkeys(["textures", "surfaces", "binding"], {"image": self.image}),
+            **dict.fromkeys(["{id}", "{name}"], {"label": "changed"}),
+        }
+        return {"content": json.dumps(bodies.get(last, {}))}
