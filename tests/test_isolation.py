@@ -67,11 +67,11 @@ def test_with_a_read_key(shared, victim):
 
 def test_with_a_link(shared, victim):
     anyone, token = Client(shared.url), victim.api.link(victim.image)
-    for path, request in victim.requests():
+    for path, request in victim.requests(token):
         params = f"{request.get('params') or ''}&token={token}"
         answer = send(anyone, request, params=params)
         if LINKED.fullmatch(path):
-            assert answer.is_success or answer.history, request
+            assert answer.is_success, request
         elif path not in PUBLIC:
             assert answer.status_code in (403, 404), request
 

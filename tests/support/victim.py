@@ -9,7 +9,7 @@ from tests.support.client import (
 )
 
 SECRET = b"Top-Secret-Bytes"
-IIIF = {"region": "full", "size": "max", "rotation": "0", "quality": "default", "format": "png"}
+IIIF = {"region": "full", "size": "max", "rotation": "0", "file": "default.png"}
 
 
 class Victim:
@@ -18,6 +18,7 @@ class Victim:
     def __init__(self, service):
         self.api = api = service.tenant()
         api.defaults["label"] = "shared-label"
+        self._paths = api.get("/openapi.json").json()["paths"]
         self.buffer = api.buffer_of(SECRET)
         self.image = api.image_of("r_unorm8", np.frombuffer(SECRET, "u1").reshape(4, 4, 1))
         self.sampler = api.create("samplers")["id"]
@@ -41,11 +42,14 @@ class Victim:
         listings = [self.api.get(f"/v1/{kind}").text for kind in self.ids if kind != "3"]
         return listings, self.api.read(self.buffer), self.api.read(self.image), self.api.usage()
 
-    def requests(self):
+    def requests(self, token=None):
         """For each route, a request that would succeed for this tenant."""
-        for path, operations in self.api.get("/openapi.json").json()["paths"].items():
+        for path, operations in self._paths.items():
+            # IIIF's routes with a token in the path are walked with the links.
+            if "{token}" in path and not token:
+                continue
             id = self.ids.get(path.split("/")[2], "dev_0") if path.count("/") > 1 else None
-            url = path.format(id=id, identifier=id, name="ref", extension="png", **IIIF)
+            url = path.format(id=id, token=token, name="ref", extension="png", **IIIF)
             for method in operations:
                 yield path, {"method": method.upper(), "url": url, **self._contents(method, path)}
 
@@ -64,7 +68,7 @@ class Victim:
             "buffers": {"size": 1},
             "images": {"format": "r_unorm8", "width": 1, "memory": {"buffer": self.buffer}},
             "layouts": {"format": "r_unorm8", "width": 1},
-            **dict.fromkeys(["textures", "surfaces", "binding"], {"image": self.image}),
-            **dict.fromkeys(["{id}", "{name}"], {"label": "changed"}),
+            **{name: {"image": self.image} for name in ("textures", "surfaces", "binding")},
+            **{name: {"label": "changed"} for name in ("{id}", "{name}")},
         }
         return {"content": json.dumps(bodies.get(last, {}))}

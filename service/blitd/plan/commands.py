@@ -36,12 +36,7 @@ def names_in(request: BlitsRequest) -> Iterator[str]:
         yield request.result.image
 
 
-def plan_commands(
-    plan: Plan,
-    scope: Scope,
-    commands: list[Command],
-    limits: Limits = Limits(),  # noqa: B008
-) -> None:
+def plan_commands(plan: Plan, scope: Scope, commands: list[Command], limits: Limits) -> None:
     plan.commands, operations = len(commands), plan.batch.operations
     for index, command in enumerate(commands):
         first = len(operations)

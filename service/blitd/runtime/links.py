@@ -1,5 +1,6 @@
 """Link tokens: signed, so they need no row, and valid only while their key is."""
 
+import hashlib
 from dataclasses import replace
 from typing import Any
 
@@ -37,4 +38,4 @@ def open_link(runtime: Runtime, token: str) -> Grant:
 
 
 def _signer(runtime: Runtime) -> URLSafeSerializer:
-    return URLSafeSerializer(runtime.link_secret, signer_kwargs={"digest_method": "sha256"})
+    return URLSafeSerializer(runtime.link_secret, signer_kwargs={"digest_method": hashlib.sha256})

@@ -145,7 +145,7 @@ class Result(ImageSide):
     channels_first: bool = False
     """Orders `npy` and `raw` as [layers,] C, H, W."""
     quality: Annotated[int, Field(ge=1, le=100)] = 85
-    """Of `jpg` and `webp`."""
+    """Of `jpg`, `webp` and `avif`."""
 
 
 _EXAMPLE: dict[str, Any] = {
