@@ -4,7 +4,7 @@ An option that is left out has the service's default.
 """
 
 from collections.abc import Mapping, Sequence
-from typing import Any, Literal, NotRequired, TypeAlias, TypedDict
+from typing import Any, Literal, TypeAlias, TypedDict
 
 from numpy.typing import NDArray
 
@@ -241,12 +241,15 @@ class Layout(TypedDict):
     levels: list[LevelLayout]
 
 
-class Usage(TypedDict):
+class TenantUsage(TypedDict):
     tenant: str
-    role: NotRequired[str]
     bytes: int
     handles: int
     quota: int | None
-    handle_quota: int | None
-    tenants: NotRequired[list["Usage"] | None]
+    handle_quota: int
+
+
+class Usage(TenantUsage):
+    role: Literal["read", "write", "admin"]
+    tenants: list[TenantUsage] | None
     """Every tenant's, for an admin."""
