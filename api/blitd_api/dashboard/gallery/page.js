@@ -1,0 +1,74 @@
+// Every handle as a card, and the ways to add an image.
+
+import { button, optionsOf } from "../controls.js";
+import { arrange, h } from "../dom.js";
+import { KINDS, handles, newestFirst, watch } from "../handles.js";
+import { upload } from "../uploads.js";
+import { counted } from "../words.js";
+import { card } from "./card.js";
+import { SAMPLES, makeSample } from "./samples.js";
+
+const PAGE = 60;
+
+function intake() {
+  const chooser = h("input", {
+    type: "file", multiple: true, hidden: true,
+    onchange() {
+      upload([...chooser.files]);
+      chooser.value = "";
+    },
+  });
+  return h("section.intake", { ariaLabel: "Add images" },
+    h("div.drop", {},
+      h("div", {},
+        h("strong", {}, "Drop or paste files anywhere"),
+        h("p.muted", {}, "PNG, JPEG, WebP, AVIF, GIF, TIFF, EXR, DDS, KTX2 or .npy")),
+      chooser,
+      button("Choose files", () => chooser.click(), { className: "primary" })),
+    h("div.samples", {},
+      h("strong", {}, "Or make a sample"),
+      h("div.row", {}, SAMPLES.map((sample) => button(sample.label, () => makeSample(sample))))));
+}
+
+export function galleryPage(signal) {
+  let cards = new Map();
+  let most = PAGE;
+  const grid = h("ul.cards");
+  const total = h("span.muted");
+  const empty = h("p.empty");
+  const search = h("input", {
+    type: "search", ariaLabel: "Search", placeholder: "Label, id or format", oninput: update,
+  });
+  const kinds = Object.entries(KINDS).map(([prefix, { noun }]) => [prefix, `${noun}s`]);
+  const kind = h("select", { ariaLabel: "Kind", onchange: update },
+    optionsOf([["", "all kinds"], ...kinds]));
+  const more = button("Show more", () => {
+    most += PAGE;
+    update();
+  });
+
+  function update() {
+    const sought = search.value.trim().toLowerCase();
+    const found = newestFirst(kind.value).filter(({ id, label, name, format }) =>
+      [id, label, name, format].some((text) => text?.toLowerCase().includes(sought)));
+    const shown = found.slice(0, most);
+    const focused = [...grid.children].findIndex((it) => it.contains(document.activeElement));
+    cards = new Map(shown.map((it) => [it.id, cards.get(it.id) ?? card(it, signal)]));
+    for (const handle of shown) cards.get(handle.id).update(handle);
+    arrange(grid, [...cards.values()].map(({ element }) => element));
+    if (focused >= 0 && !grid.contains(document.activeElement)) {
+      const next = grid.children[focused] ?? grid.lastChild;
+      (next?.querySelector("a, button") ?? search).focus();
+    }
+    total.textContent = counted(found.length, "handle");
+    empty.textContent = handles.size ? "No handle matches." : "Nothing is on the device yet.";
+    empty.hidden = found.length > 0;
+    more.hidden = found.length <= most;
+  }
+
+  watch(update, signal);
+  return h("div.page", {},
+    intake(),
+    h("div.heading", {}, h("h1", {}, "Gallery"), total, h("div.row", {}, search, kind)),
+    grid, empty, more);
+}

@@ -1,0 +1,85 @@
+// The histogram of each channel, with the window over it. Dragging across it sets the window.
+
+import { fill, h, svg } from "../dom.js";
+import { number } from "../words.js";
+
+const [WIDTH, HEIGHT] = [256, 100];
+const FIGURES = ["min", "max", "mean", "std"];
+
+export function histogram(onWindow) {
+  const curves = svg("g", {});
+  const shades = [0, 1].map(() => svg("rect", { class: "shade", height: HEIGHT }));
+  const chart = svg("svg", {
+    class: "histogram", viewBox: `0 0 ${WIDTH} ${HEIGHT}`, preserveAspectRatio: "none",
+    role: "img", "aria-label": "Histogram",
+  }, curves, shades);
+  const bar = h("div.colorbar");
+  const table = h("table.figures");
+  let [low, high, ends, colors, start] = [0, 1, null, ["#000", "#fff"], null];
+  const place = (value) => (value - low) / (high - low);
+
+  function drawWindow() {
+    const [from, to] = (ends ?? [low, high]).map(place);
+    const [left, right] = [Math.min(from, to), Math.max(from, to)]
+      .map((part) => WIDTH * Math.max(0, Math.min(1, part)));
+    shades[0].setAttribute("width", left);
+    shades[1].setAttribute("x", right);
+    shades[1].setAttribute("width", WIDTH - right);
+    const stops = colors.map((color, index) =>
+      `${color} ${100 * (from + (to - from) * index / (colors.length - 1))}%`);
+    bar.style.background = `linear-gradient(90deg, ${from < to ? stops : stops.reverse()})`;
+  }
+
+  function curve({ name, min, max, histogram: counts }, isAlone) {
+    const peak = Math.max(...counts);
+    const edge = (bin) => WIDTH * place(min + (max - min) * bin / counts.length);
+    // A square root keeps rare values in sight beside a peak.
+    const steps = counts.map((count, bin) =>
+      `V${HEIGHT * (1 - 0.95 * Math.sqrt(count / peak))}H${edge(bin + 1)}`);
+    const d = `M${edge(0)} ${HEIGHT}${steps.join("")}V${HEIGHT}`;
+    return svg("path", { class: isAlone ? "alone" : name, d });
+  }
+
+  const valueAt = ({ clientX }) => {
+    const { left, width } = chart.getBoundingClientRect();
+    return low + (high - low) * Math.max(0, Math.min(1, (clientX - left) / width));
+  };
+  chart.onpointerdown = (event) => {
+    chart.setPointerCapture(event.pointerId);
+    start = valueAt(event);
+  };
+  chart.onlostpointercapture = () => (start = null);
+  chart.onpointermove = (event) => {
+    const end = valueAt(event);
+    if (start !== null && end !== start) onWindow([Math.min(start, end), Math.max(start, end)]);
+  };
+
+  return {
+    element: h("div", {}, chart, bar),
+    table,
+    showStats(channels, chosen) {
+      const isColor = (name) => channels.length < 2 || "rgb".includes(name);
+      const isShown = ({ name }) => (chosen ? name === chosen : isColor(name));
+      const shown = channels.filter((it) => it.min !== null && isShown(it));
+      low = shown.length ? Math.min(...shown.map(({ min }) => min)) : 0;
+      high = Math.max(low, ...shown.map(({ max }) => max));
+      if (high === low) [low, high] = [low - Math.abs(low) - 1, high + Math.abs(high) + 1];
+      fill(curves, shown.map((channel) => curve(channel, shown.length === 1)));
+      const columns = channels.some((it) => it.nan_count) ? [...FIGURES, "nan_count"] : FIGURES;
+      fill(table,
+        h("tr", {}, h("td"), columns.map((it) => h("th", {}, it.replace("nan_count", "NaN")))),
+        channels.map((channel) => h("tr", {},
+          h("th", { scope: "row" }, channel.name),
+          columns.map((it) => h("td", {}, number(channel[it], 4))))));
+      drawWindow();
+    },
+    showWindow(latest) {
+      ends = latest;
+      drawWindow();
+    },
+    showColors(latest = ["#000", "#fff"]) {
+      colors = latest;
+      drawWindow();
+    },
+  };
+}

@@ -1,0 +1,138 @@
+import re
+
+import numpy as np
+import pytest
+from playwright.sync_api import expect
+
+from blitd_client import Batch
+from tests.browser.looking import QUARTERS, RED, colors_at, expect_colors, quartered
+from tests.support.client import as_file, ok, refused
+from tests.support.service import wait_until
+
+pytestmark = pytest.mark.browser
+
+
+def choose_file(page, name, content):
+    with page.expect_file_chooser() as chooser:
+        page.get_by_role("button", name="Choose files").click()
+    chooser.value.set_files({"name": name, "mimeType": "text/plain", "buffer": content})
+
+
+def card(page, text):
+    return page.get_by_role("listitem").filter(has_text=text)
+
+
+def test_from_upload_to_viewer_to_deletion(dashboard, client):
+    page = dashboard
+    choose_file(page, "quarters.png", as_file(quartered(600, 600)))
+    expect(card(page, "quarters.png")).to_contain_text("600 × 600")
+    expect_colors(card(page, "quarters.png").locator("img"), QUARTERS)
+
+    page.get_by_role("link", name="quarters.png").click()
+    canvas = page.get_by_role("application")
+    expect_colors(canvas, QUARTERS)
+    canvas.hover(position={"x": 200, "y": 200})
+    expect(page.get_by_label("Texel")).to_contain_text("r 220 g 30 b 40")
+    expect(page.get_by_role("row").nth(1).get_by_role("cell").nth(2)).to_have_text("130")
+
+    page.get_by_label("File type").select_option("npy")
+    with page.expect_download() as download:
+        page.get_by_role("button", name="Export").click()
+    assert download.value.suggested_filename == "quarters.npy"
+    assert np.array_equal(np.load(download.value.path()), quartered(600, 600))
+
+    page.once("dialog", lambda question: question.dismiss())
+    page.get_by_role("button", name="Delete").click()
+    assert client.images.list(label="quarters.png")
+    page.once("dialog", lambda question: question.accept())
+    page.get_by_role("button", name="Delete").click()
+    expect(page.get_by_role("heading", name="Gallery")).to_be_visible()
+    expect(card(page, "quarters.png")).to_have_count(0)
+    assert not client.images.list(label="quarters.png")
+
+
+def test_a_dropped_file_shows_progress_and_a_bad_one_its_error(dashboard):
+    page, held = dashboard, []
+    page.refusals.append(415)
+    page.route("**/import?*", lambda route: held.append(route))
+    transfer = page.evaluate_handle("""() => {
+        const transfer = new DataTransfer();
+        transfer.items.add(new File(["nothing but some words"], "notes.png"));
+        return transfer;
+    }""")
+    page.dispatch_event("main", "drop", {"dataTransfer": transfer})
+    expect(page.get_by_role("progressbar", name="notes.png, 22 B")).to_be_visible()
+    wait_until(lambda: page.wait_for_timeout(10) or held)[0].continue_()
+    expect(page.get_by_role("alert")).to_contain_text(re.compile("notes.png: .*PNG"))
+    expect(page.get_by_role("progressbar")).to_have_count(0)
+
+
+def test_the_gallery_follows_other_clients(dashboard, client):
+    page = dashboard
+    image = client.images.create("srgb_unorm8", 4, 4, label="live", durability="scratch")
+    picture = card(page, "live").locator("img")
+    expect_colors(picture, [(0, 0, 0)], [(0.5, 0.5)])
+    client.run(Batch().fill(image, "#dc1e28"))
+    expect_colors(picture, [RED], [(0.5, 0.5)])
+
+    client.buffers.create(2048, label="live")
+    client.samplers.create(label="live", address="mirrored_repeat")
+    client.textures.create(image, label="live")
+    client.texture_refs.put("named one", label="live")
+    client.surfaces.create(image, label="live")
+    page.get_by_label("Search").fill("LIVE")
+    shown = ["trap", "named one", "clamp to edge", "mirrored repeat", "2 KiB", "srgb_unorm8"]
+    expect(page.get_by_role("listitem")).to_contain_text(shown)
+    page.get_by_label("Kind").select_option("texture references")
+    page.once("dialog", lambda question: question.accept())
+    page.get_by_role("button", name="Delete live").click()
+    expect(page.get_by_text("No handle matches.")).to_be_visible()
+    assert not client.texture_refs.list(label="live")
+
+    page.get_by_label("Kind").select_option("all kinds")
+    expect(page.get_by_role("listitem")).to_have_count(5)
+    client.delete_labelled("live")
+    expect(page.get_by_role("listitem")).to_have_count(0)
+
+
+def test_a_label_is_only_ever_text(dashboard, client):
+    page, label = dashboard, """<img src=x onerror="document.title='taken'"><b>'&amp;</b>"""
+    client.images.create("r_unorm8", 2, 2, label=label)
+    page.get_by_role("link", name=label).click()
+    expect(page.get_by_role("heading", level=1)).to_have_text(label)
+    expect(page.get_by_label("Label", exact=True)).to_have_value(label)
+    expect(page).to_have_title(f"{label} · blitd")
+    page.get_by_role("link", name="Use in a batch").click()
+    expect(page.get_by_label("Image", exact=True)).to_contain_text(label)
+    assert page.locator("b, img[src=x]").count() == 0
+
+
+def test_a_sample_is_made(dashboard, client):
+    dashboard.get_by_role("button", name="Orbital volume").click()
+    expect(card(dashboard, "Orbital volume").locator("img")).to_be_visible()
+    [volume] = client.images.list(label="Orbital volume")
+    assert (volume.geometry, volume.format) == ("3d", "r_float32")
+    values = volume.read()
+    assert 0.8 < values.max() < 1.2
+    np.testing.assert_allclose(values, values[::-1, ::-1, ::-1], atol=1e-4)
+
+
+def test_light_and_dark(dashboard):
+    def brightness():
+        return colors_at(dashboard.locator("main"), [(0.005, 0.5)]).mean()
+
+    assert brightness() > 200
+    dashboard.emulate_media(color_scheme="dark")
+    assert brightness() < 50
+    dashboard.get_by_role("button", name="light and dark").click()
+    dashboard.reload()
+    expect(dashboard.get_by_role("heading", name="Gallery")).to_be_visible()
+    assert brightness() > 200
+
+
+def test_the_files_come_with_a_strict_policy(api):
+    policy = ok(api.get("/")).headers["content-security-policy"]
+    assert "default-src 'none'" in policy
+    assert not re.search(r"unsafe|\*|http", policy)
+    for name in ("missing.js", "%2e%2e/app.py", "viewer"):
+        refused(api.get(f"/dashboard/{name}"), 404, "route_not_found")
