@@ -11,6 +11,9 @@ import tifffile
 from numpy.testing import assert_array_equal
 from PIL import Image
 
+from blitd.files.tiff.write import tiff_header
+from blitd.model.requests.images import ImageShape
+from blitd.plan.images import plan_image
 from tests.reference.formats import Format
 from tests.support.client import as_file, fill, mipmaps, ok, opened, query, refused
 from tests.support.picture_files import from_exr, meaning
@@ -162,6 +165,16 @@ def test_tiff_holds_every_bit_of_every_layer(api, rng, name, channels):
     again = api.imported(answer.content)
     assert api.read(again["id"]) == expected.tobytes()
     assert (again["alpha"] == "premultiplied") == (len(channels) == 4)
+
+
+def test_over_4_gib_a_tiff_is_big(tmp_path):
+    image = plan_image(ImageShape(format="rgba_float32", width=16384, height=16384, layers=2), "")
+    with (tmp_path / "sparse.tif").open("wb") as file:
+        file.seek(file.write(tiff_header(image)) + image.size - 4)
+        file.write(np.float32(7).tobytes())
+    with tifffile.TiffFile(file.name) as tiff:
+        assert (tiff.is_bigtiff, len(tiff.pages)) == (True, 2)
+    assert tifffile.memmap(file.name, page=1)[16383, 16383].tolist() == [0, 0, 0, 7]
 
 
 def test_packed_texels_come_back_from_tiff(api, rng):

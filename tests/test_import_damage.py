@@ -2,6 +2,7 @@
 
 import io
 
+import imagecodecs
 import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
@@ -69,6 +70,21 @@ def test_stray_bytes_before_a_restart_marker(api, photo):
     file = as_file(photo, "JPEG", restart_marker_rows=1)
     image = api.imported(file.replace(b"\xff\xd3", b"\0\0\0\xff\xd3"))
     assert_array_equal(api.array(image["id"]), Image.open(io.BytesIO(file)))
+
+
+def test_a_rare_kind_of_jpeg_is_not_called_damaged(api):
+    deep = imagecodecs.jpeg8_encode(np.ones((8, 8), np.uint16), bitspersample=12)
+    refused(api.try_import(bytes(deep)), 415, "unsupported_file", None, "12-bit")
+    lossless = imagecodecs.jpeg8_encode(np.ones((8, 8), np.uint8), lossless=True)
+    refused(api.try_import(bytes(lossless)), 415, "unsupported_file", None, "lossless")
+
+
+def test_a_header_that_claims_too_much(api):
+    dot, sides = Image.new("RGB", (1, 1)), (40_000).to_bytes(2) * 2
+    jpeg, gif = as_file(dot, "JPEG"), as_file(dot, "GIF")
+    at = jpeg.index(b"\xff\xc0") + 5
+    for file in (jpeg[:at] + sides + jpeg[at + 4 :], gif.replace(b"\1\0\1\0", sides[::-1])):
+        refused(api.try_import(file), 413, "too_large", None, "40000×40000", "max_pixels")
 
 
 def test_a_damaged_gif(api, photo):

@@ -81,6 +81,12 @@ def test_the_first_part_of_several(api, rng):
     assert api.read(api.imported(file.getvalue())["id"]) == first["Y"].tobytes()
 
 
+def test_a_comment_in_latin_1(api, rng):
+    channels = planes(rng, "Y")
+    file = as_exr(channels, owner="(c) Renee").replace(b"Renee", "Renée".encode("latin-1"))
+    assert api.read(api.imported(file)["id"]) == channels["Y"].tobytes()
+
+
 def test_refusals(api, rng):
     file = as_exr(planes(rng, "R G B"))
     for broken in (file[:40], file[:-50], file[:-900] + bytes(99) + file[-801:]):

@@ -86,6 +86,14 @@ def test_pillows_files(api, rng, mode, compression, as_mode):
     assert_array_equal(texels(api, file), expected)
 
 
+@pytest.mark.parametrize("compression", ["tiff_lzw", "tiff_adobe_deflate"])
+def test_bits_that_are_stored_lowest_first(api, rng, compression):
+    array = noise(rng, "u2", 9, 11)
+    file = as_file(array, "TIFF", compression=compression, tiffinfo={266: 2})
+    assert tifffile.TiffFile(io.BytesIO(file)).pages[0].fillorder == 2
+    assert_array_equal(texels(api, file)[..., 0], array)
+
+
 def test_opencvs_fourth_channel_is_alpha(api, rng):
     array = noise(rng, "u2", 9, 11, 4)
     image = api.imported(cv2.imencode(".tif", array)[1].tobytes())
@@ -157,6 +165,23 @@ def test_pages_are_layers_or_a_volume(api, rng):
         image = api.imported(file, **options)
         assert image["geometry"] == geometry
         assert_array_equal(api.array(image["id"]), stack)
+
+
+def test_an_imagej_stack_with_one_directory(api, rng):
+    stack, file = noise(rng, "u2", 5, 9, 11), io.BytesIO()
+    tifffile.imwrite(file, stack, imagej=True, truncate=True)
+    assert_array_equal(texels(api, file.getvalue())[..., 0], stack)
+
+
+@pytest.mark.parametrize("black", [0, 16])
+def test_plain_ycbcr_becomes_rgb(api, rng, black):
+    bounds = [16, 235, 128, 240, 128, 240] if black else [0, 255, 128, 255, 128, 255]
+    tag = (532, "2I", 6, [number for bound in bounds for number in (bound, 1)])
+    stored = rng.integers(16, 236, (9, 11, 3), np.uint8)
+    file = as_tiff(stored, photometric="ycbcr", subsampling=(1, 1), extratags=[tag])
+    expected = cv2.imdecode(np.frombuffer(file, np.uint8), cv2.IMREAD_COLOR_RGB)
+    # libtiff cuts each component to a whole number before it mixes them.
+    assert_allclose(texels(api, file), expected, rtol=0, atol=3 if black else 1)
 
 
 def test_thumbnails_masks_and_pyramids_are_left_out(api, rng):

@@ -1,26 +1,22 @@
 """Reads OpenEXR files: the data window of the first part, at full resolution."""
 
 import io
-from collections.abc import Iterator
-from contextlib import contextmanager
+import struct
 from itertools import product
-from typing import Any
+from typing import Any, NamedTuple
 
-import Imath  # type: ignore[import-untyped]
 import numpy as np
 import OpenEXR
 from numpy.typing import NDArray
 
-from blitd.files.source import Opened, damaged, unsupported
+from blitd.files.source import Opened, damaged, span, unsupported
 from blitd.model.choices import Alpha, Transfer
 from blitd.model.file_shape import FileShape, flat_geometry
-from blitd.model.formats import FORMATS
+from blitd.model.formats import FORMATS, TYPES, ComponentType
 
-_TYPES = {
-    Imath.PixelType.UINT: "uint32",
-    Imath.PixelType.HALF: "float16",
-    Imath.PixelType.FLOAT: "float32",
-}
+_TYPES = {0: TYPES["uint32"], 1: TYPES["float16"], 2: TYPES["float32"]}
+_CHANNEL = struct.Struct("<I4xII")
+_NEEDED = (b"channels", b"dataWindow", b"tiles")
 _DEEP_FLAG = 0x800
 _COLORS = ("RGBA", "RGB", "RG", "RA")
 _LONG_NAMES = {"red": "R", "green": "G", "blue": "B", "alpha": "A"}
@@ -28,49 +24,79 @@ _MAIN_LAYERS = ("combined", "beauty", "rgba", "rgb")
 _GREYS = {"Y": ("luminance", "Y"), "AY": ("rgba", "YYYA"), "A": ("a", "A"), "R": ("r", "R")}
 
 
+class _Channel(NamedTuple):
+    type: ComponentType
+    is_subsampled: bool
+
+
 def open_exr(data: bytes) -> Opened:
     if int.from_bytes(data[4:8], "little") & _DEEP_FLAG:
         raise unsupported("EXR", "deep data")
-    with _as_damage():
-        # Unlike OpenEXR.File, this tells the channels' types before it decodes any.
-        file = OpenEXR.InputFile(io.BytesIO(data))
-        header = file.header()
-    channels, window = header["channels"], header["dataWindow"]
-    width, height = window.max.x - window.min.x + 1, window.max.y - window.min.y + 1
+    try:
+        attributes = _attributes(data)
+        channels = _channels(bytes(attributes[b"channels"]))
+        left, top, right, bottom = struct.unpack("<4i", attributes[b"dataWindow"])
+        width, height = right - left + 1, bottom - top + 1
+        # A chunk is unpacked with all its channels: a tile, or up to 256 rows.
+        tile = attributes.get(b"tiles")
+        chunk = struct.unpack_from("<II", tile) if tile else (width, min(height, 256))
+    except (ValueError, KeyError, struct.error) as error:
+        raise damaged("EXR", "its header cannot be read") from error
+    if min(width, height, len(channels)) < 1:
+        raise damaged("EXR", f"it has {len(channels)} channels of {width}×{height}")
     order, names, is_color = _chosen(sorted(channels))
-    if any(channels[name].xSampling * channels[name].ySampling > 1 for name in names):
-        raise unsupported("EXR", "subsampled channels")
-    types = {channels[name].type.v for name in names}
-    if Imath.PixelType.UINT in types and len(types) > 1:
-        raise unsupported("EXR", f"both integers and floats in {', '.join(names)}")
+    type = _common_type({name: channels[name] for name in names})
     # There is no luminance of integers.
-    format = FORMATS.get(f"{order}_{_TYPES[max(types)]}", FORMATS["r_uint32"])
+    format = FORMATS.get(f"{order}_{type.name}", FORMATS["r_uint32"])
     layers = len(names) // format.components
 
     def decode() -> list[NDArray[Any]]:
-        distinct = sorted(set(names))
-        with _as_damage():
-            read = file.channels(distinct, Imath.PixelType(max(types)))
-        planes = [np.frombuffer(read[distinct.index(name)], format.type.dtype) for name in names]
+        read = _decoded(data, sorted(set(names)))
+        planes = [np.frombuffer(read[name], channels[name].type.dtype) for name in names]
+        planes = [plane.astype(type.dtype, copy=False) for plane in planes]
         return planes if format.components == 1 else [np.stack(planes, axis=-1)]
 
     is_light = is_color and format.is_float
-    tile = header.get("tiles")
-    # A chunk is unpacked with all its channels: a tile, or up to 256 rows.
-    chunk = tile.xSize * tile.ySize if tile else width * min(height, 256)
     shape = FileShape(
         format=format,
         geometry=flat_geometry(layers),
         extent=(width, height, layers),
         transfer=Transfer.LINEAR if is_light else Transfer.DATA,
         alpha=Alpha.PREMULTIPLIED if is_light else Alpha.DATA,
-        unpacked_bytes=chunk * sum(_size(channel) for channel in channels.values()),
+        unpacked_bytes=chunk[0] * chunk[1] * sum(it.type.size for it in channels.values()),
     )
     return Opened(shape, decode)
 
 
-def _size(channel: Imath.Channel) -> int:
-    return 2 if channel.type.v == Imath.PixelType.HALF else 4
+def _attributes(data: bytes) -> dict[bytes, memoryview]:
+    """The library's own reading of a header fails on any comment that is not UTF-8."""
+    attributes, at = {}, 8
+    while (name_end := data.index(0, at)) > at:
+        value_at = data.index(0, name_end + 1) + 5
+        size = int.from_bytes(data[value_at - 4 : value_at], "little")
+        if (name := data[at:name_end]) in attributes and name in _NEEDED:
+            raise damaged("EXR", f"its header has {name.decode()} twice")
+        attributes[name] = span("EXR", data, value_at, size, "its header")
+        at = value_at + size
+    return attributes
+
+
+def _channels(listing: bytes) -> dict[str, _Channel]:
+    channels, at = {}, 0
+    while (name_end := listing.index(0, at)) > at:
+        type, *sampling = _CHANNEL.unpack_from(listing, name_end + 1)
+        channels[listing[at:name_end].decode()] = _Channel(_TYPES[type], sampling != [1, 1])
+        at = name_end + 1 + _CHANNEL.size
+    return channels
+
+
+def _common_type(channels: dict[str, _Channel]) -> ComponentType:
+    if any(channel.is_subsampled for channel in channels.values()):
+        raise unsupported("EXR", "subsampled channels")
+    types = {channel.type for channel in channels.values()}
+    if len({type.number for type in types}) > 1:
+        raise unsupported("EXR", f"both integers and floats in {', '.join(channels)}")
+    return max(types, key=lambda type: type.size)
 
 
 def _chosen(names: list[str]) -> tuple[str, list[str], bool]:
@@ -91,9 +117,9 @@ def _chosen(names: list[str]) -> tuple[str, list[str], bool]:
     return "rgba"[: len(names)] if len(names) <= 4 else "r", names, False
 
 
-@contextmanager
-def _as_damage() -> Iterator[None]:
+def _decoded(data: bytes, names: list[str]) -> dict[str, bytes]:
     try:
-        yield
-    except (OSError, ValueError, TypeError, OpenEXR.error) as error:
+        # Unlike OpenEXR.File, this leaves the other channels and parts alone.
+        return dict(zip(names, OpenEXR.InputFile(io.BytesIO(data)).channels(names), strict=True))
+    except (OSError, ValueError, TypeError) as error:
         raise damaged("EXR", str(error).replace("'<Python Stream>'", "it")) from error

@@ -10,11 +10,12 @@ from typing import NamedTuple
 
 import pyvips
 
-from blitd.files.source import damaged
+from blitd.files.source import damaged, unsupported
 from blitd.files.vips import take_messages
 
 _APP0, _SCAN, _END = 0xE0, 0xDA, b"\xff\xd9"
 _SEQUENTIAL_FRAMES = (0xC0, 0xC1)
+_FRAMES, _LOSSLESS_FRAME = (*_SEQUENTIAL_FRAMES, 0xC2), 0xC3
 _MARKER = re.compile(rb"\xff[^\x00\x01\xd0-\xd8\xff]")
 _STRAY_BYTES = 16
 """Encoders leave up to so many bytes after a scan's data. More mean that decoding lost step."""
@@ -77,6 +78,10 @@ def _mend_header(data: bytearray) -> int | None:
         at = found.end() + int.from_bytes(data[found.end() : body])
         if not body <= at <= len(data):
             break
+        if marker in _FRAMES and data.startswith(b"\x0c", body):
+            raise unsupported("JPEG", "12-bit samples")
+        if marker == _LOSSLESS_FRAME:
+            raise unsupported("JPEG", "lossless coding")
         is_sequential |= marker in _SEQUENTIAL_FRAMES
         if marker == _APP0 and data.startswith(b"JFIF\0", body, at - 1):
             data[body + 5] = 1

@@ -1,12 +1,13 @@
 """One page of a TIFF: how its samples are stored."""
 
+import re
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from blitd.files.source import damaged, span
-from blitd.files.tiff.tags import Photometric, Tag, Tags
+from blitd.files.tiff.tags import UNCOMPRESSED, Photometric, Tag, Tags
 
 _REDUCED_OR_MASK = 0b101
 
@@ -16,7 +17,7 @@ class Page:
         self.data, self.tags = data, tags
         self.width, self.height = self.value(Tag.WIDTH, 0), self.value(Tag.HEIGHT, 0)
         self.samples, self.bits = self.value(Tag.SAMPLES, 1), self.value(Tag.BITS, 1)
-        self.compression = self.value(Tag.COMPRESSION, 1)
+        self.compression = self.value(Tag.COMPRESSION, UNCOMPRESSED)
         guess = Photometric.RGB if self.samples in (3, 4) else Photometric.MIN_IS_BLACK
         self.photometric = self.value(Tag.PHOTOMETRIC, guess)
         self.sample_format = self.value(Tag.SAMPLE_FORMAT, 1)
@@ -59,6 +60,19 @@ class Page:
         sizes = self.width, self.height, self.samples, self.bits
         if not all((*sizes, self.chunk_width, self.chunk_height)):
             raise damaged("TIFF", "a page, a tile or a texel has a size of 0")
+
+    def stack(self) -> list["Page"]:
+        """ImageJ may describe only the first page of a stack, after which the others follow."""
+        description = self.tags.get(Tag.DESCRIPTION, np.zeros(0))[:200].tobytes()
+        count = re.match(rb"ImageJ=.*\nimages=([1-9]\d{0,4})\n", description)
+        if not count or self.compression != UNCOMPRESSED or self.is_tiled:
+            return [self]
+        self.check()
+        offsets, sizes = self.chunks()
+        if len(offsets) > 1:
+            return [self]
+        moved = (offsets + index * sizes for index in range(int(count[1])))
+        return [Page(self.data, {**self.tags, Tag.STRIP_OFFSETS: it}) for it in moved]
 
     def chunks(self) -> tuple[NDArray[Any], NDArray[Any]]:
         """Each chunk's offset and bytes, all inside the file."""

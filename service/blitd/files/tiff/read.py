@@ -92,6 +92,8 @@ def _image_pages(data: bytes) -> list[Page]:
     full = [page for page in pages if not page.is_auxiliary]
     if data[8:10] == b"CR" or (not full and Tag.SUBDIRECTORIES in pages[0].tags):
         raise unsupported("TIFF", "a camera's raw data")
+    if len(pages) == 1:
+        return pages[0].stack()
     kind = max(full or pages, key=lambda page: page.width * page.height).kind
     return [page for page in full or pages if page.kind == kind]
 

@@ -19,6 +19,7 @@ from blitd.files.tiff.page import Page
 from blitd.files.tiff.tags import (
     BIG,
     SAMPLE_FORMATS,
+    UNCOMPRESSED,
     Photometric,
     Tag,
     Tags,
@@ -30,10 +31,11 @@ from blitd.files.tiff.tags import (
 )
 from blitd.files.vips import load
 
-_UNCOMPRESSED, _LZW, _PACKBITS = 1, 5, 32773
+_LZW, _JPEG, _PACKBITS = 5, 7, 32773
+_FAXES, _WEBP = (2, 3, 4), 50001
 _INFLATED = {8: "zlib", 32946: "zlib", 34925: "lzma", 50000: "zstd", 34926: "zstd"}
-_OF_BYTES = (_UNCOMPRESSED, _LZW, _PACKBITS, *_INFLATED)
-_OF_PICTURES = (_UNCOMPRESSED, _LZW, _PACKBITS, 2, 3, 4, 7, 8, 32946, 50001)
+_OF_BYTES = (UNCOMPRESSED, _LZW, _PACKBITS, *_INFLATED)
+_OF_PICTURES = (UNCOMPRESSED, _LZW, _PACKBITS, *_FAXES, _JPEG, 8, 32946, _WEBP)
 _COMPRESSION_NAMES = {
     6: "old-style JPEG",
     **dict.fromkeys((33003, 33005, 34712), "JPEG 2000"),
@@ -47,7 +49,16 @@ _PHOTOMETRIC_NAMES = {
 }
 _DTYPES = ("u1", "u2", "u4", "u8", "i1", "i2", "i4", "i8", "f2", "f4", "f8")
 _HORIZONTAL, _FLOATING = 2, 3
-_NOT_FOR_LIBVIPS = (Tag.SUBFILE_TYPE, Tag.ORIENTATION, Tag.SUBDIRECTORIES, Tag.PROFILE)
+_LOWEST_BIT_FIRST = 2
+_REVERSED_BITS = bytes(int(f"{byte:08b}"[::-1], 2) for byte in range(256))
+_NOT_FOR_LIBVIPS = (
+    Tag.SUBFILE_TYPE,
+    Tag.DESCRIPTION,
+    Tag.ORIENTATION,
+    Tag.SUBDIRECTORIES,
+    Tag.DEPTH,
+    Tag.PROFILE,
+)
 
 
 def is_picture(page: Page) -> bool:
@@ -55,7 +66,6 @@ def is_picture(page: Page) -> bool:
         page.bits < 8
         or page.photometric in (Photometric.PALETTE, Photometric.YCBCR)
         or page.compression not in _OF_BYTES
-        or page.value(Tag.FILL_ORDER, 1) == 2
     )
 
 
@@ -68,6 +78,8 @@ def sample_type(page: Page) -> str:
     if page.compression not in (_OF_PICTURES if is_picture(page) else _OF_BYTES):
         name = _COMPRESSION_NAMES.get(page.compression, f"number {page.compression}")
         raise unsupported("TIFF", f"{page.bits}-bit samples in the compression {name}")
+    if page.value(Tag.DEPTH, 1) > 1:
+        raise unsupported("TIFF", "a volume in one page (ImageDepth)")
     if (predictor := page.value(Tag.PREDICTOR, 1)) > _FLOATING:
         raise unsupported("TIFF", f"predictor {predictor}")
     letter = SAMPLE_FORMATS.get(page.sample_format, "?")
@@ -94,7 +106,8 @@ def read_samples(page: Page) -> NDArray[Any]:
     dtype = np.dtype(sample_type(page))
     if is_picture(page):
         picture = open_as_picture(page)
-        return np.reshape(picture.numpy(), (picture.height, picture.width, picture.bands))
+        texels = np.reshape(picture.numpy(), (picture.height, picture.width, picture.bands))
+        return _in_rgb(page, texels) if _comes_as_ycbcr(page) else texels
     each = page.samples // page.planes
     samples = np.zeros((page.height, page.width, page.planes, each), dtype)
     for index, rows in _chunk_rows(page, page.chunk_width * each * dtype.itemsize):
@@ -106,6 +119,28 @@ def read_samples(page: Page) -> NDArray[Any]:
     if page.photometric == Photometric.MIN_IS_WHITE and dtype.kind == "u":
         texels[..., 0] = ~texels[..., 0]
     return texels
+
+
+def _comes_as_ycbcr(page: Page) -> bool:
+    """libvips converts YCbCr only if it is subsampled or in JPEG."""
+    is_whole = list(page.tags.get(Tag.SUBSAMPLING, ())) == [1, 1]
+    return page.photometric == Photometric.YCBCR and is_whole and page.compression != _JPEG
+
+
+def _in_rgb(page: Page, texels: NDArray[Any]) -> NDArray[Any]:
+    weights = page.tags.get(Tag.LUMA_WEIGHTS, np.array([0.299, 0.587, 0.114]))
+    bounds = page.tags.get(Tag.BLACK_AND_WHITE, np.array([0, 255, 128, 255, 128, 255]))
+    black, white = bounds[::2].astype(float), bounds[1::2]
+    if (len(weights), len(bounds)) != (3, 6) or not weights[1] or (white == black).any():
+        raise damaged("TIFF", "its tags for YCbCr make no colours")
+    red, green, blue = weights.astype(float)
+    to_red, to_blue = 2 - 2 * red, 2 - 2 * blue
+    to_green = [1, -blue * to_blue / green, -red * to_red / green]
+    matrix = np.array([[1, 0, to_red], to_green, [1, to_blue, 0]]) * [255, 127, 127]
+    result = texels.copy()
+    for row in result:
+        row[:, :3] = np.rint((row[:, :3] - black) / (white - black) @ matrix.T).clip(0, 255)
+    return result
 
 
 def _chunk_rows(page: Page, row_bytes: int) -> Iterator[tuple[int, NDArray[np.uint8]]]:
@@ -126,6 +161,7 @@ def _chunk_rows(page: Page, row_bytes: int) -> Iterator[tuple[int, NDArray[np.ui
 def _unpacked(
     page: Page, offsets: NDArray[Any], sizes: NDArray[Any], rows: int, row_bytes: int
 ) -> Iterator[Any]:
+    fill_order = page.value(Tag.FILL_ORDER, 1)
     if page.compression in (_LZW, _PACKBITS):
         # Whatever the chunks are, they unpack as the strips of one grey picture.
         tags = {
@@ -134,6 +170,7 @@ def _unpacked(
             Tag.BITS: shorts(8),
             Tag.COMPRESSION: shorts(page.compression),
             Tag.PHOTOMETRIC: shorts(Photometric.MIN_IS_BLACK),
+            Tag.FILL_ORDER: shorts(fill_order),
             Tag.ROWS_PER_STRIP: longs(rows),
         }
         strips = _load_alone(page.data, tags, offsets, sizes).write_to_memory()
@@ -142,6 +179,8 @@ def _unpacked(
     needed = rows * row_bytes
     for offset, size in zip(offsets, sizes, strict=True):
         chunk = memoryview(page.data)[offset : offset + size]
+        if fill_order == _LOWEST_BIT_FIRST:
+            chunk = memoryview(bytes(chunk).translate(_REVERSED_BITS))
         if method := _INFLATED.get(page.compression):
             # The last strip may be filled up to the height of the others.
             yield inflate("TIFF", method, chunk, needed, page.chunk_height * row_bytes)
@@ -153,7 +192,7 @@ def _unpacked(
 
 def _numbers(page: Page, rows: NDArray[np.uint8], dtype: np.dtype[Any], each: int) -> NDArray[Any]:
     """Undo the predictor, which only the general compressions have."""
-    has_predictor = page.compression not in (_UNCOMPRESSED, _PACKBITS)
+    has_predictor = page.compression not in (UNCOMPRESSED, _PACKBITS)
     predictor = page.value(Tag.PREDICTOR, 1) if has_predictor else 1
     height, size = len(rows), dtype.itemsize
     if predictor == _FLOATING:

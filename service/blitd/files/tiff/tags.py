@@ -23,6 +23,7 @@ class Tag(IntEnum):
     COMPRESSION = 259
     PHOTOMETRIC = 262
     FILL_ORDER = 266
+    DESCRIPTION = 270
     STRIP_OFFSETS = 273
     ORIENTATION = 274
     SAMPLES = 277
@@ -40,7 +41,10 @@ class Tag(IntEnum):
     EXTRA_SAMPLES = 338
     SAMPLE_FORMAT = 339
     JPEG_TABLES = 347
+    LUMA_WEIGHTS = 529
     SUBSAMPLING = 530
+    BLACK_AND_WHITE = 532
+    DEPTH = 32997
     PROFILE = 34675
 
 
@@ -54,14 +58,17 @@ class Photometric(IntEnum):
 
 
 UNSPECIFIED, ASSOCIATED_ALPHA, STRAIGHT_ALPHA = range(3)
+UNCOMPRESSED = 1
 SAMPLE_FORMATS = {1: "u", 2: "i", 3: "f"}
 
 Tags = Mapping[Tag, NDArray[Any]]
 
 _KNOWN = {tag.value: tag for tag in Tag}
-_SIZES = {1: 1, 3: 2, 4: 4, 6: 1, 7: 1, 8: 2, 9: 4, 13: 4, 16: 8, 18: 8}
-"""Of the integer types. Signed ones are read as unsigned, as no known tag is negative."""
-_WRITTEN_TYPES = {1: 7, 2: 3, 4: 4, 8: 16}
+_SIZES = {1: 1, 2: 1, 3: 2, 4: 4, 5: 8, 6: 1, 7: 1, 8: 2, 9: 4, 13: 4, 16: 8, 18: 8}
+"""By type. Signed ones are read as unsigned, as no known tag is negative."""
+_FRACTION = 5
+_FRACTION_TAGS = (Tag.LUMA_WEIGHTS, Tag.BLACK_AND_WHITE)
+_WRITTEN_TYPES = {"u1": 7, "u2": 3, "u4": 4, "u8": 16, "i8": 16, "f8": 12}
 
 
 class Form(NamedTuple):
@@ -101,7 +108,11 @@ def read_directories(data: bytes) -> Iterator[Tags]:
             if (tag := _KNOWN.get(code)) and type in _SIZES and length:
                 if (size := length * _SIZES[type]) > word.size:
                     field = span("TIFF", data, word.unpack(field)[0], size, f"tag {code}")
-                tags[tag] = np.frombuffer(field, f"{order}u{_SIZES[type]}", length)
+                if type != _FRACTION:
+                    tags[tag] = np.frombuffer(field, f"{order}u{_SIZES[type]}", length)
+                elif tag in _FRACTION_TAGS:
+                    pairs = np.frombuffer(field, f"{order}u4")[:12]
+                    tags[tag] = pairs[::2] / np.maximum(pairs[1::2], 1)
         yield tags
         at = number(word, at + count.size + len(entries))
 
@@ -126,10 +137,10 @@ def directory(form: Form, tags: Tags, offset: int, following: int = 0) -> bytes:
     entries, values = struct.pack(f"<{form.tally}", len(tags)), b""
     values_at = offset + len(entries) + len(tags) * entry.size + word.size
     for tag, array in sorted(tags.items()):
-        field = array.astype(f"<u{array.itemsize}").tobytes()
+        field = array.astype(array.dtype.newbyteorder("<")).tobytes()
         if len(field) > word.size:
             padded = field + bytes(len(field) % 2)
             field, values = word.pack(values_at + len(values)), values + padded
-        entries += entry.pack(tag, _WRITTEN_TYPES[array.itemsize], len(array), field)
+        entries += entry.pack(tag, _WRITTEN_TYPES[array.dtype.str[1:]], len(array), field)
     whole = entries + word.pack(following) + values
     return whole + bytes(-len(whole) % 16)
