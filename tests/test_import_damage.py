@@ -72,6 +72,12 @@ def test_stray_bytes_before_a_restart_marker(api, photo):
     assert_array_equal(api.array(image["id"]), Image.open(io.BytesIO(file)))
 
 
+def test_a_padded_progressive_jpeg(api, photo):
+    file = as_file(photo, "JPEG", progressive=True)
+    image = api.imported(file[:-2] + bytes(999) + file[-2:])
+    assert_array_equal(api.array(image["id"]), Image.open(io.BytesIO(file)))
+
+
 def test_a_rare_kind_of_jpeg_is_not_called_damaged(api):
     deep = imagecodecs.jpeg8_encode(np.ones((8, 8), np.uint16), bitspersample=12)
     refused(api.try_import(bytes(deep)), 415, "unsupported_file", None, "12-bit")

@@ -229,6 +229,17 @@ def test_damage_is_refused(api, rng, compression):
         refused(api.try_import(holed), 422, "invalid_file", None, "TIFF")
 
 
+@pytest.mark.parametrize("compression", ["jpeg", "lzw", "packbits", "zlib"])
+def test_a_last_strip_may_be_as_high_as_the_others(api, rng, compression):
+    file = io.BytesIO(
+        as_tiff(noise(rng, "u1", 32, 32, 3), compression=compression, rowsperstrip=16)
+    )
+    with tifffile.TiffFile(file) as tiff:
+        whole = tiff.asarray()
+        tiff.pages[0].tags["ImageLength"].overwrite(29)
+    assert_array_equal(texels(api, file.getvalue()), whole[:29])
+
+
 def test_lying_directories(api):
     def changed(**tags):
         file = io.BytesIO(as_tiff(np.ones((16, 16), "u1"), tile=(16, 16), compression="zlib"))
@@ -240,5 +251,6 @@ def test_lying_directories(api):
     refused(changed(TileWidth=2**20, TileLength=2**20), 413, "too_large", None, "max_decoded_bytes")
     refused(changed(ImageWidth=2**16, ImageLength=2**16), 413, "too_large", None, "max_pixels")
     refused(changed(ImageWidth=99), 422, "invalid_file", None, "7 strips or tiles")
+    refused(changed(TileOffsets=0), 422, "invalid_file", None, "no place")
     refused(changed(TileWidth=0), 422, "invalid_file", None, "size of 0")
     refused(api.try_import(b"II*\0\x08\0\0\0\0\0\x08\0\0\0"), 422, "invalid_file", None, "circle")

@@ -10,7 +10,7 @@ from blitd.model.output import Output
 pyvips.cache_set_max(0)
 
 
-def encode(pixels: bytearray, output: Output, descriptor: int) -> None:
+def encode(pixels: bytes | bytearray, output: Output, descriptor: int) -> None:
     """The file goes to a descriptor, since a library's own buffer would have to be copied."""
     if output.container is Container.EXR:
         _write_exr(pixels, output, descriptor)
@@ -18,7 +18,7 @@ def encode(pixels: bytearray, output: Output, descriptor: int) -> None:
         _write_picture(pixels, output, pyvips.Target.new_to_descriptor(descriptor))
 
 
-def _write_picture(pixels: bytearray, output: Output, target: pyvips.Target) -> None:
+def _write_picture(pixels: bytes | bytearray, output: Output, target: pyvips.Target) -> None:
     height, width, bands = output.shape
     is_deep = output.dtype.endswith("2")
     spaces = ("grey16", "rgb16") if is_deep else ("b-w", "srgb")
@@ -39,7 +39,7 @@ def _write_picture(pixels: bytearray, output: Output, target: pyvips.Target) -> 
         picture.webpsave_target(target, keep="none", Q=output.quality)
 
 
-def _write_exr(pixels: bytearray, output: Output, descriptor: int) -> None:
+def _write_exr(pixels: bytes | bytearray, output: Output, descriptor: int) -> None:
     assert output.image is not None
     names = output.image.format.order.stores.upper()
     [texels] = np.frombuffer(pixels, output.dtype).reshape(output.shape)

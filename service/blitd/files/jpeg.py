@@ -35,8 +35,8 @@ class Jpeg:
         self.source.on_read(self._reader.read)
 
     def check_decoding(self) -> None:
-        for warning in _DAMAGE.finditer(take_messages()):
-            if warning[1] is None or int(warning[1]) > _STRAY_BYTES:
+        for warning in filter(None, map(_DAMAGE.search, take_messages())):
+            if warning[1] is None or not self._is_padding(int(warning[1])):
                 raise damaged("JPEG", warning[0])
         if self._ends is None:
             return
@@ -44,6 +44,9 @@ class Jpeg:
             raise damaged("JPEG", "its data goes on after the picture is full")
         if self._ends.in_padding < self._reader.position <= self._ends.before_marker:
             raise damaged("JPEG", "zeros stand for the last part of the picture")
+
+    def _is_padding(self, count: int) -> bool:
+        return count <= _STRAY_BYTES or bytes(count) + _END in self._reader.data
 
 
 class _Ends(NamedTuple):

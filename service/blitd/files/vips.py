@@ -1,6 +1,7 @@
 """The way into libvips. Only the loaders named here ever see a client's bytes."""
 
 import logging
+from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -16,13 +17,21 @@ _LOADERS: dict[str, tuple[str, dict[str, Any]]] = {
     "WebP": ("webpload_buffer", {"fail_on": "error", "n": -1}),
     "AVIF": ("heifload_buffer", {"fail_on": "error"}),
     "GIF": ("gifload_buffer", {"fail_on": "warning", "n": -1}),
-    # It is given one page with no tag to warn of, and whose size blitd's own limits bound.
-    "TIFF": ("tiffload_buffer", {"fail_on": "warning", "unlimited": True}),
+    # tiff/pictures.py judges the warnings too, and blitd's own limits bound the size.
+    "TIFF": ("tiffload_buffer", {"fail_on": "error", "unlimited": True}),
 }
 
+_warnings: deque[str] = deque(maxlen=100)
+
+
+def _keep(record: logging.LogRecord) -> bool:
+    """What is wrong with a client's file belongs in the answer, not in the operator's log."""
+    _warnings.append(record.getMessage().removeprefix("VIPS: "))
+    return False
+
+
 pyvips.cache_set_max(0)
-# What is wrong with a client's file belongs in the answer, not in the operator's log.
-logging.getLogger("pyvips").setLevel(logging.CRITICAL)
+logging.getLogger("pyvips").addFilter(_keep)
 
 
 def load(kind: str, file: bytes | pyvips.Source) -> pyvips.Image:
@@ -31,9 +40,11 @@ def load(kind: str, file: bytes | pyvips.Source) -> pyvips.Image:
     return getattr(pyvips.Image, loader)(file, memory=True, **arguments)
 
 
-def take_messages() -> str:
-    """libvips keeps its libraries' complaints, also the harmless ones, until they are read."""
-    return str(pyvips.Error("").detail)
+def take_messages() -> list[str]:
+    """What libvips and its libraries have complained of, harmless or not, since the last call."""
+    messages = [*pyvips.Error("").detail.splitlines(), *_warnings]
+    _warnings.clear()
+    return messages
 
 
 @contextmanager

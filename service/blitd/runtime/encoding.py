@@ -8,6 +8,7 @@ from typing import BinaryIO, NamedTuple
 
 from blitd.files.encode import encode
 from blitd.model.output import Output
+from blitd.model.regions import PIECE_BYTES
 
 _CHUNK_BYTES = 1 << 20
 
@@ -20,17 +21,25 @@ class Encoded(NamedTuple):
 
 async def encoded(pieces: AsyncIterator[bytes], output: Output) -> Encoded:
     """The pixels are held once until they are encoded, and the file once until it is sent."""
-    pixels, filled = bytearray(output.size), 0
-    async for piece in pieces:
-        pixels[filled : filled + len(piece)] = piece
-        filled += len(piece)
+    pixels = await _gathered(pieces, output.size)
     started = time.perf_counter()
     file = await to_thread(_in_memory, pixels, output)
     milliseconds = (time.perf_counter() - started) * 1000
     return Encoded(file.seek(0, os.SEEK_END), _chunks(file), milliseconds)
 
 
-def _in_memory(pixels: bytearray, output: Output) -> BinaryIO:
+async def _gathered(pieces: AsyncIterator[bytes], size: int) -> bytes | bytearray:
+    if size <= PIECE_BYTES:
+        # Joining a single piece copies nothing.
+        return b"".join([piece async for piece in pieces])
+    pixels, filled = bytearray(size), 0
+    async for piece in pieces:
+        pixels[filled : filled + len(piece)] = piece
+        filled += len(piece)
+    return pixels
+
+
+def _in_memory(pixels: bytes | bytearray, output: Output) -> BinaryIO:
     file = os.fdopen(os.memfd_create("encoded"), "rb", buffering=0)
     encode(pixels, output, file.fileno())
     return file

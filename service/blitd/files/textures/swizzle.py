@@ -13,9 +13,8 @@ IDENTITY = "rgba"
 def reading(format: Format, swizzle: str = IDENTITY) -> str:
     """What red, green, blue and alpha come from: a component's letter in `wxyz`, 0 or 1."""
     channels = swizzle.translate(str.maketrans(IDENTITY, format.order.reads))
-    return channels.translate(
-        str.maketrans(format.order.stores, "wxyz"[: len(format.order.stores)])
-    )
+    stores = format.order.stores
+    return channels.translate(str.maketrans(stores, "wxyz"[: len(stores)]))
 
 
 def swizzle_between(stored: Format, meant: Format) -> str:

@@ -80,11 +80,13 @@ class Page:
         count, none = planes * down * across, np.zeros(0)
         offsets = self.tags.get(Tag.TILE_OFFSETS, self.tags.get(Tag.STRIP_OFFSETS, none))[:count]
         sizes = self.tags.get(Tag.TILE_BYTES, self.tags.get(Tag.STRIP_BYTES, none))[:count]
-        if count == len(offsets) == 1 and not sizes.any():
+        if count == len(offsets) == 1 and offsets.any() and not sizes.any():
             # Simple writers leave out the size of a single strip.
             sizes = np.array([max(1, len(self.data) - int(offsets[0]))])
         if (listed := min(len(offsets), len(sizes))) < count:
             raise damaged("TIFF", f"a page has {count} strips or tiles, and lists {listed}")
+        if ((offsets == 0) != (sizes == 0)).any():
+            raise damaged("TIFF", "a strip or tile has no place or no size")
         last = np.argmax(offsets.astype(float) + sizes)
         span("TIFF", self.data, int(offsets[last]), int(sizes[last]), "a page's pixels")
         return offsets.astype(int), sizes.astype(int)

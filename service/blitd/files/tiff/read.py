@@ -26,6 +26,7 @@ from blitd.model.formats import FORMATS
 from blitd.model.requests.images import ImportOptions
 from blitd.model.texture_codes import srgb_twin
 
+_CANON_RAW = b"II*\0\x10\0\0\0CR\x02\0"
 _ALPHAS = {ASSOCIATED_ALPHA: Alpha.PREMULTIPLIED, STRAIGHT_ALPHA: Alpha.STRAIGHT}
 _COLOR_SAMPLES = {
     Photometric.RGB: 3,
@@ -90,7 +91,7 @@ def _image_pages(data: bytes) -> list[Page]:
     if not pages:
         raise damaged("TIFF", "it has no page")
     full = [page for page in pages if not page.is_auxiliary]
-    if data[8:10] == b"CR" or (not full and Tag.SUBDIRECTORIES in pages[0].tags):
+    if data.startswith(_CANON_RAW) or (not full and Tag.SUBDIRECTORIES in pages[0].tags):
         raise unsupported("TIFF", "a camera's raw data")
     if len(pages) == 1:
         return pages[0].stack()

@@ -10,32 +10,27 @@ from itertools import groupby
 from typing import Any
 
 import numpy as np
-import pyvips
 from numpy.typing import NDArray
 
 from blitd.files.inflate import inflate
 from blitd.files.source import damaged, unsupported
 from blitd.files.tiff.page import Page
+from blitd.files.tiff.pictures import JPEG, decode_alone, read_picture
 from blitd.files.tiff.tags import (
-    BIG,
     SAMPLE_FORMATS,
     UNCOMPRESSED,
     Photometric,
     Tag,
-    Tags,
     byte_order,
-    directory,
-    file_head,
     longs,
     shorts,
 )
-from blitd.files.vips import load
 
-_LZW, _JPEG, _PACKBITS = 5, 7, 32773
+_LZW, _PACKBITS = 5, 32773
 _FAXES, _WEBP = (2, 3, 4), 50001
 _INFLATED = {8: "zlib", 32946: "zlib", 34925: "lzma", 50000: "zstd", 34926: "zstd"}
 _OF_BYTES = (UNCOMPRESSED, _LZW, _PACKBITS, *_INFLATED)
-_OF_PICTURES = (UNCOMPRESSED, _LZW, _PACKBITS, *_FAXES, _JPEG, 8, 32946, _WEBP)
+_OF_PICTURES = (UNCOMPRESSED, _LZW, _PACKBITS, *_FAXES, JPEG, 8, 32946, _WEBP)
 _COMPRESSION_NAMES = {
     6: "old-style JPEG",
     **dict.fromkeys((33003, 33005, 34712), "JPEG 2000"),
@@ -51,14 +46,6 @@ _DTYPES = ("u1", "u2", "u4", "u8", "i1", "i2", "i4", "i8", "f2", "f4", "f8")
 _HORIZONTAL, _FLOATING = 2, 3
 _LOWEST_BIT_FIRST = 2
 _REVERSED_BITS = bytes(int(f"{byte:08b}"[::-1], 2) for byte in range(256))
-_NOT_FOR_LIBVIPS = (
-    Tag.SUBFILE_TYPE,
-    Tag.DESCRIPTION,
-    Tag.ORIENTATION,
-    Tag.SUBDIRECTORIES,
-    Tag.DEPTH,
-    Tag.PROFILE,
-)
 
 
 def is_picture(page: Page) -> bool:
@@ -87,27 +74,16 @@ def sample_type(page: Page) -> str:
     is_mixed = len(set(page.tags.get(Tag.BITS, ()))) > 1
     if is_mixed or dtype not in (("u1",) if is_picture(page) else _DTYPES):
         number = {"u": "unsigned", "i": "signed", "f": "float", "?": "complex or untyped"}[letter]
-        raise unsupported(
-            "TIFF", f"{'unequal' if is_mixed else f'{page.bits}-bit'} {number} samples"
-        )
+        size = "unequal" if is_mixed else f"{page.bits}-bit"
+        raise unsupported("TIFF", f"{size} {number} samples")
     return dtype
-
-
-def open_as_picture(page: Page) -> pyvips.Image:
-    tags = {tag: value for tag, value in page.tags.items() if tag not in _NOT_FOR_LIBVIPS}
-    tags[Tag.PHOTOMETRIC] = shorts(page.photometric)
-    if Tag.EXTRA_SAMPLES in tags:
-        tags[Tag.EXTRA_SAMPLES] = np.zeros(len(tags[Tag.EXTRA_SAMPLES]), "u2")
-    return _load_alone(page.data, tags, *page.chunks())
 
 
 def read_samples(page: Page) -> NDArray[Any]:
     """Shaped height, width, samples, with 0 for black."""
     dtype = np.dtype(sample_type(page))
     if is_picture(page):
-        picture = open_as_picture(page)
-        texels = np.reshape(picture.numpy(), (picture.height, picture.width, picture.bands))
-        return _in_rgb(page, texels) if _comes_as_ycbcr(page) else texels
+        return read_picture(page)
     each = page.samples // page.planes
     samples = np.zeros((page.height, page.width, page.planes, each), dtype)
     for index, rows in _chunk_rows(page, page.chunk_width * each * dtype.itemsize):
@@ -119,28 +95,6 @@ def read_samples(page: Page) -> NDArray[Any]:
     if page.photometric == Photometric.MIN_IS_WHITE and dtype.kind == "u":
         texels[..., 0] = ~texels[..., 0]
     return texels
-
-
-def _comes_as_ycbcr(page: Page) -> bool:
-    """libvips converts YCbCr only if it is subsampled or in JPEG."""
-    is_whole = list(page.tags.get(Tag.SUBSAMPLING, ())) == [1, 1]
-    return page.photometric == Photometric.YCBCR and is_whole and page.compression != _JPEG
-
-
-def _in_rgb(page: Page, texels: NDArray[Any]) -> NDArray[Any]:
-    weights = page.tags.get(Tag.LUMA_WEIGHTS, np.array([0.299, 0.587, 0.114]))
-    bounds = page.tags.get(Tag.BLACK_AND_WHITE, np.array([0, 255, 128, 255, 128, 255]))
-    black, white = bounds[::2].astype(float), bounds[1::2]
-    if (len(weights), len(bounds)) != (3, 6) or not weights[1] or (white == black).any():
-        raise damaged("TIFF", "its tags for YCbCr make no colours")
-    red, green, blue = weights.astype(float)
-    to_red, to_blue = 2 - 2 * red, 2 - 2 * blue
-    to_green = [1, -blue * to_blue / green, -red * to_red / green]
-    matrix = np.array([[1, 0, to_red], to_green, [1, to_blue, 0]]) * [255, 127, 127]
-    result = texels.copy()
-    for row in result:
-        row[:, :3] = np.rint((row[:, :3] - black) / (white - black) @ matrix.T).clip(0, 255)
-    return result
 
 
 def _chunk_rows(page: Page, row_bytes: int) -> Iterator[tuple[int, NDArray[np.uint8]]]:
@@ -173,8 +127,7 @@ def _unpacked(
             Tag.FILL_ORDER: shorts(fill_order),
             Tag.ROWS_PER_STRIP: longs(rows),
         }
-        strips = _load_alone(page.data, tags, offsets, sizes).write_to_memory()
-        yield from np.frombuffer(strips, np.uint8).reshape(len(offsets), -1)
+        yield from decode_alone(page.data, tags, offsets, sizes).reshape(len(offsets), -1)
         return
     needed = rows * row_bytes
     for offset, size in zip(offsets, sizes, strict=True):
@@ -203,16 +156,3 @@ def _numbers(page: Page, rows: NDArray[np.uint8], dtype: np.dtype[Any], each: in
         words = rows.view(f"{byte_order(page.data)}u{size}")
     words = words.reshape(height, -1, each).astype(f"u{size}", copy=False)
     return (words.cumsum(1, words.dtype) if predictor == _HORIZONTAL else words).view(dtype)
-
-
-def _load_alone(
-    data: bytes, tags: Tags, offsets: NDArray[Any], sizes: NDArray[Any]
-) -> pyvips.Image:
-    """Make a TIFF of only these tags and chunks."""
-    start, end = int(offsets.min()), int((offsets + sizes).max())
-    places = (Tag.STRIP_OFFSETS, Tag.STRIP_BYTES, Tag.TILE_OFFSETS, Tag.TILE_BYTES)
-    offsets_tag, sizes_tag = places[2:] if Tag.TILE_WIDTH in tags else places[:2]
-    head = file_head(BIG, at := 16 + end - start)
-    tags = {tag: value for tag, value in tags.items() if tag not in places}
-    tags |= {offsets_tag: offsets - start + len(head), sizes_tag: sizes}
-    return load("TIFF", b"".join((head, memoryview(data)[start:end], directory(BIG, tags, at))))
