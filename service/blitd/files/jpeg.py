@@ -46,7 +46,9 @@ class Jpeg:
             raise damaged("JPEG", "zeros stand for the last part of the picture")
 
     def _is_padding(self, count: int) -> bool:
-        return count <= _STRAY_BYTES or bytes(count) + _END in self._reader.data
+        """Only in a progressive file does the decoder read on to the end marker."""
+        is_at_the_end = self._ends is None and bytes(count) + _END in self._reader.data
+        return count <= _STRAY_BYTES or is_at_the_end
 
 
 class _Ends(NamedTuple):
