@@ -4,25 +4,23 @@ import argparse
 import tempfile
 from pathlib import Path
 
-from benchmarks import durability, kernels, render, sharing, soak, textures
+from benchmarks import durability, kernels, render, sharing, soak, textures, video
 from tests.support.service import Service
 
 BENCHMARKS = {
-    "kernels": kernels,
-    "textures": textures,
-    "durability": durability,
-    "render": render,
-    "sharing": sharing,
-    "soak": soak,
+    module.__name__.removeprefix("benchmarks."): module
+    for module in (kernels, textures, durability, render, video, sharing, soak)
 }
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("--only", nargs="+", choices=BENCHMARKS, default=BENCHMARKS)
 
 for name in parser.parse_args().only:
+    flags = getattr(BENCHMARKS[name], "FLAGS", ())
     with (
         tempfile.TemporaryDirectory() as folder,
-        Service(Path(folder), BLITD_LOG_REQUESTS=False) as service,
+        tempfile.TemporaryFile() as log,
+        Service(Path(folder), *flags, log=log) as service,
     ):
         service.api.defaults = {"durability": "scratch"}
         print(f"\n{name} on {service.api.device()['name']}\n")

@@ -6,8 +6,10 @@ import pytest
 
 from tests.support.client import (
     Client,
+    acquired,
     blit,
     copy,
+    frame,
     mipmaps,
     ok,
     refused,
@@ -104,6 +106,7 @@ def test_every_place_where_a_body_names_a_handle(shared, victim):
         warp(own_texture, victim.image, matrix=matrix),
         warp(own_texture, own, map=victim.image, matrix=[[1, 0], [1, 0]]),
         mipmaps(victim.image),
+        *acquired(victim.frame, blit(frame(victim.frame), own), blit(own, frame(victim.frame))),
     ]
     over = {"id": victim.buffer, "format": "r_unorm8"}
     ok(api.put("/v1/texture-refs/ref", json={}), 201)

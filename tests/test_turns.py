@@ -1,6 +1,7 @@
 """Several tenants on one device. These tests are about order; the benchmark has the times."""
 
 import json
+import select
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -53,17 +54,18 @@ def test_the_pieces_of_a_command_cover_each_texel_once(api, extent):
 
 def test_turns_go_by_time_and_not_by_the_number_of_batches(shared):
     many, one = shared.tenant(), shared.tenant()
-    jobs = [(many, submit_slow(many, ENDLESS // 8)) for _ in range(4)]
-    jobs.append((one, submit_slow(one, ENDLESS // 8)))
+    jobs = [(api, submit_slow(api, ENDLESS // 8)) for api in [many] * 4 + [one]]
 
     def progress():
         shares = [api.job(job, wait=0)["progress"] for api, job in jobs]
         return np.array([sum(shares[:-1]), shares[-1]])
 
-    start = wait_until(lambda: list(now) if (now := progress())[1] else None)
-    gained = wait_until(lambda: list(more) if (more := progress() - start)[1] > 0.2 else None)
-    for api, job in jobs:
-        ok(api.post(f"{url_of(job)}/cancel"))
+    try:
+        start = wait_until(lambda: list(now) if (now := progress())[1] else None)
+        gained = wait_until(lambda: list(more) if (more := progress() - start)[1] > 0.1 else None)
+    finally:
+        for api, job in jobs:
+            ok(api.post(f"{url_of(job)}/cancel"))
     # By batches it would be four to one.
     assert 0.5 < gained[0] / gained[1] < 2
 
@@ -91,8 +93,10 @@ def test_each_tenant_has_its_own_bounded_queues(tmp_path):
             waiting = [threads.submit(api.run) for _ in range(2)]
             wait_until(lambda: other.device()["queued"] == 2)
             refused(api.try_run(), 429, "busy", None, "max_requests")
-            polls = [sent(api, "GET", f"{url_of(job)}?wait=100") for _ in range(2)]
-            wait_until(lambda: "max_open_requests" in api.get("/v1/usage").text)
+            polls = [sent(api, "GET", f"{url_of(job)}?wait=100") for _ in range(3)]
+            [third], _, _ = select.select(polls, [], [], 60)
+            assert third.recv(100).split()[1] == b"429"
+            refused(api.get("/v1/usage"), 429, "busy", None, "max_open_requests")
             assert other.job(other.submit())["state"] == "done"
             for connection in polls:
                 connection.close()

@@ -64,6 +64,14 @@ def is_multipart(request: Request) -> bool:
 class _Parser(MultiPartParser):
     spool_max_size = _SPOOL_BYTES
     is_complete = False
+    _received = 0
+
+    def on_part_data(self, data: bytes, start: int, end: int) -> None:
+        self._received += end - start
+        if self._received > _SPOOL_BYTES:
+            # However many parts follow, they wait on disk.
+            self.spool_max_size = 1
+        super().on_part_data(data, start, end)
 
     def on_end(self) -> None:
         self.is_complete = True

@@ -8,6 +8,7 @@ from blitd.runtime.task import Download
 from blitd_api.answers import server_timing, streamed
 from blitd_api.descriptions.handles import BufferInfo, HandleInfo, ImageInfo
 from blitd_api.descriptions.jobs import BlitsInfo, JobInfo
+from blitd_api.descriptions.shared_surfaces import SharedSurfaceInfo
 from blitd_api.descriptions.textures import SamplerInfo, SurfaceInfo, TextureInfo, TextureRefInfo
 
 Effect = Handle | Download | Reply
@@ -20,6 +21,7 @@ INFOS: dict[Kind, type[HandleInfo]] = {
     Kind.TEXTURE: TextureInfo,
     Kind.TEXTURE_REF: TextureRefInfo,
     Kind.SURFACE: SurfaceInfo,
+    Kind.SHARED_SURFACE: SharedSurfaceInfo,
     Kind.JOB: JobInfo,
 }
 

@@ -40,6 +40,7 @@ class Settings(BaseSettings, Limits):
         "127.0.0.1",
         "::1",
     )
+    allow_shared_memory: bool = False
     log_requests: bool = True
     max_decodes: PositiveInt = len(os.sched_getaffinity(0))
     keep_seconds: Annotated[float, Field(gt=0, le=1e9)] = 86400

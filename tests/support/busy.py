@@ -10,6 +10,9 @@ ENDLESS = 4000
 def submit_slow(api, count, *first, then=()):
     """A job with `count` slow commands between these."""
     side = 24576 if api.device()["type"] == "gpu" else 512
+    if side == 512 and count == ENDLESS:
+        # Fewer and larger commands are quicker to plan.
+        side, count = 2048, ENDLESS // 8
     temps = {
         "large": {"format": "rgba_float16", "width": side, "height": side},
         "small": {"format": "rgba_float16", "width": side, "height": 64},

@@ -31,6 +31,7 @@ def url_of(id):
         "smp": "samplers",
         "tex": "textures",
         "srf": "surfaces",
+        "shr": "shared-surfaces",
         "job": "jobs",
     }
     return f"/v1/{kinds[id[:3]]}/{id}"
@@ -65,6 +66,16 @@ def warp(texture, dst, **options):
 
 def mipmaps(image, **options):
     return {"op": "mipmaps", "image": image, **options}
+
+
+def frame(surface, **box):
+    return {"shared_surface": surface, **box}
+
+
+def acquired(surface, *commands, **planes):
+    """The commands, between an acquire and a release."""
+    loan = frame(surface, **planes)
+    return {"op": "acquire", **loan}, *commands, {"op": "release", **loan}
 
 
 def as_npy(array):
@@ -143,6 +154,13 @@ class Client(httpx.Client):
         return self.create("surfaces", image=image, label=self.defaults.get("label"), **fields)[
             "id"
         ]
+
+    def shared_surface(self, format, width, height, data=None, **fields):
+        fields |= {"format": format, "width": width, "height": height}
+        made = self.create("shared-surfaces", label=self.defaults.get("label"), **fields)
+        if data is not None:
+            self.write(made["id"], data)
+        return made
 
     def try_sample(self, texture, coords, **options):
         body = {"coords": coords, **options}

@@ -23,6 +23,7 @@ class Victim:
         self.image = api.image_of("r_unorm8", np.frombuffer(SECRET, "u1").reshape(4, 4, 1))
         self.sampler = api.create("samplers")["id"]
         self.texture, self.surface = api.texture(self.image), api.surface(self.image)
+        self.frame = api.shared_surface("L8", 14, 1, SECRET[:14])["id"]
         self.job = api.submit(result={"image": self.image})
         api.job(self.job)
         ok(api.put("/v1/texture-refs/ref", json={}))
@@ -34,6 +35,7 @@ class Victim:
             "samplers": self.sampler,
             "textures": self.texture,
             "surfaces": self.surface,
+            "shared-surfaces": self.frame,
             "jobs": self.job,
             "texture-refs": self.ref["id"],
         }
@@ -49,7 +51,8 @@ class Victim:
             if "{token}" in path and not token:
                 continue
             id = self.ids.get(path.split("/")[2], "dev_0") if path.count("/") > 1 else None
-            url = path.format(id=id, token=token, name="ref", extension="png", **IIIF)
+            name = "viridis" if "colormaps" in path else "ref"
+            url = path.format(id=id, token=token, name=name, extension="png", **IIIF)
             for method in operations:
                 yield path, {"method": method.upper(), "url": url, **self._contents(method, path)}
 
@@ -60,13 +63,14 @@ class Victim:
         if last in ("import", "sample.npy", "render.{extension}"):
             return {"content": as_npy(np.zeros((1, 2), "f4"))}
         bodies = {
-            "data": "x" * 14,
+            "data": "x" * (12 if "shared" in path else 14),
             "sample": point,
             "read": point,
             "write": point | {"values": [[0]]},
             "blits": {"commands": [fill(self.image, [0])]},
             "buffers": {"size": 1},
             "images": {"format": "r_unorm8", "width": 1, "memory": {"buffer": self.buffer}},
+            "shared-surfaces": {"format": "NV12", "width": 2, "height": 2},
             "layouts": {"format": "r_unorm8", "width": 1},
             **{name: {"image": self.image} for name in ("textures", "surfaces", "binding")},
             **{name: {"label": "changed"} for name in ("{id}", "{name}")},

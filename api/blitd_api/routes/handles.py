@@ -41,8 +41,8 @@ def listing_router(kind: Kind) -> APIRouter:
     return router
 
 
-def handle_router(kind: Kind) -> APIRouter:
-    """A router that can also get, change and delete by id."""
+def changing_router(kind: Kind) -> APIRouter:
+    """A router that can also get and change by id."""
     router, info, noun = listing_router(kind), INFOS[kind], kind.name.lower()
 
     @router.get("/{id}", name=f"get_{noun}", response_model=info)
@@ -53,6 +53,13 @@ def handle_router(kind: Kind) -> APIRouter:
     async def change(call: ThisCall, id: str, request: HandleRequest) -> Any:
         """A field that is left out stays as it is, and null clears it."""
         return info.of(await handles.change_handle(call, kind, id, request))
+
+    return router
+
+
+def handle_router(kind: Kind) -> APIRouter:
+    """A router that can also delete."""
+    router, noun = changing_router(kind), kind.name.lower()
 
     @router.delete("/{id}", name=f"delete_{noun}", status_code=204, response_class=Response)
     async def delete(call: ThisCall, id: str) -> None:

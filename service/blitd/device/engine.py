@@ -2,9 +2,10 @@
 
 import threading
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 
+import numpy as np
 import pyopencl as cl
 
 from blitd.device.discovery import describe, opencl_devices
@@ -78,8 +79,15 @@ class Engine:
             lane.read(memory, region, into)
 
     def write(self, memory: Memory, region: Region, data: memoryview) -> None:
+        # Unlike a memoryview, NumPy lets other threads run while it copies.
+        self.write_from(memory, region, lambda into: np.copyto(np.asarray(into), np.asarray(data)))
+
+    def write_from(
+        self, memory: Memory, region: Region, supply: Callable[[memoryview], None]
+    ) -> None:
+        """`supply` puts the region's bytes straight into pinned memory."""
         with self._in_driver(), self._lanes.take() as lane:
-            lane.write(memory, region, data)
+            lane.write(memory, region, supply)
 
     def prepare(self, operations: Sequence[Operation], named: Mapping[str, Memory]) -> list[Launch]:
         """Do all that needs no turn on the device: builds, tables and arguments."""

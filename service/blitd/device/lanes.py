@@ -1,6 +1,6 @@
 """Moves bytes between host and device through reused pinned memory, beside running kernels."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from queue import LifoQueue
 
@@ -37,9 +37,11 @@ class Lane:
         cl.enqueue_copy(self.queue, host, buffer, src_offset=offset)
         np.copyto(np.frombuffer(into, np.uint8, region.size), host)
 
-    def write(self, buffer: cl.Buffer, region: Region, data: memoryview) -> None:
+    def write(
+        self, buffer: cl.Buffer, region: Region, supply: Callable[[memoryview], None]
+    ) -> None:
         host = self._host[: region.size]
-        np.copyto(host, np.frombuffer(data, np.uint8, region.size))
+        supply(host.data)
         if region.is_contiguous:
             cl.enqueue_copy(self.queue, buffer, host, dst_offset=region.offset)
         else:

@@ -6,15 +6,31 @@ from typing import NamedTuple
 
 from blitd.model.choices import Durability
 from blitd.model.handles import Handle
+from blitd.model.loans import CopyBack, Exchange, Loans
 from blitd.model.operations import Operation
 from blitd.model.regions import Region
 
 
 class Use(Enum):
+    LOCK = auto()
+    """Only keeps other batches out."""
     READ = auto()
     UPDATE = auto()
     """A write after which some of the region's old contents may remain."""
     OVERWRITE = auto()
+    ACQUIRE = auto()
+    """Overwrites a loan, which may be used from then on."""
+    RELEASE = auto()
+    PRODUCE = auto()
+    """Overwrites a frame, none of whose planes may be acquired."""
+
+    @property
+    def overwrites(self) -> bool:
+        return self in (Use.OVERWRITE, Use.ACQUIRE, Use.PRODUCE)
+
+    @property
+    def writes(self) -> bool:
+        return self not in (Use.LOCK, Use.READ, Use.RELEASE)
 
 
 class NewAllocation(NamedTuple):
@@ -22,6 +38,9 @@ class NewAllocation(NamedTuple):
     tenant: str
     size: int
     durability: Durability
+    loans: Loans = ()
+    segment_bytes: int = 0
+    """Of the shared memory that lives as long as it does."""
 
 
 class BuiltMips(NamedTuple):
@@ -50,11 +69,17 @@ NO_RECORDS = Records()
 
 @dataclass
 class Batch:
-    operations: list[Operation] = field(default_factory=list)
+    operations: list[Operation | CopyBack] = field(default_factory=list)
     undo: list[Operation] = field(default_factory=list)
     """Puts scratch memory back as it was, should the commit fail."""
     uses: list[tuple[Use, Region]] = field(default_factory=list)
     """What the operations do to allocations, in order."""
+    command_starts: list[int] = field(default_factory=list)
+    """For each command, the index of its first use; and then the index after the last one's."""
+    pulls: set[Exchange] = field(default_factory=set)
+    """From segments, before the first operation."""
+    pushes: list[Exchange] = field(default_factory=list)
+    """To segments, after the last."""
     allocations: dict[str, int] = field(default_factory=dict)
     """The size of each existing allocation that is used."""
     wholes: set[Region] = field(default_factory=set)

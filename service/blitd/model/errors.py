@@ -11,6 +11,8 @@ class Code(StrEnum):
     HANDLE_NOT_FOUND = auto()
     ROUTE_NOT_FOUND = auto()
     METHOD_NOT_ALLOWED = auto()
+    ALREADY_ACQUIRED = auto()
+    NOT_ACQUIRED = auto()
     NOT_BOUND = auto()
     ACCESS_DENIED = auto()
     NOT_DONE = auto()

@@ -7,13 +7,16 @@ from enum import StrEnum, auto
 
 from blitd.model.choices import Durability
 from blitd.model.errors import BlitError, Code
+from blitd.model.frames import SharedSurface
 from blitd.model.image import Buffer, Image
 from blitd.model.loss import Rewritten, is_intact
 from blitd.model.records import Job, Receipt
 from blitd.model.regions import Region
 from blitd.model.textures import Sampler, Surface, Texture, TextureRef
 
-Descriptor = Buffer | Image | Sampler | Texture | TextureRef | Surface | Job | Receipt
+Descriptor = (
+    Buffer | Image | Sampler | Texture | TextureRef | Surface | SharedSurface | Job | Receipt
+)
 
 _ID = re.compile(r"([a-z]{3})_[0-9a-f]{32}")
 
@@ -27,6 +30,7 @@ class Kind(StrEnum):
     TEXTURE = "tex"
     TEXTURE_REF = "ref"
     SURFACE = "srf"
+    SHARED_SURFACE = "shr"
     JOB = "job"
     RECEIPT = "key"
     """Never shown to clients."""
@@ -47,6 +51,7 @@ DESCRIPTORS: dict[Kind, type[Descriptor]] = {
     Kind.TEXTURE: Texture,
     Kind.TEXTURE_REF: TextureRef,
     Kind.SURFACE: Surface,
+    Kind.SHARED_SURFACE: SharedSurface,
     Kind.JOB: Job,
     Kind.RECEIPT: Receipt,
 }
@@ -130,6 +135,8 @@ class Handle:
         match self.descriptor:
             case Buffer(memory, size):
                 return [Region(memory, 0, size)]
+            case SharedSurface(frame=frame, planes=planes):
+                return [frame, *(plane.lent.flattened() for plane in planes)]
             case (
                 (Image() as image)
                 | Texture(image)
@@ -144,4 +151,8 @@ class Handle:
     @property
     def is_lost(self) -> bool:
         rewritten = self.allocation.rewritten if self.allocation else None
-        return not all(is_intact(whole, rewritten, [whole]) for whole in self.wholes)
+        wholes = self.wholes
+        if isinstance(self.descriptor, SharedSurface):
+            # An acquire rewrites the planes, and a segment outlives the worker.
+            wholes = [] if self.descriptor.shared_memory else wholes[:1]
+        return not all(is_intact(whole, rewritten, [whole]) for whole in wholes)

@@ -11,6 +11,7 @@ from blitd.model.geometry import Geometry, Triple
 from blitd.model.measures import ChooseDigit, Measure
 from blitd.model.regions import Region, Texels
 from blitd.model.textures import Sampler
+from blitd.model.yuv import Yuv
 
 Color = tuple[float, float, float, float]
 Span = tuple[Fraction, Fraction]
@@ -245,4 +246,5 @@ Operation = (
     | Coverage
     | Measure
     | ChooseDigit
+    | Yuv
 )

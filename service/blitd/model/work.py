@@ -3,6 +3,7 @@
 from math import ceil, prod
 
 from blitd.model.choices import Filter, SamplerFilter
+from blitd.model.loans import CopyBack
 from blitd.model.measures import DIGIT_BITS, ChooseDigit, Measure
 from blitd.model.operations import (
     COVERAGE_BINS,
@@ -18,13 +19,14 @@ from blitd.model.operations import (
     TextureUnit,
     Warp,
 )
+from blitd.model.yuv import Yuv
 
 _WIDTHS = {Filter.TRIANGLE: 2, Filter.CUBIC: 4, Filter.LANCZOS3: 6}
 
 
-def work_of(operation: Operation) -> int:
+def work_of(operation: Operation | CopyBack) -> int:
     match operation:
-        case Copy(dst=dst) | Fill(dst=dst):
+        case Copy(dst=dst) | CopyBack(dst=dst) | Fill(dst=dst):
             return ceil(dst.size / 4)
         case Resample(dst=dst, axes=axes):
             return prod(dst.extent) * prod(map(_axis_taps, axes))
@@ -32,6 +34,8 @@ def work_of(operation: Operation) -> int:
             return prod(dst.extent) * _sample_taps(unit)
         case Sample(unit=unit, length=length):
             return length * _sample_taps(unit)
+        case Yuv(rgb=rgb):
+            return 4 * prod(rgb.extent)
         case Scatter(length=length):
             return length
         case Coverage(stage=CoverageStage.CHOOSE, texels=texels, layer_axis=axis):

@@ -1,34 +1,21 @@
-"""The `blit` command."""
+"""Scales one box of texels onto another."""
 
 from dataclasses import replace
 
 from blitd.model.batch import Use
 from blitd.model.choices import Alpha, Blend, Filter, Fit
-from blitd.model.errors import BlitError, Code, invalid, within
+from blitd.model.errors import BlitError, Code, invalid
 from blitd.model.geometry import MAX_SIDE
 from blitd.model.image import Image
 from blitd.model.operations import Copy, Resample, Step
 from blitd.model.regions import Texels
-from blitd.model.requests.blits import BlitCommand, BlitOptions
+from blitd.model.requests.blits import BlitOptions
 from blitd.plan.builder import Plan
 from blitd.plan.conversion import background_color, plan_conversion
 from blitd.plan.fill import fill
 from blitd.plan.fit import fit_boxes, oriented, unoriented
 from blitd.plan.passes import resample, scaling_axes
-from blitd.plan.scope import Scope
 from blitd.plan.selection import Selection
-from blitd.plan.texture_source import texture_selection
-
-
-def plan_blit(plan: Plan, scope: Scope, command: BlitCommand) -> None:
-    dst = scope.select(command.dst, "dst")
-    if scope.is_texture(command.src.image):
-        with within("src"):
-            texture = scope.texture(command.src.image, "image")
-            src, dst = texture_selection(plan, texture, command.src, dst)
-    else:
-        src = scope.select(command.src, "src")
-    blit(plan, src, dst, command)
 
 
 def blit(

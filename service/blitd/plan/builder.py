@@ -7,6 +7,7 @@ from typing import Any
 from numpy.typing import NDArray
 
 from blitd.model.batch import Batch, Use
+from blitd.model.loans import CopyBack
 from blitd.model.operations import Copy, Operation
 from blitd.model.regions import Region, Texels
 
@@ -20,14 +21,14 @@ class Plan:
         """Arrays to stage before the batch runs."""
         self._transient: set[str] = set()
 
-    def add(self, *operations: Operation) -> None:
+    def add(self, *operations: Operation | CopyBack) -> None:
         self.batch.operations.extend(operations)
 
     def use(self, use: Use, region: Region) -> None:
         """Declare what the next operations do, so the worker can lock and save it."""
         if region.memory not in self._transient:
             self.batch.uses.append((use, region))
-            if use is not Use.READ:
+            if use.writes:
                 self.batch.mip_chains.pop(region.memory, None)
 
     def staging(self) -> str:

@@ -5,14 +5,15 @@ from typing import Any
 
 from blitd.model.errors import within
 from blitd.model.limits import Limits
-from blitd.model.requests.blits import BlitsRequest, BufferSide, Command, ImageSide
+from blitd.model.requests.blits import BlitsRequest, BufferSide, Command, FrameSide, ImageSide
 from blitd.model.work import work_of
-from blitd.plan.blit import plan_blit
+from blitd.plan.blit_command import plan_blit
 from blitd.plan.builder import Plan
 from blitd.plan.copy import plan_copy
 from blitd.plan.fill import plan_fill
 from blitd.plan.mipmaps import plan_mipmaps
 from blitd.plan.scope import Scope
+from blitd.plan.shared_surfaces import plan_loan
 from blitd.plan.warp import plan_warp
 
 _PLANNERS: dict[str, tuple[Callable[[Plan, Scope, Any], None], tuple[str, ...]]] = {
@@ -21,6 +22,8 @@ _PLANNERS: dict[str, tuple[Callable[[Plan, Scope, Any], None], tuple[str, ...]]]
     "blit": (plan_blit, ("src", "dst")),
     "warp": (plan_warp, ("texture", "dst", "map")),
     "mipmaps": (plan_mipmaps, ("image",)),
+    "acquire": (plan_loan, ("shared_surface",)),
+    "release": (plan_loan, ("shared_surface",)),
 }
 """For each command, its planner and the fields that name handles."""
 
@@ -30,7 +33,12 @@ def names_in(request: BlitsRequest) -> Iterator[str]:
     for command in request.commands:
         for field in _PLANNERS[command.op][1]:
             match getattr(command, field):
-                case ImageSide(image=name) | BufferSide(buffer=name) | (str() as name):
+                case (
+                    ImageSide(image=name)
+                    | BufferSide(buffer=name)
+                    | FrameSide(shared_surface=name)
+                    | (str() as name)
+                ):
                     yield name
     if request.result:
         yield request.result.image
@@ -40,8 +48,11 @@ def plan_commands(plan: Plan, scope: Scope, commands: list[Command], limits: Lim
     plan.commands, operations = len(commands), plan.batch.operations
     for index, command in enumerate(commands):
         first = len(operations)
+        plan.batch.command_starts.append(len(plan.batch.uses))
         with within(command=index):
             _PLANNERS[command.op][0](plan, scope, command)
             work = sum(map(work_of, operations[first:]))
             limits.check("max_command_work", work, "the texels that the command reads")
             limits.check("max_launches", len(operations), "the batch's kernel launches")
+    # What follows is the result, which is no command.
+    plan.batch.command_starts.append(len(plan.batch.uses))

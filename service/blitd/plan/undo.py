@@ -6,14 +6,13 @@ the batch first puts aside what it will overwrite.
 
 from collections.abc import Container
 
-from blitd.model.batch import Use
 from blitd.model.operations import Copy
 from blitd.plan.builder import Plan
 
 
 def plan_undo(plan: Plan, scratch: Container[str]) -> None:
     batch = plan.batch
-    written = {region for use, region in batch.uses if use is not Use.READ}
+    written = {region for use, region in batch.uses if use.writes}
     if not batch.records and all(region.memory in scratch for region in written):
         return
     at_risk = [region for region in written if region.memory in scratch]

@@ -92,13 +92,13 @@ class Task:
         return handle
 
     async def create(
-        self, plan: Plan, size: int, durability: Durability, *handles: Handle
+        self, plan: Plan, size: int, durability: Durability, *handles: Handle, **more: Any
     ) -> Handle:
         """Run the plan on new memory; its handles and its contents are committed together."""
         handle = handles[0]
         id = handle.descriptor.memory
         assert id is not None
-        plan.batch.creates.append(NewAllocation(id, handle.tenant, size, durability))
+        plan.batch.creates.append(NewAllocation(id, handle.tenant, size, durability, **more))
         plan.batch.records = Records(handles)
         version = (await self.run(plan)).versions[id]
         allocation = Allocation(id, size, durability, self._device, version)

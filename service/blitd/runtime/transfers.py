@@ -18,11 +18,11 @@ class Body(NamedTuple):
     """What the client declared, if it did."""
 
 
-async def upload(call: Call, box: RawBox, body: Body) -> None:
-    """Stage the body, and write it only once its last byte is in."""
+async def upload(call: Call, box: RawBox, body: Body, plan: Plan | None = None) -> None:
+    """Stage the body, and write it only once its last byte is in. `plan` comes first."""
     if body.length is not None and body.length not in box.lengths:
         raise _wrong_length(body.length, box)
-    plan, task = Plan(), await call.begin()
+    plan, task = plan or Plan(), await call.begin()
     staging = plan.staging()
     await task.session.upload(staging, body.length or box.lengths[-1], _counted(body, box))
     plan.copy(box.body._replace(memory=staging), box.stored)

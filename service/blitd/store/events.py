@@ -13,7 +13,7 @@ _KEPT = 20_000
 _LATEST = select(func.coalesce(func.max(events.c.number), 0))
 _PRUNE = delete(events).where(events.c.number <= bindparam("last"))
 
-_SHOWS_WRITES = handles.c.kind.in_((Kind.BUFFER, Kind.IMAGE, Kind.SURFACE))
+_SHOWS_WRITES = handles.c.kind.in_((Kind.BUFFER, Kind.IMAGE, Kind.SURFACE, Kind.SHARED_SURFACE))
 _SINCE = (
     select(
         *events.c["number", "name"],

@@ -97,11 +97,12 @@ class HandleTable:
                 connection.execute(update(handles).where(handles.c.id == id).values(values))
             return handle_from(read_row(connection, id))
 
-    def delete(self, id: str) -> list[Device]:
+    def delete(self, id: str, *others: str) -> list[Device]:
         """Gives the devices that now have memory to free, as `delete_labelled` does."""
         with self._database.writing() as connection:
             self._require(connection, id)
-            return delete_handles(connection, handles.c.id == id)
+            ours = handles.c.tenant == self._tenant
+            return delete_handles(connection, ours & handles.c.id.in_([id, *others]))
 
     def delete_labelled(self, label: str) -> list[Device]:
         with self._database.writing() as connection:

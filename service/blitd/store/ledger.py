@@ -12,6 +12,7 @@ from blitd.model.choices import Durability
 from blitd.model.errors import BlitError, Code
 from blitd.model.events import Event, Happening
 from blitd.model.handles import Device, DeviceState, Handle
+from blitd.model.loans import Loan, Loans, Standing
 from blitd.model.loss import Rewritten
 from blitd.model.records import Job
 from blitd.store.database import Database
@@ -40,6 +41,7 @@ class State:
     rewritten: Rewritten = None
     patches: tuple[Patch, ...] = ()
     mips: BuiltMips | None = None
+    loans: Loans = ()
 
     def files_gained(self, after: "State") -> list[str]:
         return [patch.file for patch in set(after.patches) - set(self.patches)]
@@ -69,7 +71,9 @@ class Ledger:
             files = select(*patches.c[Patch._fields]).where(patches.c.allocation_id == id)
             listed = tuple(sorted(Patch(*patch) for patch in connection.execute(files)))
         rewritten, mips = as_regions(row.rewritten), row.mips and BuiltMips(*row.mips)
-        return State(Durability(row.durability), row.version, row.dirty, rewritten, listed, mips)
+        loans = tuple(Loan(start, end, Standing(it)) for start, end, it in row.loans or ())
+        durability = Durability(row.durability)
+        return State(durability, row.version, row.dirty, rewritten, listed, mips, loans)
 
     def versions(self, ids: Collection[str]) -> dict[str, int]:
         query = select(*allocations.c["id", "version"]).where(allocations.c.id.in_(ids))
@@ -162,7 +166,10 @@ class Ledger:
 
     def _record(self, connection: Connection, change: Change) -> None:
         id, before, after = change
-        values = {name: getattr(after, name) for name in ("version", "dirty", "rewritten", "mips")}
+        values = {
+            name: getattr(after, name)
+            for name in ("version", "dirty", "rewritten", "mips", "loans")
+        }
         row = update(allocations).where(allocations.c.id == id, self._owned)
         if not connection.execute(row.values(values)).rowcount:
             raise _deleted()

@@ -51,6 +51,9 @@ allocations = Table(
     Column("released", Boolean, nullable=False),
     # The version at which a mip chain was last built, and which chain that was.
     Column("mips", JSON(none_as_null=True)),
+    # The planes of a shared surface, and which of them are acquired.
+    Column("loans", JSON),
+    Column("segment_bytes", BigInteger, nullable=False, server_default="0"),
     Index("allocations_by_tenant", "tenant"),
     Index("allocations_to_free", "released", "device_id"),
 )

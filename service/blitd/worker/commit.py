@@ -5,9 +5,10 @@ from collections import defaultdict
 from collections.abc import Collection, Mapping
 from dataclasses import replace
 
-from blitd.model.batch import Batch, BuiltMips, Use
+from blitd.model.batch import Batch, BuiltMips
 from blitd.model.regions import Region
 from blitd.store.ledger import Change
+from blitd.worker.loans import settle
 from blitd.worker.loss import rewritten_after
 from blitd.worker.stored import Backing, Stored
 
@@ -47,10 +48,11 @@ class Commit:
         self._backing = backing
         if batch.records.receipt is not None:
             backing.ledger.check_key_is_unused(batch.records.receipt)
+        self.settled = settle(batch, blocks)
         self._rewritten = rewritten_after(batch, blocks)
         self._written: defaultdict[str, set[Region]] = defaultdict(set)
         for use, region in batch.uses:
-            if use is not Use.READ:
+            if use.writes:
                 self._written[region.memory].add(region)
 
     @property
@@ -101,6 +103,7 @@ class Commit:
             rewritten=self._rewritten[block.id],
             dirty=block.is_scratch,
             mips=BuiltMips(before.version + 1, chain) if chain else None,
+            loans=self.settled.loans[block.id],
         )
         return Change(block.id, before, after if after.dirty else block.with_patch(after, written))
 
@@ -111,4 +114,4 @@ class Commit:
 
 def _only_advances_version(change: Change) -> bool:
     _, before, after = change
-    return replace(before, version=after.version, mips=after.mips) == after
+    return replace(before, version=after.version, mips=after.mips, loans=after.loans) == after

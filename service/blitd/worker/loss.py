@@ -13,9 +13,9 @@ def rewritten_after(batch: Batch, blocks: Mapping[str, Stored]) -> dict[str, Rew
     rewritten = {id: block.state.rewritten for id, block in blocks.items()}
     for use, region in batch.uses:
         block, so_far = blocks[region.memory], rewritten[region.memory]
-        if so_far is None or is_intact(region, so_far, batch.wholes):
+        if so_far is None or use is Use.LOCK or is_intact(region, so_far, batch.wholes):
             continue
-        if use is not Use.OVERWRITE or region.flattened() not in batch.wholes:
+        if not use.overwrites or region.flattened() not in batch.wholes:
             cause = (
                 "it was scratch memory in a crash" if block.is_scratch else "its files are damaged"
             )

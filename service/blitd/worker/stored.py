@@ -7,6 +7,7 @@ from functools import partial
 
 from blitd.device.engine import Engine
 from blitd.model.choices import Durability
+from blitd.model.loans import Loan, Standing
 from blitd.model.loss import Rewritten
 from blitd.model.regions import Region
 from blitd.store.ledger import Change, Ledger, Patch, State
@@ -53,6 +54,9 @@ class Stored(Block):
             rewritten = None if state.rewritten == () and state.patches else state.rewritten
         if rewritten != state.rewritten:
             self._record(replace(state, rewritten=rewritten, version=state.version + 1))
+        if rewritten == () and any(loan.standing is not Standing.RELEASED for loan in state.loans):
+            # Whoever had acquired it has lost it, and the producer can write again.
+            self._record(replace(self.state, loans=tuple(Loan(*it[:2]) for it in state.loans)))
 
     def save(self) -> None:
         if not self.state.dirty:

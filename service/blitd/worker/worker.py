@@ -13,6 +13,7 @@ from blitd.model.terms import Terms, WorkerStatus
 from blitd.store.ledger import State
 from blitd.worker.commit import Commit, ScratchVersions
 from blitd.worker.residency import Block, Residency, Share
+from blitd.worker.segments import create_segment, pull, push, remove_segments
 from blitd.worker.staging import Staging, check_request
 from blitd.worker.stored import Backing, Stored
 from blitd.worker.tally import Tally
@@ -73,12 +74,19 @@ class Worker:
             commit, undo = None, []
             try:
                 commit = Commit(batch, stored, backing)
-                launches = backing.engine.prepare(batch.operations, memory)
+                launches = backing.engine.prepare(commit.settled.operations, memory)
+                for new in batch.creates:
+                    if new.segment_bytes:
+                        create_segment(new.id, new.segment_bytes)
+                for exchange in batch.pulls:
+                    pull(exchange, backing.engine, memory[exchange.region.memory])
                 with self._turns.take(terms.tenant, watch) as give_way:
                     self._tally.waited(queued := time.perf_counter() - arrived)
                     device_ms = self._launch(launches, commit, watch, give_way)
                 watch.bind()
                 undo = batch.undo
+                for exchange in commit.settled.pushes:
+                    push(exchange, backing.engine, memory[exchange.region.memory])
                 commit.finish(self._versions, device_ms)
             except BaseException:
                 for id in [
@@ -86,6 +94,7 @@ class Worker:
                     *(new.id for new in batch.creates),
                 ]:
                     self.residency.drop(id)
+                remove_segments(new.id for new in batch.creates if new.segment_bytes)
                 backing.engine.run(undo, memory)
                 raise
             versions = {id: block.state.version for id, block in stored.items()}
@@ -116,6 +125,7 @@ class Worker:
         ledger = self._backing.ledger
         with self._collecting, self.residency.lock_idle(ledger.released(_FREED_AT_ONCE)) as ids:
             if ids:
+                remove_segments(ids)
                 files = ledger.forget(ids)
                 for id in ids:
                     self.residency.drop(id)
@@ -170,7 +180,7 @@ class Worker:
         return [
             *(Stored(id, size, self._backing) for id, size in batch.allocations.items()),
             *(
-                Stored(new.id, new.size, self._backing, State(new.durability))
+                Stored(new.id, new.size, self._backing, State(new.durability, loans=new.loans))
                 for new in batch.creates
             ),
             *transients.values(),

@@ -10,6 +10,7 @@ from blitd.device.launch.rows import launch_copy, launch_fill
 from blitd.device.launch.sample import launch_sample
 from blitd.device.launch.scatter import launch_scatter
 from blitd.device.launch.warp import launch_warp
+from blitd.device.launch.yuv import launch_yuv
 from blitd.model.measures import ChooseDigit, Measure
 from blitd.model.operations import (
     Copy,
@@ -23,12 +24,14 @@ from blitd.model.operations import (
     Unpack,
     Warp,
 )
+from blitd.model.yuv import Yuv
 
 LAUNCHERS: dict[type[Operation], Callable[[Resources, Any], Launch]] = {
     Copy: launch_copy,
     Fill: launch_fill,
     Resample: resample.launch_resample,
     Shade: shade.launch_shade,
+    Yuv: launch_yuv,
     Unpack: unpack.launch_unpack,
     Sample: launch_sample,
     Warp: launch_warp,

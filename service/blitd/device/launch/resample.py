@@ -73,9 +73,9 @@ def _kernel_name(op: Resample) -> str:
 def _source(op: Resample) -> Source:
     """The choice rests on the request alone, so a rerun gives the same bytes."""
     hot = _ALL_HOT.get(hot_constants(*op.conversion[:3]))
-    return hot if hot and _is_aligned(op.src) and _is_aligned(op.dst) else GENERIC
+    return hot if hot and is_aligned(op.src) and is_aligned(op.dst) else GENERIC
 
 
-def _is_aligned(texels: Texels) -> bool:
+def is_aligned(texels: Texels) -> bool:
     size = texels.format.element_size
     return size == 3 or all(step % size == 0 for step in (texels.offset, *texels.strides))

@@ -10,6 +10,7 @@ from blitd.model.requests.fields import (
     BoxRequest,
     Channels,
     ColorValue,
+    Coordinates,
     Count,
     Finite,
     Id,
@@ -21,6 +22,7 @@ from blitd.model.requests.fields import (
     lowered,
 )
 from blitd.model.requests.images import ImageShape, ImportOptions, Placement
+from blitd.model.requests.shared_surfaces import PlanesRequest
 
 
 class ImageSide(BoxRequest):
@@ -32,14 +34,24 @@ class BufferSide(Placement):
     buffer: str
 
 
-def _side_tag(side: Any) -> str:
-    is_buffer = "buffer" in side if isinstance(side, dict) else isinstance(side, BufferSide)
-    return "BufferSide" if is_buffer else "ImageSide"
+class FrameSide(Request):
+    shared_surface: str
+    origin: Coordinates = Field(default=[])
+    extent: Coordinates = Field(default=[])
 
 
+def _image_or(field: str) -> Discriminator:
+    return Discriminator(
+        lambda side: "(other)" if isinstance(side, dict) and field in side else "(image)"
+    )
+
+
+_Image, _Other = Tag("(image)"), Tag("(other)")
 CopySide = Annotated[
-    Annotated[ImageSide, Tag("ImageSide")] | Annotated[BufferSide, Tag("BufferSide")],
-    Discriminator(_side_tag),
+    Annotated[ImageSide, _Image] | Annotated[BufferSide, _Other], _image_or("buffer")
+]
+BlitSide = Annotated[
+    Annotated[ImageSide, _Image] | Annotated[FrameSide, _Other], _image_or("shared_surface")
 ]
 PerChannel = Finite | Annotated[list[Finite], Field(min_length=1, max_length=4)]
 
@@ -89,8 +101,8 @@ class BlitCommand(BlitOptions):
     """Scales one box onto another and converts between their formats."""
 
     op: Literal["blit"]
-    src: ImageSide
-    dst: ImageSide
+    src: BlitSide
+    dst: BlitSide
 
 
 class WarpCommand(Request):
@@ -127,6 +139,13 @@ class MipmapsCommand(MipmapOptions):
     image: str
 
 
+class LoanCommand(PlanesRequest):
+    """Lends a shared surface's planes to their images, or gives them back."""
+
+    op: Literal["acquire", "release"]
+    shared_surface: str
+
+
 def _lower_op(command: Any) -> Any:
     if isinstance(command, dict) and "op" in command:
         return command | {"op": lowered(command["op"])}
@@ -134,7 +153,7 @@ def _lower_op(command: Any) -> Any:
 
 
 Command = Annotated[
-    CopyCommand | FillCommand | BlitCommand | WarpCommand | MipmapsCommand,
+    CopyCommand | FillCommand | BlitCommand | WarpCommand | MipmapsCommand | LoanCommand,
     Field(discriminator="op"),
     BeforeValidator(_lower_op),
 ]

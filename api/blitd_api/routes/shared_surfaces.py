@@ -1,0 +1,58 @@
+from typing import Annotated
+
+from fastapi import Query, Request, Response
+
+from blitd.model.choices import Container
+from blitd.model.handles import Kind
+from blitd.model.requests.blits import LoanCommand
+from blitd.model.requests.shared_surfaces import DeletionQuery, PlanesRequest, SharedSurfaceRequest
+from blitd.runtime import shared_surfaces
+from blitd_api.answers import RAW_BODY, bytes_in, streamed
+from blitd_api.bodies import raw_body
+from blitd_api.dependencies import ThisCall
+from blitd_api.descriptions.shared_surfaces import SharedSurfaceInfo
+from blitd_api.idempotency import Once
+from blitd_api.routes.handles import changing_router
+
+router = changing_router(Kind.SHARED_SURFACE)
+
+_ALL = PlanesRequest()
+
+
+@router.post("", status_code=201, response_model=SharedSurfaceInfo)
+async def create_shared_surface(once: Once, request: SharedSurfaceRequest) -> Response:
+    """A frame that a producer owns, with an image for each plane that it can be lent to."""
+    return await once(shared_surfaces.create_shared_surface, request)
+
+
+@router.delete("/{id}", status_code=204, response_class=Response)
+async def delete_shared_surface(
+    call: ThisCall, id: str, query: Annotated[DeletionQuery, Query()]
+) -> None:
+    await shared_surfaces.delete_shared_surface(call, id, with_planes=query.planes)
+
+
+@router.put("/{id}/data", status_code=204, response_class=Response, openapi_extra=RAW_BODY)
+async def write_frame(call: ThisCall, id: str, request: Request) -> None:
+    """The producer's side: a whole frame, while no plane is acquired."""
+    await shared_surfaces.write_frame(call, id, raw_body(request))
+
+
+@router.get("/{id}/data", response_class=Response, responses=bytes_in(Container.RAW))
+async def read_frame(call: ThisCall, id: str) -> Response:
+    """The producer's side, which has a plane's edits once that is released."""
+    return streamed(await shared_surfaces.read_frame(call, id))
+
+
+@router.post("/{id}/acquire", status_code=204)
+async def acquire_planes(once: Once, id: str, request: PlanesRequest = _ALL) -> Response:
+    """Copy the planes to their images, which can be used until they are released."""
+    command = LoanCommand(op="acquire", shared_surface=id, planes=request.planes)
+    return await once(shared_surfaces.hand_over, command)
+
+
+@router.post("/{id}/release", status_code=204)
+async def release_planes(once: Once, id: str, request: PlanesRequest = _ALL) -> Response:
+    """Give the planes back, copying those that were written."""
+    command = LoanCommand(op="release", shared_surface=id, planes=request.planes)
+    return await once(shared_surfaces.hand_over, command)

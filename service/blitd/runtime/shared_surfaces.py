@@ -1,0 +1,76 @@
+"""Shared surfaces, and their producer's side."""
+
+from asyncio import to_thread
+from dataclasses import replace
+
+from blitd.model.batch import Use
+from blitd.model.choices import Container
+from blitd.model.errors import BlitError, Code
+from blitd.model.frames import SharedSurface
+from blitd.model.handles import Handle, new_memory_id
+from blitd.model.loans import Exchange, Loan
+from blitd.model.output import Output
+from blitd.model.records import Reply
+from blitd.model.regions import Region
+from blitd.model.requests.blits import LoanCommand
+from blitd.model.requests.shared_surfaces import SharedSurfaceRequest
+from blitd.plan.builder import Plan
+from blitd.plan.scope import Scope
+from blitd.plan.shared_surfaces import plan_loan, plan_shared_surface
+from blitd.plan.transfers import raw_span
+from blitd.runtime.call import Call
+from blitd.runtime.handles import free_memory
+from blitd.runtime.task import Download
+from blitd.runtime.transfers import Body, download, upload
+
+
+async def create_shared_surface(call: Call, request: SharedSurfaceRequest) -> Handle:
+    if request.shared_memory and call.grant.key and not call.runtime.settings.allow_shared_memory:
+        detail = "with keys, shared memory needs the operator to set BLITD_ALLOW_SHARED_MEMORY"
+        raise BlitError(Code.FORBIDDEN, detail, "shared_memory")
+    surface = plan_shared_surface(request, new_memory_id())
+    images = [replace(call.new_handle(it.image, request), id=it.id) for it in surface.planes]
+    loans = tuple(Loan(plane.lent.offset, plane.lent.end) for plane in surface.planes)
+    task = await call.begin(request.device)
+    return await task.create(
+        Plan(),
+        loans[-1].end,
+        request.durability,
+        call.new_handle(surface, request),
+        *images,
+        loans=loans,
+        segment_bytes=surface.size if surface.shared_memory else 0,
+    )
+
+
+async def delete_shared_surface(call: Call, id: str, *, with_planes: bool) -> None:
+    surface = await call.get(id, SharedSurface)
+    images = [plane.id for plane in surface.planes if with_planes]
+    await free_memory(call, await to_thread(call.table.delete, id, *images))
+
+
+async def write_frame(call: Call, id: str, body: Body) -> None:
+    surface, plan = await call.get(id, SharedSurface), Plan()
+    plan.use(Use.PRODUCE, surface.frame)
+    if surface.shared_memory:
+        plan.batch.pushes.append(Exchange(surface.memory, surface.frame, renews=True))
+    await upload(call, raw_span(surface.frame), body, plan)
+
+
+async def read_frame(call: Call, id: str) -> Download:
+    surface = await call.get(id, SharedSurface)
+    if not surface.shared_memory:
+        return await download(call, raw_span(surface.frame))
+    plan = Plan()
+    plan.use(Use.LOCK, surface.frame)
+    plan.batch.pulls.add(
+        Exchange(surface.memory, Region(plan.output(surface.size), 0, surface.size))
+    )
+    return await (await call.begin()).fetch(plan, Output(Container.RAW, (surface.size,)))
+
+
+async def hand_over(call: Call, command: LoanCommand) -> Reply:
+    id, plan = command.shared_surface, Plan()
+    plan_loan(plan, Scope({id: await call.get(id, SharedSurface)}), command)
+    await (await call.begin()).run(plan)
+    return Reply()

@@ -1,0 +1,77 @@
+"""Frames in shared memory, which a producer on this host maps.
+
+They are read and written as files: the producer can truncate one, and that would kill a process
+which had it mapped.
+"""
+
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+
+from blitd.device.engine import Engine, Memory
+from blitd.model.errors import BlitError, Code
+from blitd.model.frames import segment_name
+from blitd.model.loans import Exchange
+from blitd.model.regions import PIECE_BYTES, buffered_pieces
+
+_FOLDER = Path("/dev/shm")
+_OWNER_AND_GROUP = 0o660
+
+
+def create_segment(owner: str, size: int) -> None:
+    """Its pages are taken now, or a producer would die on touching one that cannot be had."""
+    with _opened(owner, os.O_RDWR | os.O_CREAT) as file:
+        os.fchmod(file, _OWNER_AND_GROUP)
+        os.posix_fallocate(file, 0, size)
+
+
+def remove_segments(owners: Iterable[str]) -> None:
+    for owner in owners:
+        (_FOLDER / segment_name(owner)).unlink(missing_ok=True)
+
+
+def pull(exchange: Exchange, engine: Engine, memory: Memory) -> None:
+    def read(offset: int, into: memoryview) -> None:
+        if os.preadv(file, [into], offset) < len(into):
+            raise _lost()
+
+    with _opened(exchange.owner, os.O_RDONLY) as file:
+        for piece in exchange.region.pieces(PIECE_BYTES):
+            engine.write_from(memory, piece, partial(read, piece.offset))
+
+
+def push(exchange: Exchange, engine: Engine, memory: Memory) -> None:
+    """The padding between rows stays the producer's."""
+    if exchange.renews:
+        create_segment(exchange.owner, exchange.region.size)
+    with _opened(exchange.owner, os.O_WRONLY) as file:
+        for piece, data in buffered_pieces([exchange.region]):
+            engine.read(memory, piece, data)
+            for row in range(piece.rows):
+                start = row * piece.row_bytes
+                at = piece.offset + row * piece.row_pitch
+                os.pwrite(file, data[start : start + piece.row_bytes], at)
+
+
+@contextmanager
+def _opened(owner: str, flags: int) -> Iterator[int]:
+    try:
+        file = os.open(_FOLDER / segment_name(owner), flags | os.O_NOFOLLOW | os.O_NONBLOCK, 0o600)
+        try:
+            # After a reboot, anyone could have made a file of this name.
+            if os.fstat(file).st_uid != os.geteuid():
+                raise _lost()
+            yield file
+        finally:
+            os.close(file)
+    except FileNotFoundError:
+        raise _lost() from None
+    except OSError as error:
+        raise BlitError(Code.OUT_OF_MEMORY, f"shared memory failed: {error.strerror}") from error
+
+
+def _lost() -> BlitError:
+    detail = "the surface's shared memory is gone or cut short; PUT a whole frame to renew it"
+    return BlitError(Code.CONTENT_LOST, detail)
