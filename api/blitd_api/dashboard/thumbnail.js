@@ -27,15 +27,16 @@ export function thumbnail(width, height, signal) {
   }
 
   const load = coalesced(async () => {
+    let hasFailed = false;
     await inLane(async () => {
       if (!isInSight || shown === wanted || !element.isConnected) return;
       shown = wanted;
       await fetchPicture().catch((error) => {
-        shown = null;
+        [shown, hasFailed] = [null, true];
         fill(element, h("span.muted", {}, error.status ? spaced(error.code) : "no picture"));
       });
     });
-    await sleep(REST_MS);
+    await sleep(hasFailed ? 10 * REST_MS : REST_MS);
   });
 
   new IntersectionObserver((entries) => {

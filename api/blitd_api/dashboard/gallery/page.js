@@ -2,7 +2,7 @@
 
 import { button, optionsOf } from "../controls.js";
 import { arrange, h } from "../dom.js";
-import { KINDS, handles, newestFirst, watch } from "../handles.js";
+import { KINDS, newestFirst, watch } from "../handles.js";
 import { upload } from "../uploads.js";
 import { counted } from "../words.js";
 import { card } from "./card.js";
@@ -30,12 +30,28 @@ function intake() {
       h("div.row", {}, SAMPLES.map((sample) => button(sample.label, () => makeSample(sample))))));
 }
 
+function welcome() {
+  async function makeAll({ target }) {
+    target.disabled = true;
+    try {
+      for (const sample of SAMPLES.toReversed()) await makeSample(sample);
+    } finally {
+      target.disabled = false;
+    }
+  }
+  return h("div.empty.welcome", {},
+    h("img", { src: "dashboard/icon.svg", alt: "" }),
+    h("h2", {}, "Nothing is on the device yet"),
+    h("p", {}, "Whatever you or your programs create appears here, and follows every write."),
+    button("Make all the samples", makeAll, { className: "primary" }));
+}
+
 export function galleryPage(signal) {
   let cards = new Map();
   let most = PAGE;
   const grid = h("ul.cards");
   const total = h("span.muted");
-  const empty = h("p.empty");
+  const [greeting, noMatch] = [welcome(), h("p.empty", {}, "No handle matches.")];
   const search = h("input", {
     type: "search", ariaLabel: "Search", placeholder: "Label, id or format", oninput: update,
   });
@@ -61,8 +77,9 @@ export function galleryPage(signal) {
       (next?.querySelector("a, button") ?? search).focus();
     }
     total.textContent = counted(found.length, "handle");
-    empty.textContent = handles.size ? "No handle matches." : "Nothing is on the device yet.";
-    empty.hidden = found.length > 0;
+    const isFiltered = Boolean(sought || kind.value);
+    greeting.hidden = found.length > 0 || isFiltered;
+    noMatch.hidden = found.length > 0 || !isFiltered;
     more.hidden = found.length <= most;
   }
 
@@ -70,5 +87,5 @@ export function galleryPage(signal) {
   return h("div.page", {},
     intake(),
     h("div.heading", {}, h("h1", {}, "Gallery"), total, h("div.row", {}, search, kind)),
-    grid, empty, more);
+    grid, greeting, noMatch, more);
 }

@@ -51,7 +51,7 @@ export function terrain(x, y) {
     v = 1.2 * u + 1.6 * v;
     u = turned;
   }
-  return [min(65535, 52000 * height * height)];
+  return [min(65535, 42000 * height * height)];
 }
 
 /** The amplitude of hydrogen's orbital with n = 6, l = 3 and m = 0. */

@@ -14,7 +14,9 @@ const EXPORTS = ["png", "tif", "exr", "npy", "ktx2", "dds"];
 export function aboutPanel(image) {
   const path = pathOf(image);
   const latest = () => handles.get(image.id) ?? image;
-  const container = h("select", { ariaLabel: "File type" }, optionsOf(EXPORTS));
+  const fitsPng = image.geometry === "2d" && /_u[a-z]+(8|16)$/.test(image.format);
+  const container = h("select", { ariaLabel: "File type", value: fitsPng ? "png" : "npy" },
+    optionsOf(EXPORTS));
 
   async function rename({ target }) {
     const response = await request("PATCH", path, { json: { label: target.value || null } });

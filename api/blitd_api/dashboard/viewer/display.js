@@ -52,7 +52,7 @@ export function displayPanel(image, look, boxOf, onChange, signal) {
 
   const measure = coalesced(async () => {
     // Bins narrower than one code would leave gaps between the bars.
-    const query = { ...boxOf(), bins: image.format.endsWith("8") ? 64 : 128 };
+    const query = { ...boxOf(), bins: image.format.endsWith("8") ? 64 : 2048 };
     const stats = await get(`${pathOf(image)}/stats`, query, signal).catch(unlessGone);
     if (!stats) return;
     if (!channels.length && stats.channels.length > 1) {

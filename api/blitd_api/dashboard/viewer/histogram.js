@@ -5,6 +5,20 @@ import { number } from "../words.js";
 
 const [WIDTH, HEIGHT] = [256, 100];
 const FIGURES = ["min", "max", "mean", "std"];
+const MOST_BARS = 128;
+const sum = (counts) => counts.reduce((a, b) => a + b, 0);
+
+/** All the values, unless a few outliers, such as a sun or a hot pixel, would crush the rest. */
+function rangeOf({ min, max, count, histogram: counts }) {
+  const edgeAt = (share) => {
+    let below = 0;
+    return counts.findIndex((inBin) => (below += inBin) >= share * count) / counts.length;
+  };
+  const [first, last] = [edgeAt(0.01), edgeAt(0.99) + 1 / counts.length];
+  const bulk = last - first;
+  const parts = bulk > 1 / 4 ? [0, 1] : [Math.max(0, first - bulk), Math.min(1, last + bulk)];
+  return parts.map((part) => min + (max - min) * part);
+}
 
 export function histogram(onWindow) {
   const curves = svg("g", {});
@@ -13,7 +27,7 @@ export function histogram(onWindow) {
     class: "histogram", viewBox: `0 0 ${WIDTH} ${HEIGHT}`, preserveAspectRatio: "none",
     role: "img", "aria-label": "Histogram",
   }, curves, shades);
-  const bar = h("div.colorbar");
+  const [bar, axis] = [h("div.colorbar"), h("div.tick")];
   const table = h("table.figures");
   let [low, high, ends, colors, start] = [0, 1, null, ["#000", "#fff"], null];
   const place = (value) => (value - low) / (high - low);
@@ -30,9 +44,13 @@ export function histogram(onWindow) {
     bar.style.background = `linear-gradient(90deg, ${from < to ? stops : stops.reverse()})`;
   }
 
-  function curve({ name, min, max, histogram: counts }, isAlone) {
+  function curve({ name, min, max, histogram: bins }, isAlone) {
+    const inSight = bins.length * Math.min(1, (high - low) / (max - min));
+    const group = Math.ceil(inSight / MOST_BARS);
+    const counts = Array.from({ length: Math.ceil(bins.length / group) },
+      (_, index) => sum(bins.slice(index * group, (index + 1) * group)));
     const peak = Math.max(...counts);
-    const edge = (bin) => WIDTH * place(min + (max - min) * bin / counts.length);
+    const edge = (index) => WIDTH * place(min + (max - min) * index * group / bins.length);
     // A square root keeps rare values in sight beside a peak.
     const steps = counts.map((count, bin) =>
       `V${HEIGHT * (1 - 0.95 * Math.sqrt(count / peak))}H${edge(bin + 1)}`);
@@ -55,15 +73,16 @@ export function histogram(onWindow) {
   };
 
   return {
-    element: h("div", {}, chart, bar),
+    element: h("div", {}, chart, bar, axis),
     table,
     showStats(channels, chosen) {
       const isColor = (name) => channels.length < 2 || "rgb".includes(name);
       const isShown = ({ name }) => (chosen ? name === chosen : isColor(name));
       const shown = channels.filter((it) => it.min !== null && isShown(it));
-      low = shown.length ? Math.min(...shown.map(({ min }) => min)) : 0;
-      high = Math.max(low, ...shown.map(({ max }) => max));
+      const limits = shown.length ? shown.flatMap(rangeOf) : [0];
+      [low, high] = [Math.min(...limits), Math.max(...limits)];
       if (high === low) [low, high] = [low - Math.abs(low) - 1, high + Math.abs(high) + 1];
+      fill(axis, [low, high].map((value) => h("span", {}, number(value, 3))));
       fill(curves, shown.map((channel) => curve(channel, shown.length === 1)));
       const columns = channels.some((it) => it.nan_count) ? [...FIGURES, "nan_count"] : FIGURES;
       fill(table,

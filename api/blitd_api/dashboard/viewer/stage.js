@@ -141,7 +141,7 @@ export class Stage {
     }
     if (this.#view.zoom >= GRID_ZOOM) {
       const { x, y, width, height } = this.#inSight();
-      context.fillStyle = "#80808050";
+      context.fillStyle = "#00000038";
       for (let i = 1; i < width; i++) context.fillRect(left(x + i), top(y), 1, height * scale);
       for (let i = 1; i < height; i++) context.fillRect(left(x), top(y + i), width * scale, 1);
     }
