@@ -1,6 +1,7 @@
 """Builds the body of `POST /v1/blits`."""
 
 import os
+from collections import Counter
 from collections.abc import Sequence
 from typing import Any, Literal, Self, Unpack
 
@@ -58,7 +59,7 @@ class Batch:
         self._commands: list[dict[str, Any]] = []
         self._result: dict[str, Any] | None = None
         self._written: set[Durability] = set()
-        self._left_acquired: set[tuple[str, str]] = set()
+        self._loans: Counter[tuple[str, str]] = Counter()
 
     def temp(
         self, format: Format, width: int, height: int | None = None, **shape: Unpack[ShapeOptions]
@@ -141,7 +142,8 @@ class Batch:
 
     @property
     def _is_harmless_twice(self) -> bool:
-        return not (self._written or self._left_acquired)
+        """It writes only temps, and leaves shared surfaces lent as it found them."""
+        return not (self._written or any(self._loans.values()))
 
     @property
     def _is_key_cheap(self) -> bool:
@@ -158,11 +160,10 @@ class Batch:
             self._written.add(region._durability)
         return region._fields
 
-    def _hand_over(self, op: str, surface: SharedSurface[Any], planes: Any) -> Self:
-        if op == "release" and (surface.id, str(planes)) in self._left_acquired:
-            self._left_acquired.remove((surface.id, str(planes)))
-        else:
-            self._left_acquired.add((surface.id, str(planes) if op == "acquire" else op))
+    def _hand_over(
+        self, op: str, surface: SharedSurface[Any], planes: Sequence[int] | None
+    ) -> Self:
+        self._loans[surface.id, str(plain(planes))] += 1 if op == "acquire" else -1
         return self._add(op, shared_surface=surface, planes=planes)
 
 

@@ -41,6 +41,7 @@ class Handle(Scoped[Mode]):
     does, or until its `ttl` runs out."""
 
     _collection: ClassVar[str]
+    _deletion_query: ClassVar[Mapping[str, Any]] = {}
 
     id = Field[str]()
     label = Field[str | None]()
@@ -75,7 +76,7 @@ class Handle(Scoped[Mode]):
 
     async def _exit(self) -> None:
         with suppress(HandleNotFound):
-            await self._wire.call("DELETE", self._path)
+            await self._wire.call("DELETE", self._path, query=self._deletion_query)
 
     @property
     def _path(self) -> str:

@@ -2,13 +2,13 @@
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any, Unpack
+from typing import Any, ClassVar, Unpack
 
 import numpy as np
 from numpy.typing import NDArray
 
 from blitd_client._bodies import Data, json_body, raw_body
-from blitd_client._handles import Collection, Field, Handle
+from blitd_client._handles import Collection, Field, Memory
 from blitd_client._images import Image
 from blitd_client._modes import Mode, Scoped, operation
 from blitd_client._regions import Boxed, Region
@@ -16,15 +16,18 @@ from blitd_client._wire import Progress
 from blitd_client.types import SharedSurfaceOptions
 
 
-class SharedSurface(Handle[Mode], Boxed):
+class SharedSurface(Memory[Mode], Boxed):
+    """Deleting it also deletes the images of its planes."""
+
     _collection = "/v1/shared-surfaces"
+    _deletion_query: ClassVar = {"planes": True}
 
     format = Field[str]()
     width = Field[int]()
     height = Field[int]()
-    size = Field[int]()
+    row_pitch = Field[int]()
     planes = Field[list[Mapping[str, Any]]]()
-    """The `image` id, `offset` and `row_pitch` of each."""
+    """The `image` id, `format`, `width`, `height`, `offset` and `row_pitch` of each."""
 
     @operation
     async def write(self, frame: Data, *, progress: Progress | None = None) -> None:
@@ -38,7 +41,7 @@ class SharedSurface(Handle[Mode], Boxed):
 
     def map(self) -> NDArray[np.uint8]:
         """The producer's side as writable memory. It needs `shared_memory`, and the same host."""
-        if not (name := self.info.get("shm_name")):
+        if not (name := self.info["shm_name"]):
             raise ValueError("the surface was made without shared_memory=True")
         return np.memmap(Path("/dev/shm", Path(name).name), np.uint8, "r+", shape=self.size)
 
@@ -64,10 +67,11 @@ class SharedSurface(Handle[Mode], Boxed):
 
     async def _hand_over(self, action: str, planes: Sequence[int] | None) -> None:
         body = json_body({} if planes is None else {"planes": planes})
-        await self._wire.call("POST", f"{self._path}/{action}", body, harmless_twice=False)
+        path, key = f"{self._path}/{action}", self.durability == "durable"
+        await self._wire.call("POST", path, body, key=key, harmless_twice=False)
 
     def _whole(self) -> Region:
-        return Region({"shared_surface": self.id}, self.info["durability"])
+        return Region({"shared_surface": self.id}, self.durability)
 
     def _summary(self) -> str:
         return f"{self.width}×{self.height} {self.format}"

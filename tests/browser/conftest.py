@@ -30,6 +30,13 @@ def browser():
         yield playwright.chromium.launch(executable_path=chromium, args=OFF_THE_NETWORK)
 
 
+@pytest.fixture(scope="package")
+def service(tmp_path_factory):
+    """Of their own, since the dashboard shows whatever other tests have left behind."""
+    with Service(tmp_path_factory.mktemp("data")) as running:
+        yield running
+
+
 @pytest.fixture
 def page(browser):
     """A test fails on any console error that it did not expect: `page.refusals` has the statuses

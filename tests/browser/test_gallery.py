@@ -95,6 +95,15 @@ def test_the_gallery_follows_other_clients(dashboard, client):
     expect(page.get_by_role("listitem")).to_have_count(0)
 
 
+def test_a_shared_surface_goes_with_its_planes(dashboard, client):
+    dashboard.refusals.append(409)
+    client.shared_surfaces.create("NV12", 4, 4, label="camera")
+    expect(card(dashboard, "not acquired")).to_have_count(2)
+    dashboard.once("dialog", lambda question: question.accept())
+    card(dashboard, "NV12").get_by_role("button").click()
+    expect(dashboard.get_by_text("Nothing is on the device yet")).to_be_visible()
+
+
 def test_a_label_is_only_ever_text(dashboard, client):
     page, label = dashboard, """<img src=x onerror="document.title='taken'"><b>'&amp;</b>"""
     client.images.create("r_unorm8", 2, 2, label=label)

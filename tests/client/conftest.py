@@ -2,7 +2,16 @@ import pytest
 
 from blitd_client import Client
 
-KINDS = ("jobs", "texture_refs", "textures", "surfaces", "samplers", "images", "buffers")
+KINDS = (
+    "jobs",
+    "texture_refs",
+    "textures",
+    "surfaces",
+    "samplers",
+    "images",
+    "buffers",
+    "shared_surfaces",
+)
 
 
 @pytest.fixture

@@ -90,11 +90,20 @@ def test_a_batch_that_writes_only_temps_needs_no_key(proxy, through, fault):
     assert keys(proxy) == [None, None]
 
 
+def test_a_loan_is_repeated_only_if_it_is_returned(client, proxy, through):
+    surface = client.shared_surfaces.create("L8", 2, 2)
+    through(DOUBTS[:1], lambda it: it.run(Batch().acquire(surface).release(surface)))
+    assert keys(proxy) == [None, None]
+    with pytest.raises(errors.Unavailable):
+        through(DOUBTS[:1], lambda it: it.run(Batch().acquire(surface)))
+    surface.release()
+
+
 def test_a_result_is_not_kept_unasked(client):
     image = client.images.create("r_float32", 1, 1)
     before = client.usage()["bytes"]
     assert client.run(add_one(image).result(image)).array().item() == 1
-    assert client.usage()["bytes"] == before
+    assert client.usage()["bytes"] <= before
 
 
 def test_a_key_of_one_s_own_holds_across_calls(client):

@@ -11,6 +11,7 @@ export const KINDS = {
   ref: { noun: "texture reference", path: "v1/texture-refs" },
   smp: { noun: "sampler", path: "v1/samplers" },
   srf: { noun: "surface", path: "v1/surfaces" },
+  shr: { noun: "shared surface", path: "v1/shared-surfaces" },
   job: { noun: "job", path: "v1/jobs" },
 };
 
@@ -54,7 +55,8 @@ const removed = new Set();
 let fetching = null;
 
 export async function remove(handle) {
-  await request("DELETE", pathOf(handle)).catch(unlessGone);
+  const query = handle.planes && { planes: true };
+  await request("DELETE", pathOf(handle), { query }).catch(unlessGone);
   // A job that has not ended is only cancelled.
   if (kindOf(handle.id) === "job") return;
   if (handles.has(handle.id)) removed.add(handle.id);

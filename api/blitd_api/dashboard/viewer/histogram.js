@@ -14,7 +14,7 @@ function rangeOf({ min, max, count, histogram: counts }) {
     let below = 0;
     return counts.findIndex((inBin) => (below += inBin) >= share * count) / counts.length;
   };
-  const [first, last] = [edgeAt(0.01), edgeAt(0.99) + 1 / counts.length];
+  const [first, last] = [edgeAt(0.02), edgeAt(0.98) + 1 / counts.length];
   const bulk = last - first;
   const parts = bulk > 1 / 4 ? [0, 1] : [Math.max(0, first - bulk), Math.min(1, last + bulk)];
   return parts.map((part) => min + (max - min) * part);
