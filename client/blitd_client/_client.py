@@ -9,6 +9,7 @@ import httpx
 from blitd_client._batch import Batch
 from blitd_client._bodies import File, file_body
 from blitd_client._buffers import Buffer, Buffers
+from blitd_client._connections import AsyncWire, BlockingWire
 from blitd_client._events import Events
 from blitd_client._handles import Collection, segment
 from blitd_client._images import Image, Images
@@ -18,7 +19,7 @@ from blitd_client._result import Result
 from blitd_client._shared_surfaces import SharedSurface, SharedSurfaces
 from blitd_client._surfaces import Surface, Surfaces
 from blitd_client._textures import Sampler, Samplers, Texture, TextureRef, TextureRefs, Textures
-from blitd_client._wire import AsyncWire, BlockingWire, Progress, Wire
+from blitd_client._wire import Progress, Wire
 from blitd_client.errors import ApiError
 from blitd_client.types import (
     Device,

@@ -1,11 +1,9 @@
-"""Requests, their retries, and the two kinds of connection that carry them."""
+"""Requests, their answers and their retries, over either kind of connection."""
 
-import asyncio
 import json
 import random
 import secrets
 import ssl
-import time
 from abc import ABC, abstractmethod
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
@@ -160,75 +158,3 @@ def _refusal(response: httpx.Response, data: bytearray) -> ApiError:
         with suppress(ValueError):
             problem = json.loads(data)
     return ApiError._of({**problem, "status": response.status_code})
-
-
-class BlockingWire(Wire):
-    """Its coroutines never suspend."""
-
-    blocks = True
-    http: httpx.Client
-
-    def _chunks(self, body: Body, progress: Progress | None) -> Iterator[bytes]:
-        sent = 0
-        for chunk in body.chunks():
-            yield chunk
-            if progress:
-                progress(sent := sent + len(chunk), body.size)
-
-    async def open(self, request: httpx.Request) -> httpx.Response:
-        with self._translated():
-            return self.http.send(request, stream=True)
-
-    def reader(self, response: httpx.Response) -> Reader:
-        chunks = response.iter_bytes()
-
-        async def read() -> bytes | None:
-            with self._translated():
-                return next(chunks, None)
-
-        return read
-
-    async def close(self, response: httpx.Response) -> None:
-        response.close()
-
-    async def sleep(self, seconds: float) -> None:
-        time.sleep(seconds)  # noqa: ASYNC251
-
-    async def disconnect(self) -> None:
-        self.http.close()
-
-
-class AsyncWire(Wire):
-    blocks = False
-    http: httpx.AsyncClient
-
-    async def _chunks(self, body: Body, progress: Progress | None) -> AsyncIterator[bytes]:
-        sent, chunks = 0, body.chunks()
-        while sent < body.size:
-            chunk = await asyncio.to_thread(next, chunks) if body.reads_files else next(chunks)
-            yield chunk
-            sent += len(chunk)
-            if progress:
-                progress(sent, body.size)
-
-    async def open(self, request: httpx.Request) -> httpx.Response:
-        with self._translated():
-            return await self.http.send(request, stream=True)
-
-    def reader(self, response: httpx.Response) -> Reader:
-        chunks = response.aiter_bytes()
-
-        async def read() -> bytes | None:
-            with self._translated():
-                return await anext(chunks, None)
-
-        return read
-
-    async def close(self, response: httpx.Response) -> None:
-        await response.aclose()
-
-    async def sleep(self, seconds: float) -> None:
-        await asyncio.sleep(seconds)
-
-    async def disconnect(self) -> None:
-        await self.http.aclose()

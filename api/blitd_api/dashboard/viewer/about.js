@@ -32,7 +32,7 @@ export function aboutPanel(image) {
     });
   }
 
-  /** It shows the picture as it is seen here, to anyone, for a day. */
+  /** It shows the image in the colours that it has here, to anyone, for a day. */
   async function link() {
     const { token } = await post(`${path}/links`, { ttl: 86400 });
     return urlOf(`${path}/render.png`, { ...lookOf(image.id), token }).href;
