@@ -69,6 +69,7 @@ def test_the_live_frame_example(page, locked, tmp_path):
     with subprocess.Popen(
         **example("live_frame", locked, path, key=key),
         stdout=subprocess.PIPE,
+        text=True,
         preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     ) as producer:
         try:

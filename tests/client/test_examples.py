@@ -1,5 +1,6 @@
 import json
 import struct
+import subprocess
 
 import cv2
 import numpy as np
@@ -86,3 +87,24 @@ def test_undistort(service, rng, tmp_path, k1):
         assert error[is_inside].max() <= 1
         assert error.max() <= 1 + 2 * 255 / 64
         assert abs(expected - frame).mean() > 3
+
+
+def ffmpeg(*arguments, input=None):
+    command = ["ffmpeg", "-v", "error", *arguments, "-f", "rawvideo", "-"]
+    return subprocess.run(command, input=input, capture_output=True, check=True).stdout
+
+
+def test_ffmpegs_frames_come_back_as_ffmpeg_shows_them(service, tmp_path):
+    source = "testsrc2=size=320x180:rate=5:duration=1,gblur=sigma=12"
+    video = ffmpeg("-f", "lavfi", "-i", source, "-pix_fmt", "nv12")
+    before = service.api.usage()
+    run_example("video_frames", service, 320, 180, tmp_path / "out.npy", input=video)
+    assert service.api.usage() == before
+
+    exactly = "flags=bilinear+accurate_rnd+full_chroma_int"
+    to_rgb = f"scale={exactly}:in_h_chr_pos=0:in_v_chr_pos=128,format=gbrp,scale=160:90:{exactly}"
+    raw = ["-f", "rawvideo", "-pix_fmt", "nv12", "-s", "320x180", "-i", "-"]
+    shown = ffmpeg(*raw, "-vf", to_rgb, "-pix_fmt", "rgb24", input=video)
+    # ffmpeg works in fixed point and rounds after each step, so each of us may be one code off.
+    wanted = np.frombuffer(shown, "u1").reshape(5, 90, 160, 3)
+    assert_allclose(np.load(tmp_path / "out.npy").astype(int), wanted, atol=2, rtol=0)
