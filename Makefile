@@ -2,13 +2,24 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/.installed
 
-.PHONY: serve test lint bench check-wheel device
+.PHONY: serve test test-postgres test-cluster lint bench bench-cluster check-wheel device
 
 serve: device
 	exec $(BIN)/blitd serve $(ARGS)
 
 test: device
 	$(BIN)/pytest --numprocesses 2 --dist worksteal $(ARGS)
+
+# These three need Debian's postgresql, whose pg_virtualenv runs a server for one command.
+test-postgres: device
+	BLITD_TEST_POSTGRES=1 pg_virtualenv -t -o max_connections=400 \
+	    $(BIN)/pytest --numprocesses 2 --dist worksteal -m 'not sqlite and not browser' $(ARGS)
+
+test-cluster: device
+	tests/support/isolated $(BIN)/pytest tests/cluster/test_cluster.py $(ARGS)
+
+bench-cluster: device
+	tests/support/isolated $(BIN)/python -m benchmarks.cluster
 
 bench: device
 	$(BIN)/python -m benchmarks $(ARGS)

@@ -5,7 +5,6 @@ import signal
 import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.runtime.migration import MigrationContext
-from sqlalchemy import create_engine
 
 from blitd.model.hardware import Hardware
 from blitd.pool.hardware import choices
@@ -119,22 +118,6 @@ def test_a_worker_of_an_old_epoch_cannot_commit(tmp_path):
         assert api.read(buffer) == b"\1" * LARGE
 
 
-def test_two_devices(tmp_path):
-    listed = run("doctor", POCL_DEVICES="pthread pthread").stdout.splitlines()
-    cpus = [line.split(":")[0] for line in listed if "(cpu" in line][-2:]
-    if len(cpus) < 2:
-        pytest.skip("this needs PoCL")
-    with Service(tmp_path, "--device", ",".join(cpus), POCL_DEVICES="pthread pthread") as service:
-        api = service.api
-        second = api.buffer_of(b"two", device="dev_1")
-        assert api.info(api.buffer_of(b"with it"))["device"] == "dev_1"
-        first = api.buffer_of(b"one", device="dev_0")
-        refused(api.try_run(copy({"buffer": first}, {"buffer": second})), 422, "device_mismatch")
-    with Service(tmp_path) as service:
-        service.api.run(copy({"buffer": second}, {"buffer": first}))
-        assert service.api.read(first) == b"two"
-
-
 def test_auto_takes_each_gpu_once_or_else_one_cpu():
     rows = [("cpu", "PoCL 6", 0), ("gpu", "CUDA", 0), ("gpu", "CUDA", 1)] * 2 + [
         ("cpu", "PoCL 3", 0)
@@ -192,5 +175,5 @@ def test_doctor(tmp_path):
 
 
 def test_migrations_build_the_tables_that_the_code_expects(service):
-    with create_engine(f"sqlite:///{service.data_dir}/handles.sqlite").connect() as connection:
+    with service.database() as database, database.reading() as connection:
         assert compare_metadata(MigrationContext.configure(connection), metadata) == []

@@ -8,7 +8,7 @@ import pytest
 from tests.support.service import Service, refusal
 from tests.support.snapshot import STORED, seen
 
-pytestmark = pytest.mark.processes
+pytestmark = [pytest.mark.processes, pytest.mark.sqlite]
 
 FOLDERS = sorted(STORED.iterdir())
 

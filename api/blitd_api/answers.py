@@ -5,7 +5,7 @@ from typing import Any
 from fastapi.responses import StreamingResponse
 
 from blitd.model.choices import Container
-from blitd.runtime.task import Download
+from blitd.runtime.download import Download
 
 MEDIA_TYPES = {
     Container.RAW: "application/octet-stream",
@@ -29,7 +29,11 @@ RAW_BODY: dict[str, Any] = {
     "requestBody": {"required": True, "content": {MEDIA_TYPES[Container.RAW]: {"schema": BINARY}}}
 }
 NPY_BODY: dict[str, Any] = {
-    "requestBody": {"required": True, "content": {MEDIA_TYPES[Container.NPY]: {"schema": BINARY}}}
+    "requestBody": {
+        "required": True,
+        "description": "A .npy file.",
+        "content": {MEDIA_TYPES[it]: {"schema": BINARY} for it in (Container.NPY, Container.RAW)},
+    }
 }
 FILE_BODY: dict[str, Any] = {
     "requestBody": {

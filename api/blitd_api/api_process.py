@@ -9,12 +9,18 @@ import uvicorn
 from blitd.child import Parent
 from blitd.settings import Settings
 from blitd_api.app import create_app
+from blitd_api.options import exit_on_refusal
 
 
 def main() -> None:
     parent = Parent()
     arguments = parent.receive()
     settings = Settings(**arguments["settings"])
+    if settings.ray_address:
+        from blitd.pool.ray_cluster import join
+
+        with exit_on_refusal():
+            join(settings.ray_address)
     config = uvicorn.Config(
         create_app(settings, is_stopping=lambda: server.should_exit),
         loop="uvloop",

@@ -4,6 +4,7 @@ from typing import Annotated
 
 import typer
 
+from blitd.model.errors import StartupError
 from blitd_api.keys import keys, tenants
 from blitd_api.options import DatabaseUrl, DataDir, exit_on_refusal, given, option
 
@@ -15,6 +16,11 @@ app = typer.Typer(
 )
 app.add_typer(keys, name="keys")
 app.add_typer(tenants, name="tenants")
+
+RayAddress = Annotated[
+    str | None,
+    option("The head of a Ray cluster, whose nodes have the devices.", metavar="HOST:PORT"),
+]
 
 
 @app.command()
@@ -31,6 +37,7 @@ def serve(
     device_memory: Annotated[
         str | None, option("To use on each device, such as 8GiB.", "90% of a GPU", "BYTES")
     ] = None,
+    ray_address: RayAddress = None,
 ) -> None:
     """Run the service. Each option is also a variable, such as BLITD_DATA_DIR."""
     from blitd.logs import configure_logging
@@ -48,3 +55,21 @@ def doctor() -> None:
     from blitd_api.doctor import examine
 
     raise typer.Exit(0 if examine() else 1)
+
+
+@app.command()
+def drain(
+    device_or_host: str,
+    undo: Annotated[bool, typer.Option("--undo", help="Bring it back into service.")] = False,
+    ray_address: RayAddress = None,
+) -> None:
+    """Empty a device of a cluster, or all of a host's, so that its node can leave with no loss."""
+    from blitd.settings import Settings
+
+    with exit_on_refusal():
+        if (address := Settings(**given(ray_address=ray_address)).ray_address) is None:
+            raise StartupError("give the cluster's --ray-address")
+        from blitd.pool import ray_cluster
+
+        ray_cluster.join(address)
+        print(*ray_cluster.drain(device_or_host, undo=undo), sep="\n")

@@ -4,7 +4,7 @@ from fastapi import Response
 
 from blitd.model.handles import Handle, Kind
 from blitd.model.records import Reply
-from blitd.runtime.task import Download
+from blitd.runtime.download import Download
 from blitd_api.answers import server_timing, streamed
 from blitd_api.descriptions.handles import BufferInfo, HandleInfo, ImageInfo
 from blitd_api.descriptions.jobs import BlitsInfo, JobInfo

@@ -15,7 +15,7 @@ from tempfile import TemporaryDirectory
 from blitd.child import Child
 from blitd.model.errors import StartupError
 from blitd.pool.supervisor import Supervised
-from blitd.pool.workers import running_workers
+from blitd.pool.workers import kept_cluster, running_workers
 from blitd.settings import Settings
 from blitd.store.access import AccessTable
 from blitd.store.devices import DeviceTable
@@ -37,7 +37,10 @@ def serve(settings: Settings) -> None:
         # API processes load while the workers test their devices, but must stop before them.
         workers = stack.enter_context(ExitStack())
         open_doors = stack.enter_context(_api_processes(settings, listener))
-        workers.enter_context(running_workers(settings, DeviceTable(database)))
+        if settings.ray_address:
+            workers.enter_context(kept_cluster(settings))
+        else:
+            workers.enter_context(running_workers(settings, DeviceTable(database)))
         open_doors()
         host, port = listener.getsockname()[:2]
         print(f"blitd is serving http://{f'[{host}]' if ':' in host else host}:{port}", flush=True)

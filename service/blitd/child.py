@@ -69,12 +69,7 @@ class Parent(_Line):
     def __init__(self) -> None:
         # Ctrl-C reaches the whole process group, but the parent decides the order of stopping.
         signal.signal(signal.SIGINT, signal.SIG_IGN)
-        configure_logging()
-        # Each request holds a few descriptors, and the usual soft limit is 1024.
-        _, most = resource.getrlimit(resource.RLIMIT_NOFILE)
-        resource.setrlimit(resource.RLIMIT_NOFILE, (most, most))
-        # Beside a thread that plans a long batch, each step of a short request waits this long.
-        sys.setswitchinterval(0.0005)
+        tune_process()
         super().__init__(socket.socket(fileno=os.dup(sys.stdin.fileno())))
 
     def end_together(self, stop: Callable[[], None]) -> None:
@@ -86,3 +81,12 @@ class Parent(_Line):
             os._exit(1)
 
         threading.Thread(target=watch, daemon=True).start()
+
+
+def tune_process() -> None:
+    configure_logging()
+    # Each request holds a few descriptors, and the usual soft limit is 1024.
+    _, most = resource.getrlimit(resource.RLIMIT_NOFILE)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (most, most))
+    # Beside a thread that plans a long batch, each step of a short request waits this long.
+    sys.setswitchinterval(0.0005)

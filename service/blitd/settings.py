@@ -1,6 +1,8 @@
 """The service's settings. Each is also the variable BLITD_ and its name in capitals."""
 
 import os
+import re
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -21,6 +23,15 @@ def _listed(value: Any) -> Any:
     return value.replace(",", " ").split() if isinstance(value, str) else value
 
 
+def _joinable(address: str | None) -> str | None:
+    """Ray takes some addresses as the wish for a new cluster, or for its client protocol."""
+    if address is not None and not re.fullmatch(r"auto|[^/]+:[0-9]+", address):
+        raise ValueError("it must be the head's HOST:PORT, or auto")
+    if address is not None and find_spec("ray") is None:
+        raise ValueError("Ray needs blitd's extra: pip install '.[cluster]'")
+    return address
+
+
 def _absolute(path: Path) -> Path:
     return path.expanduser().absolute()
 
@@ -35,6 +46,7 @@ class Settings(BaseSettings, Limits):
     api_processes: PositiveInt = 1
     device: Annotated[str, Field(pattern=r"^(?i:auto|cpu|gpu|[0-9]+(,[0-9]+)*)$")] = "auto"
     device_memory: Annotated[ByteSize, Field(gt=0)] | None = None
+    ray_address: Annotated[str | None, AfterValidator(_joinable)] = None
     cors_origins: Annotated[tuple[Origin, ...], NoDecode, BeforeValidator(_listed)] = ()
     trusted_proxies: Annotated[tuple[str, ...], NoDecode, BeforeValidator(_listed)] = (
         "127.0.0.1",
@@ -45,6 +57,7 @@ class Settings(BaseSettings, Limits):
     max_decodes: PositiveInt = len(os.sched_getaffinity(0))
     keep_seconds: Annotated[float, Field(gt=0, le=1e9)] = 86400
     hang_seconds: PositiveFloat = 120
+    lost_seconds: Annotated[float, Field(ge=2)] = 20
     drain_seconds: PositiveFloat = 30
 
     @property

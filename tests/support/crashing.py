@@ -192,8 +192,10 @@ def crash_test(folder, kills, seed):
         tally += sum((it.result() for it in working), Counter())
 
         assert len(service.api.get("/v1/images").json()["items"]) == 3 * CLIENTS
-        named = "SELECT file FROM patches ORDER BY file"
-        wait_until(lambda: [(path.name,) for path in service.pixel_files()] == service.rows(named))
+        named = "SELECT file FROM patches"
+        wait_until(
+            lambda: [(path.name,) for path in service.pixel_files()] == sorted(service.rows(named))
+        )
     return tally
 
 

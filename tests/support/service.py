@@ -1,11 +1,12 @@
+import hashlib
 import os
 import secrets
 import signal
-import sqlite3
 import subprocess
 import sys
 import time
 from contextlib import closing, suppress
+from pathlib import Path
 
 import httpx
 import psutil
@@ -34,9 +35,33 @@ def blitd(*arguments, program=None):
     return [*(program or [sys.executable, "-m", "blitd_api"]), *map(str, arguments)]
 
 
+def database_of(data_dir):
+    """With BLITD_TEST_POSTGRES, a database for this folder on the server that PGHOST names."""
+    if not os.environ.get("BLITD_TEST_POSTGRES"):
+        return f"sqlite:///{data_dir}/handles.sqlite"
+    name = f"test_{hashlib.sha256(bytes(data_dir)).hexdigest()[:20]}"
+    import psycopg
+
+    with psycopg.connect(autocommit=True) as server, suppress(psycopg.errors.DuplicateDatabase):
+        server.execute(f"CREATE DATABASE {name}")
+    return f"postgresql:///{name}"
+
+
+def environment(arguments, variables):
+    """Flags win over it, so a test can still name a database."""
+    if "--data-dir" in arguments and os.environ.get("BLITD_TEST_POSTGRES"):
+        folder = Path(arguments[arguments.index("--data-dir") + 1])
+        variables = {"BLITD_DATABASE_URL": database_of(folder)} | variables
+    return os.environ | {name: str(value) for name, value in variables.items()}
+
+
 def run(*arguments, **variables):
     return subprocess.run(
-        blitd(*arguments), env=os.environ | variables, capture_output=True, text=True, timeout=200
+        blitd(*arguments),
+        env=environment(arguments, variables),
+        capture_output=True,
+        text=True,
+        timeout=200,
     )
 
 
@@ -54,7 +79,7 @@ class Service:
         self._log = log
         self.data_dir = data_dir
         self._command = blitd("serve", "--port", 0, "--data-dir", data_dir, *flags, program=program)
-        self._variables = os.environ | {name: str(value) for name, value in variables.items()}
+        self._variables = environment(self._command, variables)
 
     def __enter__(self):
         return self.start()
@@ -80,8 +105,9 @@ class Service:
 
     def tenant(self, name=None, role="write", **quotas):
         """A client with a new key, by default of a new tenant."""
-        table = AccessTable(Database(self.data_dir / "handles.sqlite"))
-        client = Client(self.url, table.create_key(name or secrets.token_hex(4), role, quotas))
+        with self.database() as database:
+            key = AccessTable(database).create_key(name or secrets.token_hex(4), role, quotas)
+        client = Client(self.url, key)
         client.defaults = {"durability": "scratch"}
         return client
 
@@ -117,9 +143,13 @@ class Service:
             device = self.api.device()
             return device["worker_pid"] if device["state"] == "ready" else None
 
+    def database(self):
+        return closing(Database(database_of(self.data_dir)))
+
     def rows(self, query):
-        with closing(sqlite3.connect(self.data_dir / "handles.sqlite")) as table, table:
-            return table.execute(query).fetchall()
+        with self.database() as database, database.reading() as connection:
+            result = connection.exec_driver_sql(query)
+            return list(map(tuple, result)) if result.returns_rows else []
 
     def pixel_files(self):
         return sorted((self.data_dir / "pixels").glob("*.pix"))

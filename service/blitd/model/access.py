@@ -29,6 +29,8 @@ class Tenant:
     bytes: int
     """Of the memory that its handles keep alive."""
     handles: int
+    home: str | None
+    """The device that its latest memory went to."""
 
     def refusal_of(self, size: int, count: int) -> BlitError | None:
         """A tenant above a quota that was lowered may still do all that takes nothing more."""

@@ -38,6 +38,7 @@ class NewAllocation(NamedTuple):
     tenant: str
     size: int
     durability: Durability
+    pinned: bool = False
     loans: Loans = ()
     segment_bytes: int = 0
     """Of the shared memory that lives as long as it does."""

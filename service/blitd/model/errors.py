@@ -51,12 +51,20 @@ class BlitError(ValueError):
         return self.detail
 
 
+class Elsewhere(BlitError):
+    """Memory has gone to another device since it was looked up, or is about to."""
+
+
 class Cancelled(Exception):
     """The batch was given up, and has changed nothing."""
 
 
 class StartupError(Exception):
     """Why the service cannot start, in words for its operator."""
+
+
+def elsewhere() -> Elsewhere:
+    return Elsewhere(Code.BUSY, "other requests keep moving this memory between devices")
 
 
 def invalid(field: str | None, detail: str) -> BlitError:

@@ -99,6 +99,8 @@ class Device:
     worker_pid: int
     memory_total: int
     restarts: int = 0
+    assigned: int = 0
+    """The bytes of the allocations that it owns."""
 
 
 @dataclass(frozen=True)
@@ -109,6 +111,7 @@ class Allocation:
     device: Device
     version: int
     rewritten: Rewritten = None
+    pinned: bool = False
 
 
 @dataclass(frozen=True)

@@ -1,42 +1,127 @@
-"""What the runtime needs of a way to reach workers."""
+"""How the runtime reaches workers. A transport only carries a call and its answer."""
 
+import asyncio
+import mmap
+from abc import ABC, abstractmethod
 from collections.abc import AsyncIterable, AsyncIterator, Collection
 from contextlib import AbstractAsyncContextManager
-from typing import Protocol
+from typing import Any, Protocol, cast
 
+from blitd.logs import request_id
 from blitd.model.batch import Batch, BuiltMips, Outcome
+from blitd.model.errors import BlitError, Cancelled, Code
 from blitd.model.handles import Device
-from blitd.model.terms import Terms, WorkerStatus
+from blitd.model.regions import PIECE_BYTES
+from blitd.model.terms import NO_TENANT, Terms, WorkerStatus
 
 Chunk = bytes | memoryview
 
 
-class Session(Protocol):
+class Session(ABC):
     """One request's line to a worker. What it leaves on the device goes when it ends."""
+
+    def __init__(self, device: Device, piece: mmap.mmap) -> None:
+        self.device = device
+        self.terms = NO_TENANT
+        self._piece = piece
+        """Holds the pixels of a `write` or a `read`."""
+        self._uploading = asyncio.Lock()
+        self._awaits_answer = False
+        self._holds_memory = False
+
+    @property
+    def is_clean(self) -> bool:
+        """The worker neither does nor keeps anything for it."""
+        return not (self._awaits_answer or self._holds_memory)
 
     async def upload(self, name: str, size: int, chunks: AsyncIterable[Chunk]) -> None:
         """Stage at most `size` bytes for the next batch; the rest are zeros."""
+        async with self._uploading:
+            self._holds_memory = True
+            sent = filled = 0
+            async for chunk in chunks:
+                rest = memoryview(chunk)
+                while rest:
+                    if filled == PIECE_BYTES:
+                        await self._call("write", name, size, sent, filled)
+                        sent, filled = sent + filled, 0
+                    piece, rest = rest[: PIECE_BYTES - filled], rest[PIECE_BYTES - filled :]
+                    self._piece[filled : filled + len(piece)] = piece
+                    filled += len(piece)
+            await self._call("write", name, size, sent, filled)
 
     async def run(self, batch: Batch) -> Outcome:
         """When cancelled, this either leaves the batch without effect or lets it finish."""
+        outcome: Outcome = await self._call("run", batch)
+        self._holds_memory = batch.output is not None
+        return outcome
 
     async def submit(self, batch: Batch) -> None:
         """Start a batch as a job, which outlives the session."""
+        await self._call("submit", batch)
+        self._holds_memory = False
 
-    async def cancel(self, job: str) -> None: ...
+    async def hand_over(self, ids: list[str], heir: str) -> None:
+        """Let another device have these allocations, after the batches that wait for them."""
+        await self._call("hand_over", ids, heir)
 
-    def download(self, size: int) -> AsyncIterator[bytes]:
+    async def cancel(self, job: str) -> None:
+        await self._call("cancel", job)
+
+    async def download(self, size: int) -> AsyncIterator[bytes]:
         """The last batch's output."""
+        for offset in range(0, size, PIECE_BYTES):
+            length = min(PIECE_BYTES, size - offset)
+            await self._call("read", offset, length)
+            self._holds_memory = offset + length < size
+            yield self._piece[:length]
 
-    async def versions(self, ids: Collection[str]) -> dict[str, int]: ...
+    async def versions(self, ids: Collection[str]) -> dict[str, int]:
+        return cast(dict[str, int], await self._call("versions", ids))
 
-    async def fresh_mips(self, id: str) -> BuiltMips | None: ...
+    async def fresh_mips(self, id: str) -> BuiltMips | None:
+        return cast(BuiltMips | None, await self._call("fresh_mips", id))
 
-    async def status(self) -> WorkerStatus: ...
+    async def status(self) -> WorkerStatus:
+        return cast(WorkerStatus, await self._call("status"))
 
     async def collect(self) -> None:
         """Free the memory that no handle uses any more."""
+        await self._call("collect")
+
+    async def _call(self, *call: Any) -> Any:
+        """Never retried: a call that got no answer may have run."""
+        self._awaits_answer = True
+        self._send((self.device.epoch, self.terms, request_id.get(), *call))
+        try:
+            answer = await self._receive()
+        except asyncio.CancelledError:
+            if call[0] not in ("run", "submit"):
+                raise
+            self._give_up()
+            answer = await self._receive()
+        self._awaits_answer = False
+        if isinstance(answer, Cancelled):
+            raise asyncio.CancelledError
+        if isinstance(answer, BlitError):
+            raise answer
+        return answer
+
+    @abstractmethod
+    def _send(self, message: tuple[Any, ...]) -> None: ...
+
+    @abstractmethod
+    async def _receive(self) -> Any:
+        """Can be cancelled and called again."""
+
+    @abstractmethod
+    def _give_up(self) -> None:
+        """If this is in time, the answer is `Cancelled`."""
 
 
 class Transport(Protocol):
     def session(self, device: Device, terms: Terms) -> AbstractAsyncContextManager[Session]: ...
+
+
+def unavailable(device: Device) -> BlitError:
+    return BlitError(Code.DEVICE_UNAVAILABLE, f"the worker of {device.id} is being replaced")

@@ -18,4 +18,4 @@ def frame(message: Any) -> bytes:
 
 
 GIVE_UP = LENGTH.pack(0)
-"""May follow a call that has no answer yet. If it is in time, the answer is `Cancelled`."""
+"""May follow a call that has no answer yet."""

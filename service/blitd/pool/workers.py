@@ -1,4 +1,4 @@
-"""This machine's workers, one for each device that passes its self-test."""
+"""Starts and stops the workers: one for each device that passes its self-test."""
 
 import logging
 import shutil
@@ -42,6 +42,20 @@ def running_workers(settings: Settings, table: DeviceTable) -> Iterator[None]:
                 worker.ask_to_stop()
             for worker in workers.values():
                 worker.await_stop()
+
+
+@contextmanager
+def kept_cluster(settings: Settings) -> Iterator[None]:
+    """In place of this machine's workers, those of a Ray cluster."""
+    arguments = {"settings": settings.model_dump(mode="json")}
+    keeper = Supervised("the cluster's keeper", lambda: Child("blitd.pool.ray_keeper", arguments))
+    try:
+        if not keeper.await_start():
+            raise StartupError(f"the Ray cluster at {settings.ray_address} cannot be joined")
+        yield
+    finally:
+        keeper.ask_to_stop()
+        keeper.await_stop()
 
 
 def _start(

@@ -18,7 +18,8 @@ from blitd.plan.imports import plan_input
 from blitd.plan.result import plan_result
 from blitd.plan.scope import Scope
 from blitd.runtime.call import Call
-from blitd.runtime.task import Download, Task
+from blitd.runtime.download import Download
+from blitd.runtime.task import Task
 
 
 async def run_blits(

@@ -6,13 +6,13 @@ from blitd.model.requests.buffers import BufferRequest, SpanQuery
 from blitd.plan.builder import Plan
 from blitd.plan.transfers import raw_span
 from blitd.runtime.call import Call
-from blitd.runtime.task import Download
+from blitd.runtime.download import Download
 from blitd.runtime.transfers import Body, download, upload
 
 
 async def create_buffer(call: Call, request: BufferRequest) -> Handle:
     handle = call.new_handle(Buffer(new_memory_id(), request.size), request)
-    task = await call.begin(request.device)
+    task = await call.begin(request.device, request.size)
     return await task.create(Plan(), request.size, request.durability, handle)
 
 

@@ -6,8 +6,9 @@ from contextlib import AbstractAsyncContextManager, AsyncExitStack
 from typing import TypeVar
 
 from blitd.model.access import Grant
-from blitd.model.errors import BlitError, Code, invalid
+from blitd.model.errors import BlitError, Code
 from blitd.model.handles import (
+    Allocation,
     Descriptor,
     Device,
     Handle,
@@ -19,6 +20,7 @@ from blitd.model.handles import (
 from blitd.model.limits import Limits
 from blitd.model.requests.handles import HandleRequest
 from blitd.model.terms import Terms
+from blitd.plan.placement import device_for, device_named, meeting_place
 from blitd.plan.scope import Scope
 from blitd.pool.transport import Session
 from blitd.runtime.caller import Caller
@@ -74,36 +76,29 @@ class Call(AsyncExitStack):
     def new_handle(self, descriptor: Descriptor, request: HandleRequest) -> Handle:
         return self.caller.handle(descriptor, request.label, request.ttl)
 
-    def owners(self) -> list[Device]:
-        """The devices of the handles looked up."""
-        allocations = [handle.allocation for handle in self.handles.values() if handle.allocation]
-        return list({it.device.id: it.device for it in allocations}.values())
+    @property
+    def allocations(self) -> list[Allocation]:
+        """Those of the handles looked up."""
+        found = (handle.allocation for handle in self.handles.values() if handle.allocation)
+        return list({allocation.id: allocation for allocation in found}.values())
 
     def session(self, device: Device) -> AbstractAsyncContextManager[Session]:
         return self.runtime.transport.session(device, self.caller.terms)
 
-    async def begin(self, device_id: str | None = None) -> Task:
-        """Start work on the device of the handles looked up, else the one named, else any."""
-        if len(owners := self.owners()) > 1:
-            names = " and ".join(sorted(device.id for device in owners))
-            raise BlitError(Code.DEVICE_MISMATCH, f"the handles are on different devices: {names}")
-        device = owners[0] if owners else await to_thread(self._place, device_id)
+    async def begin(self, device_id: str | None = None, size: int = 0) -> Task:
+        """Start work where the handles looked up are, else on the device named or one with room."""
+        if allocations := self.allocations:
+            device = meeting_place(allocations)
+        elif not (devices := await to_thread(self.runtime.devices.in_service)):
+            raise BlitError(Code.DEVICE_UNAVAILABLE, "no device is in service")
+        elif device_id is None:
+            device = device_for(devices, self.grant.tenant, size)
+        else:
+            device = device_named(devices, device_id)
         self.enter_context(self.runtime.admit(self.caller.tenant, device.id, "max_requests"))
         session = await self.enter_async_context(self.session(device))
-        return Task(self.runtime, self.caller, device, session, self.handles.values())
-
-    def _place(self, device_id: str | None) -> Device:
-        devices = {device.id: device for device in self.runtime.devices.in_service()}
-        if not devices:
-            raise BlitError(Code.DEVICE_UNAVAILABLE, "no device is in service")
-        if device_id is None:
-            # A batch runs on one device, so a tenant's handles are kept together.
-            home = self.runtime.devices.holding(self.caller.tenant) if len(devices) > 1 else None
-            return devices.get(home or "") or next(iter(devices.values()))
-        if device_id not in devices:
-            detail = f"there is no device {device_id!r:.80}; there is {', '.join(devices)}"
-            raise invalid("device", detail)
-        return devices[device_id]
+        known = self.handles.values()
+        return Task(self.runtime, self.caller, device, session, known, pins=device_id is not None)
 
 
 def check_kind(id: str, kind: Kind) -> None:

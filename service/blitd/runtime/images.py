@@ -30,7 +30,7 @@ async def add_image(call: Call, image: Image, request: ImageRequest, *handles: H
     """Record the handles of a new image, and make its memory if it has its own."""
     if image.buffer:
         return await add_handle(call, *handles, beside=image.buffer)
-    task = await call.begin(request.device)
+    task = await call.begin(request.device, image.size)
     return await task.create(Plan(), image.size, request.durability, *handles)
 
 

@@ -8,9 +8,9 @@ from blitd.model.errors import BlitError, Code
 from blitd.model.handles import Handle, Kind
 from blitd.model.records import Job, JobState, Reply
 from blitd.runtime.call import Call
+from blitd.runtime.download import Download
 from blitd.runtime.handles import delete_handle
 from blitd.runtime.replies import recall
-from blitd.runtime.task import Download
 
 _LONGEST_POLL_SECONDS = 0.1
 

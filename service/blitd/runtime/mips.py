@@ -9,8 +9,8 @@ async def fresh_mips(call: Call, image: Image) -> int | None:
     """The memory's version, if the image's mip chain was built by the last write to it."""
     if len(image.levels) == 1:
         return None
-    [device] = call.owners()
-    async with if_reachable(), call.session(device) as session:
+    [allocation] = call.allocations
+    async with if_reachable(), call.session(allocation.device) as session:
         built = await session.fresh_mips(image.memory)
         return built.version if built and built.chain == image.mip_chain else None
     return None

@@ -8,7 +8,7 @@ from blitd.plan.builder import Plan
 from blitd.plan.export import plan_export
 from blitd.plan.transfers import raw_box
 from blitd.runtime.call import Call
-from blitd.runtime.task import Download
+from blitd.runtime.download import Download
 from blitd.runtime.transfers import Body, download, upload
 
 

@@ -14,10 +14,10 @@ from blitd.plan.channels import shown_components
 from blitd.plan.render import check_rendered, plan_render, plan_rendering
 from blitd.plan.rendering import Rendering
 from blitd.runtime.call import Call
+from blitd.runtime.download import Download
 from blitd.runtime.links import make_link
 from blitd.runtime.mips import fresh_mips
 from blitd.runtime.stats import auto_window, current_version
-from blitd.runtime.task import Download
 
 L = TypeVar("L", bound=Look)
 

@@ -10,7 +10,7 @@ from blitd.model.records import Receipt, Reply
 from blitd.plan.builder import Plan
 from blitd.plan.kept_output import recall_output
 from blitd.runtime.call import Call
-from blitd.runtime.task import Download
+from blitd.runtime.download import Download
 from blitd.store.rows import handle_from
 
 

@@ -23,7 +23,7 @@ class Runtime:
         self.settings = settings
         self.database = Database(settings.database)
         self.devices = DeviceTable(self.database)
-        self.transport: Transport = LocalTransport()
+        self.transport: Transport = _transport(settings)
         self.decoders = Decoders(settings)
         self.encoding = ByteBudget(settings.max_decoded_bytes)
         self.access = AccessTable(self.database)
@@ -41,3 +41,11 @@ class Runtime:
             yield
         finally:
             self._under_way[tenant, place] -= 1
+
+
+def _transport(settings: Settings) -> Transport:
+    if settings.ray_address is None:
+        return LocalTransport()
+    from blitd.pool.ray_client import RayTransport
+
+    return RayTransport()

@@ -19,8 +19,8 @@ from blitd.plan.scope import Scope
 from blitd.plan.shared_surfaces import plan_loan, plan_shared_surface
 from blitd.plan.transfers import raw_span
 from blitd.runtime.call import Call
+from blitd.runtime.download import Download
 from blitd.runtime.handles import free_memory
-from blitd.runtime.task import Download
 from blitd.runtime.transfers import Body, download, upload
 
 
@@ -31,7 +31,7 @@ async def create_shared_surface(call: Call, request: SharedSurfaceRequest) -> Ha
     surface = plan_shared_surface(request, new_memory_id())
     images = [replace(call.new_handle(it.image, request), id=it.id) for it in surface.planes]
     loans = tuple(Loan(plane.lent.offset, plane.lent.end) for plane in surface.planes)
-    task = await call.begin(request.device)
+    task = await call.begin(request.device, loans[-1].end)
     return await task.create(
         Plan(),
         loans[-1].end,

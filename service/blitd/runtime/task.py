@@ -1,20 +1,21 @@
 """One batch on its way through a worker: staging, running, and bringing the result back."""
 
+import asyncio
+import random
 import time
 from asyncio import to_thread
-from collections.abc import AsyncIterator, Collection
-from dataclasses import dataclass, replace
-from typing import Any, BinaryIO
-
-import numpy as np
-from numpy.typing import NDArray
+from collections.abc import AsyncIterator, Awaitable, Callable, Collection
+from contextlib import suppress
+from dataclasses import replace
+from typing import BinaryIO, TypeVar
 
 from blitd.files.headers import STREAMED, file_header
 from blitd.model.batch import Batch, NewAllocation, Outcome, Records
 from blitd.model.choices import Durability
-from blitd.model.errors import BlitError, Code
+from blitd.model.errors import BlitError, Code, Elsewhere, elsewhere
 from blitd.model.handles import Allocation, Device, Handle, new_memory_id
 from blitd.model.image import Image
+from blitd.model.loans import Loans
 from blitd.model.output import Output
 from blitd.model.records import Job, Reply
 from blitd.model.requests.images import ImportOptions
@@ -24,21 +25,13 @@ from blitd.plan.kept_output import keep_output
 from blitd.plan.undo import plan_undo
 from blitd.pool.transport import Chunk, Session
 from blitd.runtime.caller import Caller
+from blitd.runtime.download import Download
 from blitd.runtime.encoding import encoded
 from blitd.runtime.runtime import Runtime
 
+T = TypeVar("T")
 
-@dataclass(frozen=True)
-class Download:
-    output: Output
-    size: int
-    chunks: AsyncIterator[Chunk]
-    outcome: Outcome
-    codec_ms: float
-
-    async def array(self) -> NDArray[Any]:
-        data = b"".join([chunk async for chunk in self.chunks])
-        return np.ndarray(self.output.shape, self.output.dtype, data, self.size - self.output.size)
+_GATHERINGS = 20
 
 
 class Task:
@@ -49,13 +42,17 @@ class Task:
         device: Device,
         session: Session,
         known: Collection[Handle],
+        *,
+        pins: bool,
     ) -> None:
+        """`pins` says that the device was asked for by name."""
         self.session = session
         self.codec_ms = 0.0
         self._runtime = runtime
         self._caller = caller
         self._device = device
         self._known = known
+        self._pins = pins
 
     def check_temps_fit(self, plan: Plan) -> None:
         """Planning takes longer the larger the images are, so hopeless ones are refused first."""
@@ -81,24 +78,33 @@ class Task:
         if self._caller.key:
             receipt = self._caller.receipt(self._kept_reply(plan, output))
             plan.batch.records = replace(plan.batch.records, receipt=receipt)
-        return await self.session.run(await self._finished(plan))
+        return await self._send(self.session.run, await self._finished(plan))
 
     async def submit(self, plan: Plan, output: Output | None) -> Handle:
         """Start the plan as a job, whose handle this gives."""
         job = Job(self._device.id, self._kept_reply(plan, output), self._caller.keep_seconds)
         handle = self._caller.handle(job, label=None, ttl=None)
         plan.batch.records = Records(receipt=self._caller.receipt(Reply()), job=handle)
-        await self.session.submit(await self._finished(plan))
+        await self._send(self.session.submit, await self._finished(plan))
         return handle
 
     async def create(
-        self, plan: Plan, size: int, durability: Durability, *handles: Handle, **more: Any
+        self,
+        plan: Plan,
+        size: int,
+        durability: Durability,
+        *handles: Handle,
+        loans: Loans = (),
+        segment_bytes: int = 0,
     ) -> Handle:
         """Run the plan on new memory; its handles and its contents are committed together."""
         handle = handles[0]
         id = handle.descriptor.memory
         assert id is not None
-        plan.batch.creates.append(NewAllocation(id, handle.tenant, size, durability, **more))
+        # A segment cannot follow its memory to another host.
+        pinned = self._pins or segment_bytes > 0
+        new = NewAllocation(id, handle.tenant, size, durability, pinned, loans, segment_bytes)
+        plan.batch.creates.append(new)
         plan.batch.records = Records(handles)
         version = (await self.run(plan)).versions[id]
         allocation = Allocation(id, size, durability, self._device, version)
@@ -122,6 +128,26 @@ class Task:
             file = await encoded(self.session.download(output.size), output)
         self.codec_ms += file.codec_ms
         return Download(output, file.size, file.chunks, outcome, self.codec_ms)
+
+    async def _send(self, send: Callable[[Batch], Awaitable[T]], batch: Batch) -> T:
+        """First bring here what other devices have, and again if one has taken it meanwhile."""
+        must_gather = any(
+            it.allocation and it.allocation.device.id != self._device.id for it in self._known
+        )
+        for attempt in range(_GATHERINGS):
+            with suppress(Elsewhere):
+                if must_gather or attempt:
+                    await self._gather(batch.allocations)
+                return await send(batch)
+            await asyncio.sleep(random.uniform(0, 0.005 * attempt))
+        raise elsewhere()
+
+    async def _gather(self, ids: Collection[str]) -> None:
+        """Asking our own device waits out a move from it that has been asked for already."""
+        owners = await to_thread(self._runtime.devices.owners, list(ids))
+        for owner, its in owners.items():
+            async with self._runtime.transport.session(owner, self._caller.terms) as session:
+                await session.hand_over(its, self._device.id)
 
     def _kept_reply(self, plan: Plan, output: Output | None) -> Reply:
         if output is None:

@@ -20,8 +20,8 @@ from blitd.plan.sampling import Points, plan_sampling, points_from_array, points
 from blitd.plan.scope import binding
 from blitd.plan.textures import plan_texture, resource_id, sampler_of
 from blitd.runtime.call import Call
+from blitd.runtime.download import Download
 from blitd.runtime.handles import add_handle
-from blitd.runtime.task import Download
 
 
 async def create_sampler(call: Call, request: SamplerRequest) -> Handle:

@@ -9,7 +9,7 @@ from blitd.model.output import Output
 from blitd.plan.builder import Plan
 from blitd.plan.transfers import RawBox
 from blitd.runtime.call import Call
-from blitd.runtime.task import Download
+from blitd.runtime.download import Download
 
 
 class Body(NamedTuple):

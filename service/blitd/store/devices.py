@@ -1,15 +1,16 @@
 """The devices table: who owns each device, and under which epoch."""
 
+from collections import defaultdict
 from collections.abc import Collection
 from dataclasses import asdict, replace
 
-from sqlalchemy import ColumnElement, Connection, delete, func, insert, select, update
+from sqlalchemy import ColumnElement, Connection, delete, func, insert, select, true, update
 
 from blitd.model.handles import Device, DeviceState
 from blitd.store.database import Database
 from blitd.store.records import fail_jobs
 from blitd.store.rows import DEVICE_COLUMNS, device_from
-from blitd.store.schema import allocations, devices, handles, patches
+from blitd.store.schema import allocations, devices, handles, patches, tenants
 
 # Scratch versions reach the table late, so after a crash they resume far beyond any that was seen.
 _VERSION_LEAP = 2**32
@@ -25,12 +26,14 @@ class DeviceTable:
             rows = connection.execute(query.order_by(func.length(devices.c.id), devices.c.id))
             return [device_from(row) for row in rows.mappings()]
 
-    def holding(self, tenant: str) -> str | None:
-        """The id of a device that has memory of this tenant."""
-        query = select(allocations.c.device_id).where(allocations.c.tenant == tenant).limit(1)
+    def owners(self, ids: Collection[str]) -> dict[Device, list[str]]:
+        """These allocations, by the device that has them now."""
+        query = select(allocations.c.id, *DEVICE_COLUMNS).join(devices)
+        owned = defaultdict(list)
         with self._database.reading() as connection:
-            id: str | None = connection.scalar(query)
-        return id
+            for row in connection.execute(query.where(allocations.c.id.in_(ids))).mappings():
+                owned[device_from(row)].append(row["id"])
+        return owned
 
     def take_over(self, device: Device) -> Device:
         """Become the device's owner under a new epoch, which shuts the old owner out."""
@@ -41,24 +44,60 @@ class DeviceTable:
             renewal = update(devices).where(devices.c.id == device.id).values(values)
             if not connection.execute(renewal).rowcount:
                 connection.execute(insert(devices).values(asdict(device)))
-            _lose_unsaved(connection, allocations.c.device_id == device.id)
-            fail_jobs(connection, handles.c.running_on == device.id)
+            _end_work(connection, [device.id])
+            _rehome(connection)
         return device
 
-    def mark_restarting(self, id: str) -> None:
+    def mark_restarting(self, id: str, epoch: int | None = None, *, died: bool = True) -> None:
+        """With an `epoch`, only if that is still the device's."""
+        values = {"state": DeviceState.RESTARTING, "restarts": devices.c.restarts + int(died)}
+        is_ready = _is(id, epoch) & (devices.c.state == DeviceState.READY)
         with self._database.writing() as connection:
-            values = {"state": DeviceState.RESTARTING, "restarts": devices.c.restarts + 1}
-            connection.execute(update(devices).where(devices.c.id == id).values(values))
+            connection.execute(update(devices).where(is_ready).values(values))
+
+    def retire(self, device: Device) -> bool:
+        """Shut a worker out and give its memory to another. Says whether it was still the owner."""
+        return self._retire(_is(device.id, device.epoch))
 
     def keep_only(self, ids: Collection[str]) -> None:
-        """Retire the devices of earlier runs, and give their memory to one of these."""
-        stranded = allocations.c.device_id.not_in(ids)
+        """Retire the devices of earlier runs."""
+        self._retire(devices.c.id.not_in(ids))
+
+    def _retire(self, which: ColumnElement[bool]) -> bool:
+        retirement = update(devices).where(which, devices.c.state != DeviceState.STOPPED)
+        retirement = retirement.values(state=DeviceState.STOPPED).returning(devices.c.id)
         with self._database.writing() as connection:
-            retired = update(devices).where(devices.c.id.not_in(ids))
-            connection.execute(retired.values(state=DeviceState.STOPPED))
-            _lose_unsaved(connection, stranded)
-            fail_jobs(connection, handles.c.running_on.not_in(ids))
-            connection.execute(update(allocations).where(stranded).values(device_id=min(ids)))
+            if retired := connection.scalars(retirement).all():
+                _end_work(connection, retired)
+                _rehome(connection)
+        return bool(retired)
+
+
+def _is(id: str, epoch: int | None) -> ColumnElement[bool]:
+    return (devices.c.id == id) & (true() if epoch is None else devices.c.epoch == epoch)
+
+
+def _end_work(connection: Connection, ids: Collection[str]) -> None:
+    _lose_unsaved(connection, allocations.c.device_id.in_(ids))
+    fail_jobs(connection, handles.c.running_on.in_(ids))
+
+
+def _rehome(connection: Connection) -> None:
+    """What stopped devices own goes to the one with most room; with none, it waits for one."""
+    is_stopped = devices.c.state == DeviceState.STOPPED
+    room = devices.c.memory_total - devices.c.assigned
+    candidates = select(devices.c.id).where(~is_stopped)
+    if heir := connection.scalar(
+        candidates.order_by(devices.c.state != DeviceState.READY, room.desc(), devices.c.id)
+    ):
+        stopped = select(devices.c.id).where(is_stopped)
+        stranded = update(allocations).where(allocations.c.device_id.in_(stopped))
+        connection.execute(stranded.values(device_id=heir))
+        connection.execute(update(tenants).where(tenants.c.home.in_(stopped)).values(home=heir))
+    owned = select(func.coalesce(func.sum(allocations.c.size), 0)).where(
+        ~allocations.c.released, allocations.c.device_id == devices.c.id
+    )
+    connection.execute(update(devices).where(~is_stopped).values(assigned=owned.scalar_subquery()))
 
 
 def _lose_unsaved(connection: Connection, whose: ColumnElement[bool]) -> None:

@@ -1,4 +1,4 @@
-"""The data folder, which one service at a time may use."""
+"""The data folder, which belongs to one service, or to the servers and nodes of one cluster."""
 
 import fcntl
 import os
@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from sqlalchemy import insert, select
+from sqlalchemy import Connection, insert, select
 
 from blitd.model.errors import BlitError, StartupError
 from blitd.settings import Settings
@@ -25,14 +25,19 @@ def open_data_folder(settings: Settings) -> Iterator[Database]:
         lock = (settings.data_dir / "lock").open("a")
     with lock:
         try:
-            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            fcntl.flock(
+                lock, (fcntl.LOCK_SH if settings.ray_address else fcntl.LOCK_EX) | fcntl.LOCK_NB
+            )
         except BlockingIOError:
             raise StartupError(f"another blitd is using {settings.data_dir}") from None
         database = Database(settings.database)
         try:
-            _check_pixel_format(settings.pixel_dir)
+            # The transactions also keep servers that start together from both writing a marker.
+            with database.writing():
+                _check_pixel_format(settings.pixel_dir)
             migrate(database)
-            _check_they_belong_together(database, settings.pixel_dir)
+            with database.writing() as connection:
+                _check_they_belong_together(connection, settings.pixel_dir)
         except BlitError as error:
             raise StartupError(error.detail) from error
         yield database
@@ -62,14 +67,20 @@ def _check_pixel_format(folder: Path) -> None:
         )
 
 
-def _check_they_belong_together(database: Database, folder: Path) -> None:
+def check_is_shared(database: Database, folder: Path) -> None:
+    """On a node, the folder must be the very one that the servers have."""
+    if not (folder / "id").exists():
+        raise StartupError(f"{folder} is not here: mount the data folder on every node")
+    with database.writing() as connection:
+        _check_they_belong_together(connection, folder)
+
+
+def _check_they_belong_together(connection: Connection, folder: Path) -> None:
     """Beside another folder's table, every pixel file would be removed as a left-over."""
     id = _marker(folder / "id", secrets.token_hex(16))
-    with database.reading() as connection:
-        described = connection.scalar(select(pixel_store.c.id))
+    described = connection.scalar(select(pixel_store.c.id))
     if described is None and not any(folder.glob("*.pix")):
-        with database.writing() as connection:
-            connection.execute(insert(pixel_store), {"id": id})
+        connection.execute(insert(pixel_store), {"id": id})
     elif described != id:
         raise StartupError(
             f"the database does not belong to the pixels in {folder}. "

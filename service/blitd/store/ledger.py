@@ -5,22 +5,23 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from sqlalchemy import Connection, bindparam, delete, insert, select, update
+from sqlalchemy import Connection, bindparam, delete, exists, insert, select, update
 
 from blitd.model.batch import NO_RECORDS, BuiltMips, NewAllocation, Records
 from blitd.model.choices import Durability
-from blitd.model.errors import BlitError, Code
+from blitd.model.errors import BlitError, Code, elsewhere
 from blitd.model.events import Event, Happening
 from blitd.model.handles import Device, DeviceState, Handle
 from blitd.model.loans import Loan, Loans, Standing
 from blitd.model.loss import Rewritten
 from blitd.model.records import Job
+from blitd.store.counts import assign
 from blitd.store.database import Database
 from blitd.store.events import record_events
 from blitd.store.quotas import charge, check_room
 from blitd.store.records import check_key_is_unused, update_job, write_records
 from blitd.store.rows import as_regions
-from blitd.store.schema import allocations, devices, patches
+from blitd.store.schema import allocations, devices, patches, tenants
 
 
 class Patch(NamedTuple):
@@ -61,13 +62,16 @@ class Ledger:
     def __init__(self, database: Database, device: Device) -> None:
         self._database = database
         self._device = device
+        self.device_id = device.id
         self._owned = allocations.c.device_id == device.id
 
     def state(self, id: str) -> State:
         with self._database.reading() as connection:
-            query = select(allocations).where(allocations.c.id == id, self._owned)
+            query = select(allocations).where(allocations.c.id == id)
             if (row := connection.execute(query).first()) is None:
                 raise _deleted()
+            if row.device_id != self.device_id:
+                raise elsewhere()
             files = select(*patches.c[Patch._fields]).where(patches.c.allocation_id == id)
             listed = tuple(sorted(Patch(*patch) for patch in connection.execute(files)))
         rewritten, mips = as_regions(row.rewritten), row.mips and BuiltMips(*row.mips)
@@ -91,7 +95,10 @@ class Ledger:
         with self._as_owner() as connection:
             for new in creates:
                 charge(connection, new.tenant, size=new.size)
-                row = {**new._asdict(), "device_id": self._device.id}
+                assign(connection, self.device_id, new.size)
+                its = update(tenants).where(tenants.c.name == new.tenant)
+                connection.execute(its.values(home=self.device_id))
+                row = {**new._asdict(), "device_id": self.device_id}
                 blank = {"version": 0, "dirty": False, "released": False}
                 connection.execute(insert(allocations), row | blank)
             for change in changes:
@@ -105,6 +112,23 @@ class Ledger:
             }
             _record_writes(connection, written)
             write_records(connection, records, device_ms)
+
+    def check_owned(self, ids: Collection[str]) -> None:
+        with self._database.reading() as connection:
+            if connection.scalar(select(exists().where(allocations.c.id.in_(ids), ~self._owned))):
+                raise elsewhere()
+
+    def hand_over(self, ids: Collection[str], heir: str) -> None:
+        """Give allocations, which the store holds whole, to another device."""
+        theirs = allocations.c.id.in_(ids) & self._owned & ~allocations.c.released
+        handover = update(allocations).where(theirs).values(device_id=heir)
+        with self._as_owner() as connection:
+            state = connection.scalar(select(devices.c.state).where(devices.c.id == heir))
+            if state != DeviceState.READY:
+                raise BlitError(Code.DEVICE_UNAVAILABLE, f"the worker of {heir} is being replaced")
+            size = sum(connection.scalars(handover.returning(allocations.c.size)))
+            assign(connection, self.device_id, -size)
+            assign(connection, heir, size)
 
     def check_room(self, tenant: str, size: int, count: int) -> None:
         check_room(self._database, tenant, size, count)
@@ -158,10 +182,10 @@ class Ledger:
     def _as_owner(self) -> Iterator[Connection]:
         with self._database.writing() as connection:
             current = select(devices.c.epoch).where(
-                devices.c.id == self._device.id, devices.c.state != DeviceState.STOPPED
+                devices.c.id == self.device_id, devices.c.state != DeviceState.STOPPED
             )
             if connection.scalar(current) != self._device.epoch:
-                raise Fenced(f"epoch {self._device.epoch} of {self._device.id} has ended")
+                raise Fenced(f"epoch {self._device.epoch} of {self.device_id} has ended")
             yield connection
 
     def _record(self, connection: Connection, change: Change) -> None:

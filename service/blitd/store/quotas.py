@@ -3,8 +3,9 @@
 from sqlalchemy import Connection, bindparam, select
 
 from blitd.model.access import Tenant
+from blitd.store.counts import add_usage
 from blitd.store.database import Database
-from blitd.store.removal import add_usage, delete_handles
+from blitd.store.removal import delete_handles
 from blitd.store.rows import now
 from blitd.store.schema import handles, tenants
 

@@ -3,26 +3,15 @@
 from collections import Counter
 from collections.abc import Iterable
 
-from sqlalchemy import ColumnElement, Connection, bindparam, delete, exists, select, update
+from sqlalchemy import ColumnElement, Connection, delete, exists, select, update
 
 from blitd.model.events import Event, Happening
 from blitd.model.handles import Device, Kind
+from blitd.store.counts import add_usage, assign
 from blitd.store.database import Database
 from blitd.store.events import record_events
 from blitd.store.rows import DEVICE_COLUMNS, device_from, in_statements, now
-from blitd.store.schema import allocations, devices, handles, tenants
-
-_ADD_USAGE = (
-    update(tenants)
-    .where(tenants.c.name == bindparam("tenant"))
-    .values(
-        bytes=tenants.c.bytes + bindparam("size"), handles=tenants.c.handles + bindparam("count")
-    )
-)
-
-
-def add_usage(connection: Connection, tenant: str, size: int = 0, count: int = 0) -> None:
-    connection.execute(_ADD_USAGE, {"tenant": tenant, "size": size, "count": count})
+from blitd.store.schema import allocations, devices, handles
 
 
 def delete_handles(connection: Connection, which: ColumnElement[bool]) -> list[Device]:
@@ -50,13 +39,15 @@ def release_unused(connection: Connection, candidates: Iterable[str | None]) -> 
     unused = ~exists().where(handles.c.allocation_id == allocations.c.id)
     release = update(allocations).where(unused).values(released=True)
     release = release.returning(*allocations.c["device_id", "tenant", "size"])
-    owners: set[str] = set()
+    owners: Counter[str] = Counter()
     freed: Counter[str] = Counter()
     for ids in in_statements([id for id in set(candidates) if id]):
         for device, tenant, size in connection.execute(release.where(allocations.c.id.in_(ids))):
-            owners.add(device)
+            owners[device] += size
             freed[tenant] += size
     for tenant, size in freed.items():
         add_usage(connection, tenant, size=-size)
-    rows = connection.execute(select(*DEVICE_COLUMNS).where(devices.c.id.in_(owners)))
+    for device, size in owners.items():
+        assign(connection, device, -size)
+    rows = connection.execute(select(*DEVICE_COLUMNS).where(devices.c.id.in_(list(owners))))
     return [device_from(row) for row in rows.mappings()]

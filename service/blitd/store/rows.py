@@ -31,7 +31,7 @@ _IDS_PER_STATEMENT = 10_000
 
 DEVICE_COLUMNS = [column.label(f"device.{column.name}") for column in devices.c]
 SELECT_HANDLES = select(
-    handles, *allocations.c["size", "durability", "version", "rewritten"], *DEVICE_COLUMNS
+    handles, *allocations.c["size", "durability", "version", "rewritten", "pinned"], *DEVICE_COLUMNS
 ).select_from(handles.outerjoin(allocations).outerjoin(devices))
 
 
@@ -69,6 +69,7 @@ def handle_from(row: Row) -> Handle:
             device_from(row),
             row["version"],
             as_regions(row["rewritten"]),
+            row.get("pinned", False),
         )
     descriptor = _CODECS[Kind(row["kind"])].validate_python(row["descriptor"])
     times = row["created_at"], row["expires_at"]

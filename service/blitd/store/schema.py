@@ -11,6 +11,7 @@ from sqlalchemy import (
     MetaData,
     String,
     Table,
+    false,
 )
 
 metadata = MetaData()
@@ -32,6 +33,8 @@ devices = Table(
     Column("worker_pid", Integer, nullable=False),
     Column("memory_total", BigInteger, nullable=False),
     Column("restarts", BigInteger, nullable=False, server_default="0"),
+    # The bytes of the allocations that it owns, on the device or not. Counted anew at each start.
+    Column("assigned", BigInteger, nullable=False, server_default="0"),
 )
 
 allocations = Table(
@@ -54,6 +57,8 @@ allocations = Table(
     # The planes of a shared surface, and which of them are acquired.
     Column("loans", JSON),
     Column("segment_bytes", BigInteger, nullable=False, server_default="0"),
+    # Its device was asked for by name, so it moves only if that is lost.
+    Column("pinned", Boolean, nullable=False, server_default=false()),
     Index("allocations_by_tenant", "tenant"),
     Index("allocations_to_free", "released", "device_id"),
 )
@@ -101,6 +106,8 @@ tenants = Table(
     # Kept up in the transaction of each change, so that a quota costs no sum over all handles.
     Column("bytes", BigInteger, nullable=False),
     Column("handles", BigInteger, nullable=False),
+    # The device that its latest memory went to.
+    Column("home", String),
 )
 
 # A revoked key stays: once there has been a key, the service never again runs without.

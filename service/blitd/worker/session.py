@@ -4,8 +4,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from blitd.model.batch import Batch, Outcome
+from blitd.model.errors import Elsewhere
 from blitd.model.terms import NO_TENANT, Terms
 from blitd.worker.jobs import Jobs
+from blitd.worker.moves import Moves
 from blitd.worker.transient import Transient
 from blitd.worker.watch import Watch
 from blitd.worker.worker import Worker
@@ -14,7 +16,8 @@ from blitd.worker.worker import Worker
 class Session:
     """No lock is held between calls, and so none across the network."""
 
-    def __init__(self, worker: Worker, jobs: Jobs) -> None:
+    def __init__(self, worker: Worker, jobs: Jobs, moves: Moves) -> None:
+        self._moves = moves
         self._jobs = jobs
         self._worker = worker
         self._held: dict[str, Transient] = {}
@@ -52,9 +55,12 @@ class Session:
 
     def submit(self, batch: Batch) -> None:
         """Hand a batch and what was staged for it over as a job."""
-        with self._with_temps(batch):
+        with self._with_temps(batch), self._moves.kept_here(list(batch.allocations)):
             self._jobs.submit(batch, self._held, self._terms)
         self._held = {}
+
+    def hand_over(self, ids: list[str], heir: str) -> None:
+        self._moves.hand_over(ids, heir, self._watch)
 
     def read(self, offset: int, into: memoryview) -> None:
         """Read a piece of the output, which the last piece frees."""
@@ -82,6 +88,10 @@ class Session:
             for name in batch.temps.keys() - {batch.output}:
                 self._held[name] = self._worker.transient(batch.temps[name])
             yield
+        except Elsewhere:
+            # What was uploaded stays for the next try.
+            self._worker.discard([self._held.pop(name) for name in batch.temps])
+            raise
         except BaseException:
             self.clear()
             raise

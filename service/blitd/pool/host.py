@@ -1,0 +1,146 @@
+"""A worker with all that keeps it going. Each transport puts its own front before it."""
+
+import logging
+import os
+import socket
+import threading
+import time
+from collections.abc import Callable
+from typing import Any
+
+from blitd.device.engine import Engine
+from blitd.device.selftest import self_test
+from blitd.logs import request_id
+from blitd.model.errors import BlitError, Cancelled, Code
+from blitd.model.handles import Device, DeviceState
+from blitd.settings import Settings
+from blitd.store.database import Database
+from blitd.store.devices import DeviceTable
+from blitd.store.ledger import Ledger
+from blitd.store.pixels import PixelStore
+from blitd.store.removal import delete_expired
+from blitd.worker.faults import as_refusals
+from blitd.worker.jobs import Jobs
+from blitd.worker.moves import Moves
+from blitd.worker.session import Session
+from blitd.worker.stored import Backing
+from blitd.worker.worker import Worker
+
+log = logging.getLogger("blitd.worker")
+
+# The rest is for the driver, its programs and our tables; a CPU shares it with everything else.
+_SHARE_OF_MEMORY = {"gpu": 0.9, "cpu": 0.5}
+
+
+class Host:
+    def __init__(
+        self, settings: Settings, database: Database, index: int, id: str, address: str
+    ) -> None:
+        """Test the device, and become its owner."""
+        self._settings = settings
+        self._engine = engine = Engine(index)
+        self_test(engine)
+        self.device = DeviceTable(database).take_over(_describe(engine, settings, id, address))
+        ledger = Ledger(database, self.device)
+        backing = Backing(engine, ledger, PixelStore(settings.pixel_dir, self.device.epoch))
+        self.worker = worker = Worker(backing, self.device.memory_total)
+        self._jobs = Jobs(worker, ledger, settings.max_jobs)
+        self._moves = Moves(worker, ledger)
+        self._busy: set[Session] = set()
+
+        for task in (engine.build_ahead, worker.collect_left_overs):
+            threading.Thread(target=task, daemon=True).start()
+        self._stopped = threading.Event()
+        repeat(0.1, worker.publish_versions, self._jobs.publish, until=self._stopped)
+        repeat(0.5, lambda: delete_expired(database), worker.collect, until=self._stopped)
+
+    def is_stuck(self, seconds: float) -> bool:
+        return self._engine.longest_wait() >= seconds
+
+    def open(self) -> Session:
+        return Session(self.worker, self._jobs, self._moves)
+
+    def close(self, session: Session) -> None:
+        session.clear()
+        self._busy.discard(session)
+
+    def answer(self, session: Session, message: tuple[Any, ...], piece: memoryview) -> Any:
+        """The call's result, or its refusal. Pixels that go either way are in `piece`."""
+        epoch, terms, request, *call = message
+        if epoch != self.device.epoch:
+            return BlitError(Code.DEVICE_UNAVAILABLE, "the device's worker has been replaced")
+        request_id.set(request)
+        self._busy.add(session)
+        session.begin_call(terms)
+        try:
+            with as_refusals():
+                return self._call(session, call, piece)
+        except (BlitError, Cancelled) as error:
+            return error
+        finally:
+            if session.is_idle:
+                self._busy.discard(session)
+
+    def stop(self) -> None:
+        """Let requests and jobs finish, for a while, and then save scratch memory."""
+        deadline = time.monotonic() + self._settings.drain_seconds
+        while (self._busy or not self._jobs.is_idle) and time.monotonic() < deadline:
+            time.sleep(0.02)
+        self.worker.stop()
+        self._stopped.set()
+
+    def _call(self, session: Session, call: list[Any], piece: memoryview) -> Any:
+        match call:
+            case ["write", name, size, offset, length]:
+                session.write(name, size, offset, piece[:length])
+            case ["run", batch]:
+                return session.run(batch)
+            case ["submit", batch]:
+                session.submit(batch)
+            case ["hand_over", ids, heir]:
+                session.hand_over(ids, heir)
+            case ["cancel", id]:
+                self._jobs.cancel(id)
+            case ["read", offset, length]:
+                session.read(offset, piece[:length])
+            case ["versions", ids]:
+                return self.worker.versions(ids)
+            case ["fresh_mips", id]:
+                return self.worker.fresh_mips(id)
+            case ["status"]:
+                return self.worker.status()
+            case ["collect"]:
+                self.worker.collect()
+        return None
+
+
+def _describe(engine: Engine, settings: Settings, id: str, address: str) -> Device:
+    hardware = engine.hardware
+    usable = int(hardware.memory * _SHARE_OF_MEMORY[hardware.type])
+    return Device(
+        id=id,
+        name=hardware.name,
+        type=hardware.type,
+        node=socket.gethostname(),
+        state=DeviceState.READY,
+        epoch=0,
+        address=address,
+        worker_pid=os.getpid(),
+        memory_total=min(settings.device_memory or usable, hardware.memory),
+    )
+
+
+def repeat(
+    seconds: float, *chores: Callable[[], None], until: threading.Event | None = None
+) -> None:
+    def loop() -> None:
+        while not (until or threading.Event()).wait(seconds):
+            for chore in chores:
+                try:
+                    with as_refusals():
+                        chore()
+                except BlitError as error:
+                    log.warning("a chore is put off: %s", error)
+                    time.sleep(1)
+
+    threading.Thread(target=loop, daemon=True).start()

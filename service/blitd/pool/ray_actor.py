@@ -1,0 +1,123 @@
+"""The worker's end of the Ray transport: an actor for each device of each node."""
+
+import asyncio
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from blitd.child import tune_process
+from blitd.model.errors import BlitError, Code, StartupError
+from blitd.pool.hardware import choices, list_hardware, self_test
+from blitd.pool.host import Host
+from blitd.pool.ray_cluster import device_id
+from blitd.settings import Settings
+from blitd.store.database import Database
+from blitd.store.devices import DeviceTable
+from blitd.store.folder import check_is_shared
+from blitd.worker.session import Session
+
+CONCURRENCY = 10_000
+"""Each call that waits for its turn has a thread, and those that end a wait must still get in."""
+
+_SILENCE_SECONDS = 20
+
+
+def working_devices(wanted: str) -> list[int]:
+    """Runs as a task on a node."""
+    for group in choices(list_hardware(), wanted):
+        working = []
+        for hardware in group:
+            with suppress(StartupError):
+                self_test(hardware)
+                working.append(hardware.index)
+        if working:
+            return working
+    raise StartupError(f"no OpenCL device works for --device {wanted}; `blitd doctor` says why")
+
+
+@dataclass
+class _Line:
+    session: Session
+    heard: float
+    is_calling: bool = False
+    is_closed: bool = False
+
+
+class WorkerActor:
+    """Sessions are kept only while a call runs or they hold memory."""
+
+    def __init__(self, settings: dict[str, Any], index: int, name: str) -> None:
+        tune_process()
+        self._settings = Settings(**settings)
+        database = Database(self._settings.database)
+        check_is_shared(database, self._settings.pixel_dir)
+        self._table = DeviceTable(database)
+        self._host = Host(self._settings, database, index, device_id(name), name)
+        self._threads = ThreadPoolExecutor(CONCURRENCY)
+        self._lines: dict[str, _Line] = {}
+        self._keepers: dict[str, float] = {}
+
+    async def call(
+        self, id: str, continues: bool, message: tuple[Any, ...], piece: NDArray[np.uint8] | int
+    ) -> tuple[Any, NDArray[np.uint8] | None]:
+        """`piece` is the pixels to write, or the number of bytes to read."""
+        if continues and id not in self._lines:
+            return BlitError(
+                Code.DEVICE_UNAVAILABLE, "the worker lost touch with this server"
+            ), None
+        line = self._lines.setdefault(id, _Line(self._host.open(), 0))
+        pixels = np.empty(piece, np.uint8) if isinstance(piece, int) else piece
+        line.is_calling, line.heard = True, time.monotonic()
+        answer = await self._in_thread(self._host.answer, line.session, message, pixels.data)
+        line.is_calling = False
+        if line.is_closed or line.session.is_idle:
+            await self.close(id)
+        return answer, pixels if isinstance(piece, int) and piece else None
+
+    async def give_up(self, id: str) -> None:
+        if (line := self._lines.get(id)) and line.is_calling:
+            line.session.give_up()
+
+    async def close(self, id: str) -> None:
+        if (line := self._lines.get(id)) is None:
+            return
+        if line.is_calling:
+            line.is_closed = True
+            line.session.give_up()
+        elif not self._lines.pop(id).session.is_idle:
+            await self._in_thread(self._host.close, line.session)
+
+    async def keep(self, ids: list[str]) -> None:
+        """Ray does not say when a caller dies, so callers say which sessions they still have."""
+        for line in filter(None, map(self._lines.get, ids)):
+            line.heard = time.monotonic()
+
+    async def check(self, keeper: str) -> int | None:
+        """Its epoch, unless the driver is stuck."""
+        self._keepers[keeper] = now = time.monotonic()
+        for id in [id for id, it in self._lines.items() if now - it.heard > _SILENCE_SECONDS]:
+            await self.close(id)
+        return None if self._host.is_stuck(self._settings.hang_seconds) else self._host.device.epoch
+
+    async def leave(self, keeper: str) -> bool:
+        """When the last server leaves, the worker stops in order. Says whether it has."""
+        self._keepers.pop(keeper, None)
+        if any(
+            time.monotonic() - it < self._settings.lost_seconds for it in self._keepers.values()
+        ):
+            return False
+        await self._in_thread(self._host.stop)
+        return True
+
+    async def drain(self) -> None:
+        """Save all and give it to other devices. The actor stays, so that no new one is started."""
+        await self._in_thread(self._host.stop)
+        await self._in_thread(self._table.retire, self._host.device)
+
+    def _in_thread(self, function: Any, *arguments: Any) -> "asyncio.Future[Any]":
+        return asyncio.get_running_loop().run_in_executor(self._threads, function, *arguments)

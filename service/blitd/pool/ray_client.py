@@ -1,0 +1,88 @@
+"""An API process's end of the Ray transport. Pixels go a piece at a time, as Ray's objects."""
+
+import asyncio
+import mmap
+import secrets
+from collections import defaultdict
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from typing import Any
+
+import numpy as np
+import ray
+
+from blitd.model.handles import Device, DeviceState
+from blitd.model.regions import PIECE_BYTES
+from blitd.model.terms import Terms
+from blitd.pool.transport import Session, unavailable
+
+_KEEP_SECONDS = 3
+
+
+class RaySession(Session):
+    def __init__(self, device: Device, actor: Any) -> None:
+        super().__init__(device, mmap.mmap(-1, PIECE_BYTES))
+        self.id = secrets.token_hex(16)
+        self.actor = actor
+        self._has_sent_pixels = False
+
+    def _send(self, message: tuple[Any, ...]) -> None:
+        name, last = message[3], message[-1]
+        piece = last if name == "read" else 0
+        if name == "write":
+            piece = np.frombuffer(self._piece, np.uint8, last)
+        continues = self._has_sent_pixels or name == "read"
+        self._answer = self.actor.call.remote(self.id, continues, message, piece)
+        self._has_sent_pixels |= name == "write"
+
+    async def _receive(self) -> Any:
+        try:
+            answer, pixels = await self._answer
+        except ray.exceptions.RayError as error:
+            raise unavailable(self.device) from error
+        if pixels is not None:
+            self._piece[: len(pixels)] = pixels
+        return answer
+
+    def _give_up(self) -> None:
+        self.actor.give_up.remote(self.id)
+
+
+class RayTransport:
+    def __init__(self) -> None:
+        self._actors: dict[str, tuple[int, Any]] = {}
+        self._open: set[RaySession] = set()
+        self._keeping = asyncio.create_task(self._keep_sessions())
+
+    @asynccontextmanager
+    async def session(self, device: Device, terms: Terms) -> AsyncIterator[RaySession]:
+        if device.state is not DeviceState.READY:
+            raise unavailable(device)
+        session = RaySession(device, await self._actor(device))
+        session.terms = terms
+        self._open.add(session)
+        try:
+            yield session
+        finally:
+            self._open.remove(session)
+            if not session.is_clean:
+                session.actor.close.remote(session.id)
+
+    async def _actor(self, device: Device) -> Any:
+        epoch, actor = self._actors.get(device.id, (None, None))
+        if epoch != device.epoch:
+            try:
+                actor = await asyncio.to_thread(ray.get_actor, device.address)
+            except (ValueError, ray.exceptions.RayError) as error:
+                raise unavailable(device) from error
+            self._actors[device.id] = device.epoch, actor
+        return actor
+
+    async def _keep_sessions(self) -> None:
+        while True:
+            await asyncio.sleep(_KEEP_SECONDS)
+            by_actor = defaultdict(list)
+            for session in self._open:
+                by_actor[session.actor].append(session.id)
+            for actor, ids in by_actor.items():
+                actor.keep.remote(ids)

@@ -1,0 +1,26 @@
+"""The running totals of tenants and devices, kept up in the transaction of each change."""
+
+from sqlalchemy import Connection, bindparam, update
+
+from blitd.store.schema import devices, tenants
+
+_ADD_USAGE = (
+    update(tenants)
+    .where(tenants.c.name == bindparam("tenant"))
+    .values(
+        bytes=tenants.c.bytes + bindparam("size"), handles=tenants.c.handles + bindparam("count")
+    )
+)
+_ASSIGN = (
+    update(devices)
+    .where(devices.c.id == bindparam("device"))
+    .values(assigned=devices.c.assigned + bindparam("size"))
+)
+
+
+def add_usage(connection: Connection, tenant: str, size: int = 0, count: int = 0) -> None:
+    connection.execute(_ADD_USAGE, {"tenant": tenant, "size": size, "count": count})
+
+
+def assign(connection: Connection, device: str, size: int) -> None:
+    connection.execute(_ASSIGN, {"device": device, "size": size})

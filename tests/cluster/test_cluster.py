@@ -1,0 +1,184 @@
+"""Two API servers and two Ray nodes, on PostgreSQL. Each test leaves two nodes in service."""
+
+import json
+import os
+import signal
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+
+import numpy as np
+import pytest
+
+from tests.support.busy import device_kept_busy
+from tests.support.client import Client, blit, copy, fill, ok, refused, url_of
+from tests.support.cluster import Cluster, ready_devices
+from tests.support.crashing import Writer
+from tests.support.service import wait_until
+from tests.support.streams import listening, sent
+from tests.support.uploads import LARGE
+
+
+@pytest.fixture(scope="module")
+def cluster():
+    with Cluster() as cluster:
+        cluster.servers = [cluster.add_server(BLITD_LOST_SECONDS=8, BLITD_LOG_REQUESTS=False)]
+        refused(cluster.servers[0].api.get("/readyz"), 503, "device_unavailable")
+        cluster.add_node()
+        cluster.add_node()
+        cluster.servers.append(cluster.add_server(BLITD_LOST_SECONDS=8, BLITD_LOG_REQUESTS=False))
+        yield cluster
+
+
+@pytest.fixture
+def apis(cluster):
+    ready_devices(cluster.servers[1].api, 2)
+    return [server.api for server in cluster.servers]
+
+
+def home_of(api, id):
+    return ok(api.get(f"/v1/devices/{api.info(id)['device']}")).json()
+
+
+@contextmanager
+def under_load(cluster):
+    """Writers that check every answer against a model. Gives them, and a wait for their work."""
+    stop = threading.Event()
+    writers = [Writer(server, [1, seed]) for seed, server in enumerate(cluster.servers * 2)]
+
+    def await_work():
+        goals = [(writer, writer.tally["answered"] + 5) for writer in writers]
+        wait_until(
+            lambda: (
+                all(it.tally["answered"] >= goal for it, goal in goals)
+                or any(it.done() for it in working)
+            ),
+            180,
+        )
+
+    with ThreadPoolExecutor(len(writers)) as threads:
+        working = [threads.submit(writer.work, stop) for writer in writers]
+        try:
+            await_work()
+            yield writers
+            await_work()
+        finally:
+            stop.set()
+    assert all(it.result()["comparisons"] for it in working)
+
+
+def test_handles_made_through_one_server_work_through_the_other(apis, rng):
+    one, other = apis
+    data = rng.bytes(3 * LARGE + 1)
+    with listening(other) as events:
+        buffer = one.buffer_of(data, durability="scratch")
+        assert next(events) == ("created", {"id": buffer, "kind": "buffer"})
+        assert next(events)[0] == "written"
+    assert other.read(buffer) == data
+    image = one.image_of("r_unorm8", np.uint8([[[0], [254]]]))
+    job = other.submit(result={"image": image})
+    assert ok(one.get(f"{url_of(job)}/result?wait=100")).content == b"\0\xfe"
+    ok(other.render(image, token=one.link(image)))
+    ok(other.patch(url_of(buffer), json={"ttl": 0.01}))
+    wait_until(lambda: home_of(one, image)["memory_used"] < LARGE)
+    refused(one.get(url_of(buffer)), 404, "handle_not_found")
+
+
+def test_quotas_and_idempotency_keys_hold_over_both_servers(cluster, apis):
+    def race(**request):
+        clients = [Client(server.url) for server in cluster.servers * 8]
+        with ThreadPoolExecutor(len(clients)) as threads:
+            return list(threads.map(lambda it: it.post("/v1/buffers", **request), clients))
+
+    twins = race(json={"size": 1}, headers={"Idempotency-Key": "once"})
+    assert len({ok(answer, 201).json()["id"] for answer in twins}) == 1
+    quota = apis[0].usage()["bytes"] + 500
+    cluster.servers[0].command("tenants", "set", "default", "--quota", quota)
+    statuses = sorted(answer.status_code for answer in race(json={"size": 100}))
+    cluster.servers[0].command("tenants", "set", "default", "--quota", "none")
+    assert statuses == [201] * 5 + [507] * 11
+
+
+def test_a_blit_spans_nodes(apis):
+    one, other = apis
+    first, second = ready_devices(one, 2)
+    pinned = one.image("r_unorm8", 2, 1, device=first)
+    free = one.image_of("r_unorm8", np.uint8([[[7]]]), durability="scratch")
+    target = one.image("r_unorm8", 2, 1, device=second)
+    assert one.info(free)["device"] == first
+    other.run(blit(free, target))
+    assert (one.read(target), one.read(free), one.info(free)["device"]) == (b"\7\7", b"\7", second)
+    refused(other.try_run(copy(pinned, target)), 422, "device_mismatch")
+
+
+def test_what_a_client_or_a_server_leaves_behind_is_dropped(cluster, apis):
+    api = apis[0]
+    image = api.image("r_unorm8", 1, 1, durability="scratch")
+    with device_kept_busy(api, fill(api.image("r_unorm8", 1, 1), [0])):
+        with sent(api, "POST", "/v1/blits", json.dumps({"commands": [fill(image, [1])]}).encode()):
+            wait_until(lambda: home_of(api, image)["queued"] == 1)
+        wait_until(lambda: home_of(api, image)["queued"] == 0)
+    assert api.read(image) == b"\0"
+
+    buffer = api.buffer_of(bytes(LARGE), durability="scratch")
+    used = home_of(api, buffer)["memory_used"]
+    with sent(apis[1], "PUT", api.data_url(buffer), bytes(LARGE - 1), LARGE):
+        wait_until(lambda: home_of(api, buffer)["memory_used"] == used + LARGE)
+        [process] = cluster.servers[1].running("blitd_api.api_process")
+        process.kill()
+    wait_until(lambda: home_of(api, buffer)["memory_used"] == used)
+
+
+def test_a_worker_that_dies_is_back_on_its_node(cluster, apis):
+    with under_load(cluster) as writers:
+        device = home_of(apis[0], writers[0].images[0])
+        os.kill(device["worker_pid"], signal.SIGKILL)
+        wait_until(
+            lambda: ready_devices(apis[0], 2)[device["id"]]["worker_pid"] != device["worker_pid"]
+        )
+
+
+def test_a_node_is_killed_under_load(cluster, apis):
+    with under_load(cluster) as writers:
+        device = home_of(apis[0], writers[0].images[0])
+        cluster.node_of(device).kill()
+        assert device["id"] not in ready_devices(apis[0], 1)
+    cluster.add_node()
+
+
+def test_a_node_is_paused_and_resumed_under_load(cluster, apis):
+    one, other = apis
+    with under_load(cluster) as writers:
+        device = home_of(one, writers[0].images[0])
+        counter = one.image("r_uint32", 1, 1, device=device["id"])
+        addition = blit(counter, counter, bias=1)
+        one.run(addition)
+        node = cluster.node_of(device)
+        node.signal(signal.SIGSTOP)
+        # This reaches the paused worker's socket, where it still lies when that wakes.
+        refused(one.try_run(addition), 503, "device_unavailable")
+        assert other.info(counter)["device"] != device["id"]
+        other.run(addition)
+        node.signal(signal.SIGCONT)
+        assert ready_devices(one, 2)[device["id"]]["worker_pid"] != device["worker_pid"]
+    assert one.array(counter).item() == 2
+
+
+def test_a_drained_node_leaves_with_no_loss(cluster, apis):
+    api = apis[0]
+    device = home_of(api, buffer := api.buffer_of(b"unsaved", durability="scratch"))
+    assert cluster.command("drain", device["id"]) == [device["id"]]
+    assert (list(ready_devices(api, 1)) != [device["id"]], api.read(buffer)) == (True, b"unsaved")
+    cluster.command("drain", "--undo", device["id"])
+    assert device["id"] in ready_devices(api, 2)
+
+
+def test_scratch_outlives_one_servers_stop_and_the_last_ones(cluster, apis):
+    first, second = cluster.servers
+    device = home_of(first.api, buffer := first.api.buffer_of(b"unsaved", durability="scratch"))
+    first.stop()
+    assert home_of(second.api, buffer)["worker_pid"] == device["worker_pid"]
+    second.stop()
+    wait_until(lambda: not any(node.has(device) for node in cluster.nodes))
+    ready_devices(first.start().api, 2)
+    assert first.api.read(buffer) == b"unsaved"
