@@ -3,7 +3,6 @@
 import os
 import secrets
 import signal
-import socket
 import subprocess
 import sys
 import tempfile
@@ -19,9 +18,8 @@ ADDRESS = "127.0.0.1:6379"
 
 
 class Node:
-    def __init__(self, cluster, *flags):
-        command = [sys.executable, "-m", "ray.scripts.scripts", "start", "--block", *flags]
-        command += ["--disable-usage-stats", f"--object-store-memory={256 << 20}"]
+    def __init__(self, cluster, *address):
+        command = [sys.executable, "-m", "tests.support.ray_node", *address]
         log = cluster.folder / f"node-{secrets.token_hex(4)}.log"
         with log.open("w") as file:
             self.process = psutil.Popen(
@@ -32,7 +30,7 @@ class Node:
                 start_new_session=True,
             )
         cluster.callback(self.kill)
-        wait_until(lambda: "--block" in log.read_text() or self.process.poll() is not None, 180)
+        wait_until(lambda: "started" in log.read_text().split() or self.process.poll() is not None, 180)
         assert self.process.poll() is None, log.read_text()
 
     def processes(self):
@@ -60,15 +58,12 @@ class Cluster(ExitStack):
     """A head that takes no work. Nodes and servers are added to it."""
 
     def __enter__(self):
-        interfaces = [name for _, name in socket.if_nameindex()]
-        assert interfaces == ["lo"], "Ray is started only under tests/support/isolated"
         # Short, since Ray's sockets are in it.
         self.folder = Path(self.enter_context(tempfile.TemporaryDirectory(prefix="r")))
         (self.folder / "ray_bootstrap_config.yaml").write_text("{}")
         self.variables = {
             "HOME": str(self.folder),
             "XDG_CACHE_HOME": str(user_cache_path()),
-            "PYTHONUNBUFFERED": "1",
             "RAY_TMPDIR": str(self.folder),
             "RAY_AUTH_MODE": "token",
             "RAY_AUTH_TOKEN": secrets.token_hex(32),
@@ -77,21 +72,16 @@ class Cluster(ExitStack):
             "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
             "BLITD_RAY_ADDRESS": ADDRESS,
         }
-        self.nodes, self._count = [], 0
+        self.nodes = []
         try:
-            self._node("--head", "--num-cpus=0", "--include-dashboard=false")
+            Node(self)
         except BaseException:
             self.close()
             raise
         return self
 
-    def _node(self, *flags):
-        ports = 11000 + 1000 * self._count
-        self._count += 1
-        return Node(self, *flags, f"--min-worker-port={ports}", f"--max-worker-port={ports + 999}")
-
     def add_node(self):
-        self.nodes.append(self._node(f"--address={ADDRESS}", "--num-cpus=1"))
+        self.nodes.append(Node(self, ADDRESS))
         return self.nodes[-1]
 
     def node_of(self, device):
