@@ -4,12 +4,36 @@ import argparse
 import tempfile
 from pathlib import Path
 
-from benchmarks import durability, kernels, render, sharing, soak, textures, video
+from benchmarks import (
+    durability,
+    growth,
+    kernels,
+    photos,
+    render,
+    requests,
+    sharing,
+    soak,
+    start,
+    textures,
+    video,
+)
 from tests.support.service import Service
 
 BENCHMARKS = {
     module.__name__.removeprefix("benchmarks."): module
-    for module in (kernels, textures, durability, render, video, sharing, soak)
+    for module in (
+        kernels,
+        textures,
+        requests,
+        photos,
+        render,
+        video,
+        durability,
+        growth,
+        start,
+        sharing,
+        soak,
+    )
 }
 
 parser = argparse.ArgumentParser(description=__doc__)

@@ -1,11 +1,10 @@
 """What PostgreSQL and Ray add. Run it as: tests/support/isolated python -m benchmarks.cluster"""
 
-import http.client
 import json
 import tempfile
 from pathlib import Path
 
-from benchmarks.measure import median_of, wall_ms
+from benchmarks.measure import Line
 from tests.support.client import blit
 from tests.support.cluster import Cluster, ready_devices
 from tests.support.service import Service
@@ -15,27 +14,12 @@ WORK = "small blit, scratch", "small blit, durable", "32 MB upload, scratch"
 
 
 def times(api):
-    connection = http.client.HTTPConnection(api.base_url.host, api.base_url.port)
-
-    def request(*arguments):
-        connection.request(*arguments)
-        answer = connection.getresponse()
-        assert answer.status < 300, answer.read()
-        answer.read()
-
+    line = Line(api.base_url.port)
     for durability in ("scratch", "durable"):
         images = [api.image("rgba_unorm8", it, it, durability=durability) for it in (256, 128)]
-        body = json.dumps({"commands": [blit(*images)]})
-        api.run(blit(*images))
-        connection.close()
-        yield median_of(
-            lambda body=body: wall_ms(lambda: request("POST", "/v1/blits", body)), 300, 30
-        )
-    url, data = (
-        api.data_url(api.buffer_of(bytes(32_000_000), durability="scratch")),
-        bytes(32_000_000),
-    )
-    yield median_of(lambda: wall_ms(lambda: request("PUT", url, data)))
+        yield line.ms("POST", "/v1/blits", json.dumps({"commands": [blit(*images)]}), runs=300)
+    data = bytes(32_000_000)
+    yield line.ms("PUT", api.data_url(api.buffer_of(data, durability="scratch")), data)
 
 
 def main():

@@ -1,13 +1,12 @@
 """What durability costs, in time and in bytes written to disk."""
 
-import http.client
 import os
 import statistics
 import time
 
 import numpy as np
 
-from benchmarks.measure import Row, median_of, wall_ms
+from benchmarks.measure import Line, Row, median_of, wall_ms
 from tests.support.client import blit, ok
 
 MIB = 2**20
@@ -24,15 +23,10 @@ def bytes_written(service, action):
 
 def measure(service):
     api, rng = service.api, np.random.default_rng(1)
-    connection = http.client.HTTPConnection(api.base_url.host, api.base_url.port)
+    line = Line(api.base_url.port)
 
     def upload_ms(id, data):
-        def upload():
-            connection.close()
-            connection.request("PUT", api.data_url(id), data)
-            assert connection.getresponse().status == 204
-
-        return wall_ms(upload)
+        return wall_ms(lambda: line("PUT", api.data_url(id), data))
 
     def plain_write_ms(data):
         path = service.data_dir / "plain"

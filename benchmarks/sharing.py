@@ -1,6 +1,5 @@
 """One tenant's small blit, as its client sees it, while another tenant floods the device."""
 
-import http.client
 import json
 import multiprocessing
 import time
@@ -8,7 +7,7 @@ from contextlib import contextmanager
 
 import numpy as np
 
-from benchmarks.measure import Row, wall_ms
+from benchmarks.measure import Line, Row, wall_ms
 from tests.support.client import Client, blit, fill, warp
 
 SAMPLES = 400
@@ -58,19 +57,12 @@ def measure(service):
     }
 
     small = blit(api.image("rgba_unorm8", 256, 256), api.image("rgba_unorm8", 128, 128))
-    request = json.dumps({"commands": [small]}), {"Authorization": f"Bearer {api.key}"}
-    connection = http.client.HTTPConnection(api.base_url.host, api.base_url.port)
-
-    def small_blit():
-        connection.request("POST", "/v1/blits", *request)
-        assert b"device_ms" in connection.getresponse().read()
-
+    line, body = Line(api.base_url.port, api.key), json.dumps({"commands": [small]})
     api.run(small)
     for name, (batch, clients) in floods.items():
         flooder.run(*batch[:1])
         with flood(flooder, batch, clients):
-            connection.close()
-            times = [wall_ms(small_blit) for _ in range(SAMPLES)]
+            times = [wall_ms(lambda: line("POST", "/v1/blits", body)) for _ in range(SAMPLES)]
         median, p99 = np.percentile(times, [50, 99])
         target = "20 ms" if on_gpu else "250 ms"
         yield Row(f"a small blit {name}", f"p99 {p99:.1f} ms", f"median {median:.1f} ms", target)

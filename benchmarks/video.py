@@ -1,6 +1,5 @@
 """1080p NV12 frames through shared memory, converted, scaled to 640×360 and read back."""
 
-import http.client
 import json
 import multiprocessing
 import time
@@ -8,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.measure import Row
+from benchmarks.measure import Line, Row
 from tests.support.client import acquired, blit, frame
 
 FLAGS = "--api-processes", 4
@@ -24,11 +23,10 @@ def produce(url, surface, start):
         "commands": acquired(surface["id"], blit(frame(surface["id"]), "$out")),
         "result": {"image": "$out"},
     }
-    connection, body, done = http.client.HTTPConnection(url.host, url.port), json.dumps(batch), 0
+    line, body, done = Line(url.port), json.dumps(batch), 0
     while (now := time.time()) < start + SECONDS:
         mapped[:] = frames[done % 2]
-        connection.request("POST", "/v1/blits", body)
-        assert len(connection.getresponse().read()) == 640 * 360 * 3
+        assert len(line("POST", "/v1/blits", body)) == 640 * 360 * 3
         done += now > start
     return done
 

@@ -1,5 +1,6 @@
 """Two API servers and two Ray nodes, on PostgreSQL. Each test leaves two nodes in service."""
 
+import itertools
 import json
 import os
 import signal
@@ -17,6 +18,8 @@ from tests.support.crashing import Writer
 from tests.support.service import wait_until
 from tests.support.streams import listening, sent
 from tests.support.uploads import LARGE
+
+SEEDS = itertools.count()
 
 
 @pytest.fixture(scope="module")
@@ -44,7 +47,7 @@ def home_of(api, id):
 def under_load(cluster):
     """Writers that check every answer against a model. Gives them, and a wait for their work."""
     stop = threading.Event()
-    writers = [Writer(server, [1, seed]) for seed, server in enumerate(cluster.servers * 2)]
+    writers = [Writer(server, next(SEEDS)) for server in cluster.servers * 2]
 
     def await_work():
         goals = [(writer, writer.tally["answered"] + 5) for writer in writers]

@@ -30,7 +30,9 @@ class Node:
                 start_new_session=True,
             )
         cluster.callback(self.kill)
-        wait_until(lambda: "started" in log.read_text().split() or self.process.poll() is not None, 180)
+        wait_until(
+            lambda: "started" in log.read_text().split() or self.process.poll() is not None, 180
+        )
         assert self.process.poll() is None, log.read_text()
 
     def processes(self):

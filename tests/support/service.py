@@ -76,7 +76,7 @@ class Service:
     """`blitd serve` on a free port, in a process group of its own."""
 
     def __init__(self, data_dir, *flags, program=None, log=None, **variables):
-        self._log = log
+        self.log = log
         self.data_dir = data_dir
         self._command = blitd("serve", "--port", 0, "--data-dir", data_dir, *flags, program=program)
         self._variables = environment(self._command, variables)
@@ -92,7 +92,7 @@ class Service:
             self._command,
             env=self._variables,
             stdout=subprocess.PIPE,
-            stderr=self._log,
+            stderr=self.log,
             text=True,
             start_new_session=True,
         )

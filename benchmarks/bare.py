@@ -1,0 +1,52 @@
+"""The least that FastAPI can do, on the same server as blitd: what HTTP itself costs."""
+
+import socket
+import subprocess
+import sys
+from contextlib import contextmanager
+
+from fastapi import FastAPI, Request, Response
+from fastapi.responses import StreamingResponse
+
+app = FastAPI()
+PIECE = bytes(4_000_000)
+
+
+@app.post("/echo")
+async def echo(body: dict):
+    return {"commands": len(body["commands"])}
+
+
+@app.put("/data", status_code=204, response_class=Response)
+async def swallow(request: Request):
+    async for _ in request.stream():
+        pass
+
+
+@app.get("/data")
+async def pour(size: int):
+    async def pieces():
+        for _ in range(size // len(PIECE)):
+            yield PIECE
+
+    return StreamingResponse(pieces(), headers={"Content-Length": str(size)})
+
+
+@contextmanager
+def bare_server():
+    """Gives its port."""
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        command = [
+            sys.executable,
+            "-m",
+            "uvicorn",
+            f"{__name__}:app",
+            "--fd",
+            str(listener.fileno()),
+        ]
+        command += ["--loop", "uvloop", "--http", "httptools", "--log-level", "error"]
+        with subprocess.Popen(command, pass_fds=[listener.fileno()]) as server:
+            try:
+                yield listener.getsockname()[1]
+            finally:
+                server.terminate()

@@ -1,0 +1,88 @@
+"""Round trips and transfers as the client sees them, beside a bare FastAPI route."""
+
+import json
+import multiprocessing
+import time
+
+import numpy as np
+
+from benchmarks.bare import bare_server
+from benchmarks.measure import Line, Row, in_turns
+from tests.support.client import blit, copy, side
+from tests.support.service import Service
+
+SIZE = 64_000_000
+SECONDS = 3
+
+
+def measure(service):
+    api, data = service.api, np.random.default_rng(1).bytes(SIZE)
+    src, dst = (api.image("rgba_unorm8", it, it) for it in (256, 128))
+    url = api.data_url(api.image("rgba_unorm8", 4000, 4000))
+    with bare_server() as port:
+        ours, bare = Line(api.base_url.port), Line(port)
+        small = json.dumps({"commands": [blit(src, dst)]})
+        ms, peer = in_turns(
+            lambda: ours.ms("POST", "/v1/blits", small, runs=200),
+            lambda: bare.ms("POST", "/echo", small, runs=200),
+        )
+        yield Row(
+            "one small blit", f"{ms:.2f} ms", f"{ms / peer:.1f} × the bare {peer:.2f} ms", "3 ×"
+        )
+
+        copies = [
+            copy(
+                side(src, origin=[n % 200, n // 5], extent=[4, 4]),
+                side(dst, origin=[n % 32 * 4, n // 32 * 4]),
+            )
+            for n in range(1000)
+        ]
+        ms = ours.ms("POST", "/v1/blits", json.dumps({"commands": copies}))
+        yield Row("1000 small copies in one batch", f"{ms:.1f} µs each", "", "40 µs")
+
+        into = bytearray(SIZE)
+        for work, ours_ms, bare_ms in [
+            (
+                "upload",
+                lambda: ours.ms("PUT", url, data, runs=3),
+                lambda: bare.ms("PUT", "/data", data, runs=3),
+            ),
+            (
+                "download",
+                lambda: ours.ms("GET", url, into=into, runs=3),
+                lambda: bare.ms("GET", f"/data?size={SIZE}", into=into, runs=3),
+            ),
+        ]:
+            ms, peer = in_turns(ours_ms, bare_ms, rounds=3)
+            compared = f"{peer / ms:.0%} of the bare {SIZE / peer / 1e6:.2f} GB/s"
+            yield Row(f"{work} of 64 MB", f"{SIZE / ms / 1e6:.2f} GB/s", compared, "80%")
+
+    one = together(service)
+    with Service(service.data_dir / "four", "--api-processes", 4, log=service.log) as four:
+        for (method, rate), single in zip(together(four).items(), one.values(), strict=True):
+            work = f"8 clients' {'uploads' if method == 'PUT' else 'downloads'}, four API processes"
+            yield Row(work, f"{rate:.2f} GB/s", f"{rate / single:.1f} × one process", "3 ×")
+
+
+def together(service):
+    api = service.api
+    urls = [
+        api.data_url(api.image("rgba_unorm8", 4000, 4000, durability="scratch")) for _ in range(8)
+    ]
+    rates = {}
+    with multiprocessing.Pool(len(urls)) as clients:
+        for method in ("PUT", "GET"):
+            start = time.time() + 1
+            jobs = [(api.base_url.port, method, url, start) for url in urls]
+            rates[method] = sum(clients.starmap(transfer, jobs)) * SIZE / 1e9
+    return rates
+
+
+def transfer(port, method, url, start):
+    """Transfers a second. Each has a new connection, so that they spread over the processes."""
+    data, ends = bytearray(SIZE), []
+    options = {"body": data} if method == "PUT" else {"into": data}
+    while len(ends) < 2 or time.time() < start + SECONDS:
+        Line(port)(method, url, **options)
+        ends += [now] if (now := time.time()) > start else []
+    return (len(ends) - 1) / (ends[-1] - ends[0])
