@@ -36,6 +36,7 @@ async def pour(size: int):
 def bare_server():
     """Gives its port."""
     with socket.create_server(("127.0.0.1", 0)) as listener:
+        listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         command = [
             sys.executable,
             "-m",

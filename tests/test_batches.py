@@ -155,3 +155,18 @@ def test_deleting_under_load_gives_only_success_or_not_found(api):
 def test_a_png_result_has_straight_alpha(api):
     image = api.image_of("rgba_unorm8", np.uint8([[[64, 0, 0, 64]]]), alpha="premultiplied")
     assert opened(api.run(result={"image": image, "as": "png"})).getpixel((0, 0)) == (255, 0, 0, 64)
+
+
+def test_a_long_run_of_small_copies_keeps_its_order(api, rng):
+    volumes = [rng.integers(0, 256, (4, 12, 20, 3), np.uint8) for _ in "ab"]
+    images, commands = [api.image_of("rgb_uint8", it) for it in volumes], []
+    # Within one image too, from its first two slices to its last two.
+    for src, dst in [(0, 1)] * 300 + [(1, 1)] * 20 + [(1, 0)] * 20:
+        extent = rng.integers(1, [9, 6, 3])
+        here, there = (rng.integers(0, [12, 7, 1]) + np.array([0, 0, z]) for z in (0, 2))
+        boxes = [tuple(map(slice, at[::-1], (at + extent)[::-1])) for at in (here, there)]
+        volumes[dst][boxes[1]] = volumes[src][boxes[0]]
+        source = side(images[src], origin=here.tolist(), extent=extent.tolist())
+        commands.append(copy(source, side(images[dst], origin=there.tolist())))
+    api.run(*commands)
+    assert list(map(api.read, images)) == [it.tobytes() for it in volumes]

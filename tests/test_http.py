@@ -62,7 +62,7 @@ def test_openapi_types_every_body_and_error(api):
             assert not takes_body or operation["requestBody"]["content"], path
             for status, response in operation["responses"].items():
                 content = response.get("content", {})
-                assert status in ("204", "304") or (
+                assert status in ("204", "303", "304") or (
                     content and all(it["schema"] for it in content.values())
                 )
                 assert status < "400" or list(content) == ["application/problem+json"], path

@@ -1,5 +1,6 @@
 """Past each limit there is a refusal that names it."""
 
+import socket
 from pathlib import Path
 
 import pytest
@@ -83,3 +84,11 @@ def test_a_gibibyte_passes_through_an_api_process_that_stays_small(tmp_path):
         with api.stream("GET", api.data_url(buffer)) as answer:
             assert sum(chunk.count(1) for chunk in answer.iter_raw()) == 2**30
         assert peak() - before < 64 << 20
+
+
+def test_a_head_that_is_too_long_or_never_ends(strict):
+    address = strict.base_url.host, strict.base_url.port
+    for padding, answer in [(70_000, b"HTTP/1.1 400"), (10, b"")]:
+        with socket.create_connection(address, timeout=60) as connection:
+            connection.sendall(b"GET /healthz HTTP/1.1\r\nX: " + b"x" * padding)
+            assert connection.recv(12) == answer

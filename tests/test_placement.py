@@ -41,10 +41,9 @@ def where(api, *ids):
 
 def apart(api, **fields):
     """Two images that are not pinned, on dev_0 and dev_1. The first is the larger."""
-    images = []
-    for device, height in (("dev_0", 2), ("dev_1", 1)):
-        api.buffer_of(b"home", device=device)
-        images.append(api.image("r_uint32", 16, height, **fields))
+    images = [api.image("r_uint32", 16, height, **fields) for height in (2, 1)]
+    for image, device in zip(images, ("dev_0", "dev_1"), strict=True):
+        api.run(blit(image, api.image("r_uint32", 1, 1, device=device)))
     assert where(api, *images) == ["dev_0", "dev_1"]
     return images
 
@@ -72,6 +71,11 @@ def test_a_batch_brings_the_smaller_memory_to_the_larger(api, durability, as_job
     assert where(api, large, small, view) == ["dev_0"] * 3
     assert (api.read(large), api.read(view)) == (data * 2, data)
     assert api.info(small)["version"] == version
+
+
+def test_only_a_first_pinned_handle_draws_the_others(api):
+    first, pinned = (api.buffer_of(b"x", device=it) for it in ("dev_1", "dev_0"))
+    assert where(api, first, pinned, api.buffer_of(b"x")) == ["dev_1", "dev_0", "dev_1"]
 
 
 def test_pinned_memory_never_moves(api):

@@ -75,6 +75,9 @@ def test_kept_results_count(shared):
     ok(api.delete(url_of(job)))
     api.run(result=result, headers={"Idempotency-Key": "k"})
     assert used(api) == (200, 1)
+    for key, left in [("other", 200), ("k", 100)]:
+        ok(api.delete("/v1/idempotency-keys", params={"key": key}), 204)
+        assert used(api) == (left, 1)
 
 
 def test_a_job_whose_result_no_longer_fits_changes_nothing(shared):

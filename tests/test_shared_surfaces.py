@@ -185,6 +185,16 @@ def test_a_segment_that_its_producer_has_ruined(api, harm):
     api.write(surface["id"], b"anew")
     assert segment(surface).read_bytes() == b"anew"
     ok(hand_over(api, surface, "acquire"))
+    api.write(*images(surface), b"N", extent=[1])
+    harm(segment(surface))
+    ok(hand_over(api, surface, "release"))
+    assert segment(surface).read_bytes() == b"Nnew"
+
+
+def test_a_change_of_ttl_reaches_the_planes(api):
+    surface = api.shared_surface("NV12", 2, 2, ttl=100)
+    ok(api.patch(url_of(surface["id"]), json={"ttl": None}))
+    assert [api.info(image)["expires_at"] for image in images(surface)] == [None, None]
 
 
 def test_a_planes_image_keeps_the_memory_alive(api):

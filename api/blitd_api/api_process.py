@@ -10,6 +10,7 @@ from blitd.child import Parent
 from blitd.settings import Settings
 from blitd_api.app import create_app
 from blitd_api.options import exit_on_refusal
+from blitd_api.protocol import bounded_protocol
 
 
 def main() -> None:
@@ -24,7 +25,7 @@ def main() -> None:
     config = uvicorn.Config(
         create_app(settings, is_stopping=lambda: server.should_exit),
         loop="uvloop",
-        http="httptools",
+        http=bounded_protocol(settings.max_idle_seconds),
         ws="none",
         log_config=None,
         access_log=False,

@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import AsyncIterator, Callable
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager
 from functools import cache, partial
 from importlib.metadata import version
@@ -39,6 +40,8 @@ from blitd_api.routes import (
 def create_app(settings: Settings, is_stopping: Callable[[], bool]) -> FastAPI:
     @asynccontextmanager
     async def lifespan(app: FastAPI) -> AsyncIterator[None]:
+        # Threads are made as needed, and a query must never wait behind encoders for one.
+        asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(4096))
         app.state.runtime = runtime = Runtime(settings, is_stopping)
         await runtime.decoders.warm_up()
         API_STARTS.inc()

@@ -1,6 +1,5 @@
 """Routes whose body is JSON, alone or beside files."""
 
-import asyncio
 import json
 from collections.abc import Callable, Coroutine
 from functools import partial
@@ -15,6 +14,7 @@ from starlette.datastructures import FormData, UploadFile
 from blitd.model.access import Role
 from blitd.model.errors import invalid
 from blitd.model.limits import Limits
+from blitd.runtime.runtime import Runtime
 from blitd_api.bodies import is_multipart, limits_of, multipart_form, whole_body
 
 _QUICK_JSON_BYTES = 16 << 10
@@ -79,7 +79,10 @@ class JsonRoute(APIRoute):
 
     async def parsed(self, request: Request, text: bytes | str) -> Request:
         parse = partial(_ParsedRequest, request, text, self.body_field)
-        return await asyncio.to_thread(parse) if len(text) > _QUICK_JSON_BYTES else parse()
+        if len(text) <= _QUICK_JSON_BYTES:
+            return parse()
+        runtime: Runtime = request.app.state.runtime
+        return await runtime.planners.run(request.state.grant.tenant.name, parse)
 
 
 class BatchRoute(JsonRoute):

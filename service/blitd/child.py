@@ -4,6 +4,7 @@ Parent and child share a socket that carries lines of JSON. Each side sees it cl
 dies, which no signal handler could promise.
 """
 
+import gc
 import json
 import os
 import resource
@@ -90,3 +91,6 @@ def tune_process() -> None:
     resource.setrlimit(resource.RLIMIT_NOFILE, (most, most))
     # Beside a thread that plans a long batch, each step of a short request waits this long.
     sys.setswitchinterval(0.0005)
+    # What has been imported stays for good, and a collection that went through it is a long pause.
+    gc.freeze()
+    gc.set_threshold(20_000)

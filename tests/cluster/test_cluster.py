@@ -104,11 +104,10 @@ def test_quotas_and_idempotency_keys_hold_over_both_servers(cluster, apis):
 
 def test_a_blit_spans_nodes(apis):
     one, other = apis
-    first, second = ready_devices(one, 2)
-    pinned = one.image("r_unorm8", 2, 1, device=first)
     free = one.image_of("r_unorm8", np.uint8([[[7]]]), durability="scratch")
-    target = one.image("r_unorm8", 2, 1, device=second)
-    assert one.info(free)["device"] == first
+    first = one.info(free)["device"]
+    [second] = ready_devices(one, 2).keys() - {first}
+    pinned, target = (one.image("r_unorm8", 2, 1, device=it) for it in (first, second))
     other.run(blit(free, target))
     assert (one.read(target), one.read(free), one.info(free)["device"]) == (b"\7\7", b"\7", second)
     refused(other.try_run(copy(pinned, target)), 422, "device_mismatch")

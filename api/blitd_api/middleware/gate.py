@@ -1,7 +1,6 @@
 """Finds out whose request this is, before a byte of its body is read."""
 
 import re
-from asyncio import to_thread
 from collections.abc import Sequence
 from contextlib import ExitStack
 from functools import partial
@@ -21,6 +20,7 @@ from blitd_api.problems import problem_response
 PUBLIC = re.compile(r"/(|healthz|readyz|openapi\.json|docs|dashboard/.*)")
 """Paths that need no key, and say nothing of any tenant."""
 
+_LONGEST_KEY = 256
 _IIIF_LINK = re.compile(rf"/iiif/3/({TOKEN_PREFIX}[^/]+)")
 _EXPOSED = (
     "ETag",
@@ -58,12 +58,13 @@ class Gate:
                 if PUBLIC.fullmatch(scope["path"]):
                     await self._check_public(runtime, headers)
                 else:
-                    state["regrant"] = partial(
-                        to_thread, self._grant, runtime, headers, state["token"]
-                    )
+                    state["regrant"] = partial(self._grant, runtime, headers, state["token"])
                     state["grant"] = grant = await state["regrant"]()
-                    tenant = grant.tenant.name
-                    stack.enter_context(runtime.admit(tenant, "the API", "max_open_requests"))
+                    # Those who were given a link must not be able to shut its maker out.
+                    place = "the API through links" if grant.link else "the API"
+                    stack.enter_context(
+                        runtime.admit(grant.tenant.name, place, "max_open_requests")
+                    )
             except BlitError as error:
                 return await problem_response(error)(scope, receive, send)
             return await self._app(scope, receive, send)
@@ -72,17 +73,17 @@ class Gate:
         try:
             check_local(headers, self._cors_origins)
         except BlitError:
-            if await to_thread(runtime.access.keyless):
+            if await runtime.keyless():
                 raise
 
-    def _grant(self, runtime: Runtime, headers: Headers, token: str | None) -> Grant:
+    async def _grant(self, runtime: Runtime, headers: Headers, token: str | None) -> Grant:
         scheme, _, secret = headers.get("authorization", "").strip().partition(" ")
+        grant: Grant | None = None
         if token is not None:
-            grant: Grant | None = open_link(runtime, token)
-        elif scheme.lower() == "bearer":
-            grant = runtime.access.of_secret(secret.strip()) or runtime.access.keyless()
-        else:
-            grant = runtime.access.keyless()
+            grant = await open_link(runtime, token)
+        elif scheme.lower() == "bearer" and len(secret := secret.strip()) < _LONGEST_KEY:
+            grant = await runtime.answers.get(("secret", secret), runtime.access.of_secret, secret)
+        grant = grant or await runtime.keyless()
         if grant is None:
             detail = "the key is unknown or revoked" if scheme else "this route needs a key"
             raise BlitError(Code.UNAUTHENTICATED, f"{detail}: send `Authorization: Bearer KEY`")

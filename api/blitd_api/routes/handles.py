@@ -5,7 +5,7 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Query, Response
 
 from blitd.model.handles import Kind
-from blitd.model.requests.handles import GroupQuery, HandleRequest, ListQuery
+from blitd.model.requests.handles import GroupQuery, HandleRequest, KeyQuery, ListQuery
 from blitd.runtime import handles
 from blitd_api.dependencies import ThisCall
 from blitd_api.descriptions.handles import Page
@@ -20,6 +20,12 @@ router = APIRouter(tags=["handles"])
 async def delete_group(call: ThisCall, query: Annotated[GroupQuery, Query()]) -> None:
     """Delete every handle, of any kind, that has this label."""
     await handles.delete_group(call, query.label)
+
+
+@router.delete("/v1/idempotency-keys", status_code=204, response_class=Response)
+async def forget_keys(call: ThisCall, query: Annotated[KeyQuery, Query()]) -> None:
+    """Free the results that are kept for repeats. A repeat then runs anew."""
+    await handles.forget_keys(call, query.key)
 
 
 def listing_router(kind: Kind) -> APIRouter:

@@ -12,6 +12,7 @@ from blitd_api.idempotency import Once
 from blitd_api.routes.handles import handle_router
 from blitd_api.routes.pixels import add_pixel_routes
 from blitd_api.routes.renders import add_render_routes
+from blitd_api.values import values_answer
 
 router = handle_router(Kind.SURFACE)
 
@@ -22,11 +23,11 @@ async def create_surface(once: Once, request: SurfaceRequest) -> Response:
     return await once(surfaces.create_surface, request)
 
 
-@router.post("/{id}/read")
-async def read_surface_texels(call: ReadingCall, id: str, request: ReadRequest) -> ValuesInfo:
+@router.post("/{id}/read", response_model=ValuesInfo)
+async def read_surface_texels(call: ReadingCall, id: str, request: ReadRequest) -> Response:
     """Stored components in memory order, unconverted."""
     surface = await call.get(id, Surface)
-    return ValuesInfo(values=await surfaces.read_surface(call, surface, request))
+    return await values_answer(call, await surfaces.read_surface(call, surface, request))
 
 
 @router.post("/{id}/write", status_code=204)

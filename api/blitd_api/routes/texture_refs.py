@@ -13,6 +13,7 @@ from blitd_api.dependencies import ReadingCall, ThisCall
 from blitd_api.descriptions.textures import TextureRefInfo, ValuesInfo
 from blitd_api.problems import documented
 from blitd_api.routes.handles import listing_router
+from blitd_api.values import values_answer
 
 router = listing_router(Kind.TEXTURE_REF)
 
@@ -60,10 +61,10 @@ async def unbind_texture_ref(call: ThisCall, name: Name) -> None:
     await texture_refs.unbind_ref(call, name)
 
 
-@router.post("/{name}/sample")
-async def sample_texture_ref(call: ReadingCall, name: Name, request: SampleRequest) -> ValuesInfo:
+@router.post("/{name}/sample", response_model=ValuesInfo)
+async def sample_texture_ref(call: ReadingCall, name: Name, request: SampleRequest) -> Response:
     texture = await texture_refs.find_binding(call, name)
-    return ValuesInfo(values=await textures.sample_json(call, texture, request))
+    return await values_answer(call, await textures.sample_json(call, texture, request))
 
 
 @router.post(

@@ -13,6 +13,7 @@ from blitd_api.descriptions.textures import TextureInfo, ValuesInfo
 from blitd_api.idempotency import Once
 from blitd_api.problems import documented
 from blitd_api.routes.handles import handle_router
+from blitd_api.values import values_answer
 
 router = handle_router(Kind.TEXTURE)
 
@@ -23,11 +24,11 @@ async def create_texture(once: Once, request: TextureRequest) -> Response:
     return await once(textures.create_texture, request)
 
 
-@router.post("/{id}/sample")
-async def sample_texture(call: ReadingCall, id: str, request: SampleRequest) -> ValuesInfo:
+@router.post("/{id}/sample", response_model=ValuesInfo)
+async def sample_texture(call: ReadingCall, id: str, request: SampleRequest) -> Response:
     """r, g, b, a at each point. The id may also be a bound reference's."""
     texture = await textures.find_texture(call, id)
-    return ValuesInfo(values=await textures.sample_json(call, texture, request))
+    return await values_answer(call, await textures.sample_json(call, texture, request))
 
 
 @router.post(

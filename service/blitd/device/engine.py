@@ -11,10 +11,11 @@ import pyopencl as cl
 from blitd.device.discovery import describe, opencl_devices
 from blitd.device.lanes import Lanes
 from blitd.device.launch.base import Launch, Resources
-from blitd.device.launch.launchers import LAUNCHERS, LIKELY_SOURCES
+from blitd.device.launch.launchers import LIKELY_SOURCES
 from blitd.device.launch.rows import launch_fill
 from blitd.device.precompile import Precompiler
 from blitd.device.programs import Programs
+from blitd.device.runs import launches_of
 from blitd.device.stints import Stint, Stints
 from blitd.device.tables import Tables
 from blitd.model.errors import BlitError, Code
@@ -23,7 +24,6 @@ from blitd.model.operations import (
     Operation,
 )
 from blitd.model.regions import Region
-from blitd.model.work import work_of
 
 Memory = cl.Buffer
 
@@ -93,10 +93,7 @@ class Engine:
         """Do all that needs no turn on the device: builds, tables and arguments."""
         resources = self._resources._replace(buffers=named)
         with self._in_driver():
-            launches = [
-                LAUNCHERS[type(operation)](resources, operation)._replace(work=work_of(operation))
-                for operation in operations
-            ]
+            launches = list(launches_of(resources, operations))
         for launch in launches:
             self._precompiler.ensure(launch)
         return launches

@@ -30,7 +30,7 @@ class Tenant:
     """Of the memory that its handles keep alive."""
     handles: int
     home: str | None
-    """The device that its latest memory went to."""
+    """The device that was last chosen for its memory."""
 
     def refusal_of(self, size: int, count: int) -> BlitError | None:
         """A tenant above a quota that was lowered may still do all that takes nothing more."""

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 from enum import Enum, auto
+from functools import cached_property
 from typing import NamedTuple
 
 from blitd.model.choices import Durability
@@ -24,11 +25,11 @@ class Use(Enum):
     PRODUCE = auto()
     """Overwrites a frame, none of whose planes may be acquired."""
 
-    @property
+    @cached_property
     def overwrites(self) -> bool:
         return self in (Use.OVERWRITE, Use.ACQUIRE, Use.PRODUCE)
 
-    @property
+    @cached_property
     def writes(self) -> bool:
         return self not in (Use.LOCK, Use.READ, Use.RELEASE)
 

@@ -1,7 +1,5 @@
 """The one error that every layer raises, and its stable codes."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from enum import StrEnum, auto
 
 
@@ -71,14 +69,20 @@ def invalid(field: str | None, detail: str) -> BlitError:
     return BlitError(Code.INVALID_VALUE, detail, field)
 
 
-@contextmanager
-def within(field: str | None = None, *, command: int | None = None) -> Iterator[None]:
+class within:
     """Place errors from the block under a parent field, or in a command of a batch."""
-    try:
-        yield
-    except BlitError as error:
-        if field:
-            error.field = f"{field}.{error.field}" if error.field else field
-        if command is not None:
-            error.command = command
-        raise
+
+    # A class, since a generator would take as long as the rest of a small command's planning.
+    def __init__(self, field: str | None = None, *, command: int | None = None) -> None:
+        self._field = field
+        self._command = command
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, _type: object, error: BaseException | None, _traceback: object) -> None:
+        if isinstance(error, BlitError):
+            if self._field:
+                error.field = f"{self._field}.{error.field}" if error.field else self._field
+            if self._command is not None:
+                error.command = self._command

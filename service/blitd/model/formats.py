@@ -109,7 +109,9 @@ class Format:
     def __str__(self) -> str:
         return self.name
 
-    def __reduce__(self) -> tuple[object, tuple[Order, ComponentType]]:
+    def __reduce__(self) -> tuple[object, tuple[object, ...]]:
+        if FORMATS.get(self.name) is self:
+            return _named, (self.name,)
         return format_of, (self.order, self.type)
 
     @cached_property
@@ -199,3 +201,7 @@ FORMATS = {
     format.name: format
     for format in (format_of(order, TYPES[name]) for order in ORDERS for name in order.types)
 }
+
+
+def _named(name: str) -> Format:
+    return FORMATS[name]

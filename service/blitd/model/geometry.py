@@ -79,10 +79,18 @@ class Box(NamedTuple):
 
 def resolve_box(origin: Sequence[int], extent: Sequence[int], bounds: Triple) -> Box:
     """Fill in what a client left out, and check that the box lies inside `bounds`."""
-    starts, sizes = [], []
-    for axis, (name, bound) in enumerate(zip("xyz", bounds, strict=True)):
-        start = origin[axis] if axis < len(origin) else 0
-        size = extent[axis] if axis < len(extent) else bound - start
+    x, y, z = (*origin, 0, 0, 0)[:3]
+    rest = bounds[0] - x, bounds[1] - y, bounds[2] - z
+    width, height, depth = (*extent, *rest[len(extent) :])
+    if min(x, y, z) < 0 or not (
+        0 < width <= rest[0] and 0 < height <= rest[1] and 0 < depth <= rest[2]
+    ):
+        _refuse_box((x, y, z), (width, height, depth), bounds)
+    return Box((x, y, z), (width, height, depth))
+
+
+def _refuse_box(origin: Triple, extent: Triple, bounds: Triple) -> None:
+    for name, start, size, bound in zip("xyz", origin, extent, bounds, strict=True):
         if not 0 <= start < bound:
             detail = f"{name} = {start} is outside the image, whose {name} is 0 to {bound - 1}"
             raise BlitError(Code.OUT_OF_BOUNDS, detail, "origin")
@@ -91,6 +99,3 @@ def resolve_box(origin: Sequence[int], extent: Sequence[int], bounds: Triple) ->
         if start + size > bound:
             detail = f"the box spans {start} to {start + size} in {name}; the image ends at {bound}"
             raise BlitError(Code.OUT_OF_BOUNDS, detail, "extent")
-        starts.append(start)
-        sizes.append(size)
-    return Box(triple(starts), triple(sizes))

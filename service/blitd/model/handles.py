@@ -55,6 +55,7 @@ DESCRIPTORS: dict[Kind, type[Descriptor]] = {
     Kind.JOB: Job,
     Kind.RECEIPT: Receipt,
 }
+_BY_PREFIX = {kind.value: kind for kind in Kind}
 
 
 def new_id(prefix: str) -> str:
@@ -68,7 +69,7 @@ def new_memory_id() -> str:
 def kind_of(id: str) -> Kind | None:
     """The kind that a well-formed id belongs to."""
     match = _ID.fullmatch(id)
-    return next((kind for kind in Kind if match and kind == match[1]), None)
+    return _BY_PREFIX.get(match[1]) if match else None
 
 
 def not_found(id: str, field: str | None = None) -> BlitError:

@@ -2,6 +2,7 @@
 
 import hashlib
 from dataclasses import dataclass
+from functools import cached_property
 
 from blitd.model.choices import Access, Alpha, Transfer
 from blitd.model.errors import BlitError, Code
@@ -61,4 +62,8 @@ class Image:
         if level >= len(self.levels):
             detail = f"level {level} does not exist; the last level is {len(self.levels) - 1}"
             raise BlitError(Code.OUT_OF_BOUNDS, detail, "level")
-        return self.levels[level].texels(self.memory, self.format, self.geometry)
+        return self._texels[level]
+
+    @cached_property
+    def _texels(self) -> list[Texels]:
+        return [level.texels(self.memory, self.format, self.geometry) for level in self.levels]

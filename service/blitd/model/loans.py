@@ -26,13 +26,13 @@ class CopyBack(NamedTuple):
 
     src: Region
     dst: Region
-    is_pushed: bool
+    frame: Region | None
+    """All of it, if it is in a segment."""
 
 
 class Exchange(NamedTuple):
-    """Bytes that move between device memory and the same offsets in an allocation's segment."""
+    """Bytes that move between device memory and the same offsets in a segment."""
 
-    owner: str
+    frame: Region
+    """All that the segment holds, in its allocation."""
     region: Region
-    renews: bool = False
-    """The region is the whole frame, so it can take the place of a segment that is lost."""

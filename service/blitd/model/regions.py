@@ -108,7 +108,7 @@ class Texels(NamedTuple):
     def crop(self, box: Box) -> Self:
         (x, y, z), (step_x, step_y, step_z) = box.origin, self.strides
         offset = self.offset + x * step_x + y * step_y + z * step_z
-        return self._replace(offset=offset, extent=box.extent)
+        return type(self)(self.memory, offset, self.format, box.extent, self.strides)
 
     def band(self, axis: int, start: int, size: int) -> Self:
         origin = with_axis((0, 0, 0), axis, start)

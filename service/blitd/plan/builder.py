@@ -78,6 +78,9 @@ class Plan:
         return [src.moved_to(region) for src, region in zip(sources, regions, strict=True)]
 
     def copy(self, src: Region, dst: Region) -> None:
-        [src] = self.read_first([src], dst)
+        if src.may_overlap(dst):
+            [src] = self.read_first([src], dst)
+        else:
+            self.use(Use.READ, src)
         self.use(Use.OVERWRITE, dst)
         self.add(Copy(src, dst))

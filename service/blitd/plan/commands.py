@@ -5,7 +5,7 @@ from typing import Any
 
 from blitd.model.errors import within
 from blitd.model.limits import Limits
-from blitd.model.requests.blits import BlitsRequest, BufferSide, Command, FrameSide, ImageSide
+from blitd.model.requests.blits import BlitsRequest, Command
 from blitd.model.work import work_of
 from blitd.plan.blit_command import plan_blit
 from blitd.plan.builder import Plan
@@ -32,14 +32,11 @@ def names_in(request: BlitsRequest) -> Iterator[str]:
     """Every id and `$NAME` that the request mentions."""
     for command in request.commands:
         for field in _PLANNERS[command.op][1]:
-            match getattr(command, field):
-                case (
-                    ImageSide(image=name)
-                    | BufferSide(buffer=name)
-                    | FrameSide(shared_surface=name)
-                    | (str() as name)
-                ):
-                    yield name
+            side = getattr(command, field)
+            if isinstance(side, str):
+                yield side
+            elif side is not None:
+                yield side.name
     if request.result:
         yield request.result.image
 

@@ -33,7 +33,7 @@ def plan_copy(plan: Plan, scope: Scope, command: CopyCommand) -> None:
 
 def _select_both(scope: Scope, src: ImageSide, dst: ImageSide) -> tuple[Selection, Selection]:
     """Each axis takes its extent from the side that gives one, else from the source."""
-    if any(ours != theirs for ours, theirs in zip(src.extent, dst.extent, strict=False)):
+    if src.extent[: len(dst.extent)] != dst.extent[: len(src.extent)]:
         detail = f"a copy cannot scale {src.extent} to {dst.extent}; a blit can"
         raise invalid("dst.extent", detail)
     given = max(src.extent, dst.extent, key=len)
@@ -41,17 +41,17 @@ def _select_both(scope: Scope, src: ImageSide, dst: ImageSide) -> tuple[Selectio
         target = scope.select(dst, "dst")
         rest = scope.select_stored(src, "src").texels.extent
         given = [*given, *map(min, rest[len(given) :], target.texels.extent[len(given) :])]
-    source = scope.select_stored(src.model_copy(update={"extent": given}), "src")
-    return source, scope.select(dst.model_copy(update={"extent": source.texels.extent}), "dst")
+    source = scope.select_stored(src, "src", given)
+    return source, scope.select(dst, "dst", source.texels.extent)
 
 
 def _between_images(plan: Plan, src: Selection, dst: Selection) -> None:
     ours, theirs = src.image, dst.image
-    if ours.format.plain is not theirs.format.plain:
+    are_twins = ours.format is not theirs.format
+    if are_twins and ours.format.plain is not theirs.format.plain:
         detail = f"a copy needs one format, not {ours.format} and {theirs.format}; a blit converts"
         raise BlitError(Code.FORMAT_MISMATCH, detail, "dst.image")
-    curves = {ours.transfer, theirs.transfer}
-    if ours.format is not theirs.format and curves == {Transfer.SRGB, Transfer.LINEAR}:
+    if are_twins and {ours.transfer, theirs.transfer} == {Transfer.SRGB, Transfer.LINEAR}:
         # A copy leaves alpha as it is, whatever the two images take it for.
         src = src._replace(image=replace(ours, alpha=Alpha.DATA))
         blit(plan, src, dst, BlitOptions())

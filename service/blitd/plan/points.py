@@ -7,6 +7,9 @@ from numpy.typing import NDArray
 
 from blitd.model.errors import invalid
 
+FEW_POINTS = 1000
+"""More take long to convert."""
+
 _COORDINATES = {"width": "x", "height": "y", "depth": "z", "layers": "layer"}
 
 

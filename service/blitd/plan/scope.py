@@ -1,6 +1,6 @@
 """What the names in a request stand for."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import TypeVar
 
 from blitd.model.errors import BlitError, Code, invalid, within
@@ -39,7 +39,7 @@ class Scope:
         return found.image if isinstance(found, Surface) else self.image(name)
 
     def is_texture(self, name: str) -> bool:
-        return isinstance(self._named.get(name), Texture | TextureRef)
+        return isinstance(self._named.get(name), (Texture, TextureRef))
 
     def texture(self, name: str, field: str) -> Texture:
         found = self._named.get(name)
@@ -49,14 +49,16 @@ class Scope:
             else self.get(name, Texture, field)
         )
 
-    def select(self, side: ImageSide, field: str) -> Selection:
+    def select(self, side: ImageSide, field: str, extent: Sequence[int] | None = None) -> Selection:
         with within(field):
-            return select(self.target(side.image), side)
+            return select(self.target(side.image), side, extent)
 
-    def select_stored(self, side: ImageSide, field: str) -> Selection:
+    def select_stored(
+        self, side: ImageSide, field: str, extent: Sequence[int] | None = None
+    ) -> Selection:
         """As `select`, but a texture may stand for the texels beneath it."""
         if not self.is_texture(side.image):
-            return self.select(side, field)
+            return self.select(side, field, extent)
         with within(field):
             texture = self.texture(side.image, "image")
             if texture.blocks:
@@ -64,7 +66,7 @@ class Scope:
                     f"the texels of a {texture.blocks} view are not stored; a blit decodes them"
                 )
                 raise BlitError(Code.FORMAT_MISMATCH, detail, "image")
-            return select(texture.image, side)
+            return select(texture.image, side, extent)
 
 
 def binding(ref: TextureRef, field: str | None = None) -> Texture:

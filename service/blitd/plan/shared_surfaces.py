@@ -73,7 +73,7 @@ def plan_loan(plan: Plan, scope: Scope, command: LoanCommand) -> None:
 
 def _acquire(plan: Plan, surface: SharedSurface, plane: Plane) -> None:
     if surface.shared_memory:
-        plan.batch.pulls.add(Exchange(surface.memory, surface.frame))
+        plan.batch.pulls.add(Exchange(surface.frame, surface.frame))
         plan.use(Use.OVERWRITE, surface.frame)
     plan.use(Use.ACQUIRE, plane.lent)
     plan.use(Use.READ, plane.in_frame)
@@ -83,4 +83,4 @@ def _acquire(plan: Plan, surface: SharedSurface, plane: Plane) -> None:
 def _release(plan: Plan, surface: SharedSurface, plane: Plane) -> None:
     plan.use(Use.RELEASE, plane.lent)
     plan.use(Use.UPDATE, plane.in_frame)
-    plan.add(CopyBack(plane.lent, plane.in_frame, surface.shared_memory))
+    plan.add(CopyBack(plane.lent, plane.in_frame, surface.frame if surface.shared_memory else None))

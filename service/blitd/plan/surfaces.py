@@ -62,12 +62,13 @@ def plan_write(plan: Plan, surface: Surface, request: WriteRequest) -> None:
     plan.add(Scatter(memory, format, *lists, len(offsets), writes=True))
 
 
-def stored_values(format: Format, codes: NDArray[np.uint32]) -> list[list[float]]:
+def stored_values(format: Format, codes: NDArray[np.uint32]) -> NDArray[Any]:
+    """A record for each texel, since a stencil has a type of its own."""
     columns = [
-        codes[:, component].astype(f"<u{dtype[2:]}").view(dtype).tolist()
+        codes[:, component].astype(f"<u{dtype[2:]}").view(dtype)
         for component, dtype in enumerate(_dtypes(format))
     ]
-    return [list(texel) for texel in zip(*columns, strict=True)]
+    return np.rec.fromarrays(columns)
 
 
 def _dtypes(format: Format) -> list[str]:

@@ -71,7 +71,7 @@ class Host:
             return BlitError(Code.DEVICE_UNAVAILABLE, "the device's worker has been replaced")
         request_id.set(request)
         self._busy.add(session)
-        session.begin_call(terms)
+        session.terms = terms
         try:
             with as_refusals():
                 return self._call(session, call, piece)
@@ -91,8 +91,8 @@ class Host:
 
     def _call(self, session: Session, call: list[Any], piece: memoryview) -> Any:
         match call:
-            case ["write", name, size, offset, length]:
-                session.write(name, size, offset, piece[:length])
+            case ["write", name, size, offset, _]:
+                session.write(name, size, offset, piece)
             case ["run", batch]:
                 return session.run(batch)
             case ["submit", batch]:
@@ -101,8 +101,8 @@ class Host:
                 session.hand_over(ids, heir)
             case ["cancel", id]:
                 self._jobs.cancel(id)
-            case ["read", offset, length]:
-                session.read(offset, piece[:length])
+            case ["read", offset, _]:
+                session.read(offset, piece)
             case ["versions", ids]:
                 return self.worker.versions(ids)
             case ["fresh_mips", id]:

@@ -11,9 +11,8 @@ from contextlib import asynccontextmanager
 from typing import Any, Self
 
 from blitd.model.handles import Device, DeviceState
-from blitd.model.regions import PIECE_BYTES
 from blitd.model.terms import Terms
-from blitd.pool.transport import Session, unavailable
+from blitd.pool.transport import SLOTS_BYTES, Session, unavailable
 from blitd.pool.wire import GIVE_UP, LENGTH, frame
 
 _IDLE_CONNECTIONS = 16
@@ -35,11 +34,11 @@ class LocalSession(Session):
         connection = socket.socket(socket.AF_UNIX)
         descriptor = os.memfd_create("blitd-pixels")
         try:
-            os.ftruncate(descriptor, PIECE_BYTES)
+            os.ftruncate(descriptor, SLOTS_BYTES)
             connection.setblocking(False)
             connection.connect(device.address)
             socket.send_fds(connection, [b"\0"], [descriptor])
-            segment = mmap.mmap(descriptor, PIECE_BYTES)
+            segment = mmap.mmap(descriptor, SLOTS_BYTES)
         except OSError as error:
             connection.close()
             raise unavailable(device) from error
@@ -53,7 +52,7 @@ class LocalSession(Session):
 
     def close(self) -> None:
         self._writer.close()
-        self._piece.close()
+        self._slots.close()
 
     def _send(self, message: tuple[Any, ...]) -> None:
         if self._writer.is_closing():

@@ -8,8 +8,8 @@ import socket
 import threading
 from contextlib import suppress
 
-from blitd.model.regions import PIECE_BYTES
 from blitd.pool.host import Host
+from blitd.pool.transport import SLOTS_BYTES, slot_of
 from blitd.pool.wire import LENGTH, frame
 from blitd.worker.session import Session
 
@@ -46,16 +46,17 @@ class LocalServer:
 
     def _converse(self, connection: socket.socket, session: Session) -> None:
         for descriptor in socket.recv_fds(connection, 1, 1)[1]:
-            segment = memoryview(mmap.mmap(descriptor, PIECE_BYTES))
+            segment = memoryview(mmap.mmap(descriptor, SLOTS_BYTES))
             os.close(descriptor)
             while True:
                 (length,) = LENGTH.unpack(_receive(connection, LENGTH.size))
                 if not length:
                     continue
                 message = pickle.loads(_receive(connection, length))
+                session.begin_call()
                 with self._guard:
                     self._calling[connection.fileno()] = session
-                answer = self._host.answer(session, message, segment)
+                answer = self._host.answer(session, message, segment[slot_of(message[3:])])
                 with self._guard:
                     del self._calling[connection.fileno()]
                 connection.sendall(frame(answer))

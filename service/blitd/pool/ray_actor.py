@@ -72,6 +72,7 @@ class WorkerActor:
             ), None
         line = self._lines.setdefault(id, _Line(self._host.open(), 0))
         pixels = np.empty(piece, np.uint8) if isinstance(piece, int) else piece
+        line.session.begin_call()
         line.is_calling, line.heard = True, time.monotonic()
         answer = await self._in_thread(self._host.answer, line.session, message, pixels.data)
         line.is_calling = False

@@ -12,25 +12,22 @@ import numpy as np
 import ray
 
 from blitd.model.handles import Device, DeviceState
-from blitd.model.regions import PIECE_BYTES
 from blitd.model.terms import Terms
-from blitd.pool.transport import Session, unavailable
+from blitd.pool.transport import SLOTS_BYTES, Session, slot_of, unavailable
 
 _KEEP_SECONDS = 3
 
 
 class RaySession(Session):
     def __init__(self, device: Device, actor: Any) -> None:
-        super().__init__(device, mmap.mmap(-1, PIECE_BYTES))
+        super().__init__(device, mmap.mmap(-1, SLOTS_BYTES))
         self.id = secrets.token_hex(16)
         self.actor = actor
         self._has_sent_pixels = False
 
     def _send(self, message: tuple[Any, ...]) -> None:
-        name, last = message[3], message[-1]
-        piece = last if name == "read" else 0
-        if name == "write":
-            piece = np.frombuffer(self._piece, np.uint8, last)
+        name, self._slot = message[3], np.frombuffer(self._slots, np.uint8)[slot_of(message[3:])]
+        piece = self._slot if name == "write" else len(self._slot)
         continues = self._has_sent_pixels or name == "read"
         self._answer = self.actor.call.remote(self.id, continues, message, piece)
         self._has_sent_pixels |= name == "write"
@@ -41,7 +38,7 @@ class RaySession(Session):
         except ray.exceptions.RayError as error:
             raise unavailable(self.device) from error
         if pixels is not None:
-            self._piece[: len(pixels)] = pixels
+            self._slot[:] = pixels
         return answer
 
     def _give_up(self) -> None:

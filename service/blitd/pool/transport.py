@@ -16,15 +16,17 @@ from blitd.model.terms import NO_TENANT, Terms, WorkerStatus
 
 Chunk = bytes | memoryview
 
+SLOTS_BYTES = 2 * PIECE_BYTES
+
 
 class Session(ABC):
     """One request's line to a worker. What it leaves on the device goes when it ends."""
 
-    def __init__(self, device: Device, piece: mmap.mmap) -> None:
+    def __init__(self, device: Device, slots: mmap.mmap) -> None:
         self.device = device
         self.terms = NO_TENANT
-        self._piece = piece
-        """Holds the pixels of a `write` or a `read`."""
+        self._slots = slots
+        """Two pieces of pixels: the worker has one while the other is filled or emptied."""
         self._uploading = asyncio.Lock()
         self._awaits_answer = False
         self._holds_memory = False
@@ -43,10 +45,11 @@ class Session(ABC):
                 rest = memoryview(chunk)
                 while rest:
                     if filled == PIECE_BYTES:
-                        await self._call("write", name, size, sent, filled)
+                        await self._begin("write", name, size, sent, filled)
                         sent, filled = sent + filled, 0
                     piece, rest = rest[: PIECE_BYTES - filled], rest[PIECE_BYTES - filled :]
-                    self._piece[filled : filled + len(piece)] = piece
+                    at = sent % SLOTS_BYTES + filled
+                    self._slots[at : at + len(piece)] = piece
                     filled += len(piece)
             await self._call("write", name, size, sent, filled)
 
@@ -70,11 +73,16 @@ class Session(ABC):
 
     async def download(self, size: int) -> AsyncIterator[bytes]:
         """The last batch's output."""
+        if size:
+            await self._begin("read", 0, min(PIECE_BYTES, size))
         for offset in range(0, size, PIECE_BYTES):
-            length = min(PIECE_BYTES, size - offset)
-            await self._call("read", offset, length)
-            self._holds_memory = offset + length < size
-            yield self._piece[:length]
+            if rest := max(0, size - offset - PIECE_BYTES):
+                await self._begin("read", offset + PIECE_BYTES, min(PIECE_BYTES, rest))
+            else:
+                await self._finish()
+                self._holds_memory = False
+            at = offset % SLOTS_BYTES
+            yield self._slots[at : at + min(PIECE_BYTES, size - offset)]
 
     async def versions(self, ids: Collection[str]) -> dict[str, int]:
         return cast(dict[str, int], await self._call("versions", ids))
@@ -91,15 +99,23 @@ class Session(ABC):
 
     async def _call(self, *call: Any) -> Any:
         """Never retried: a call that got no answer may have run."""
-        self._awaits_answer = True
-        self._send((self.device.epoch, self.terms, request_id.get(), *call))
+        await self._begin(*call)
         try:
-            answer = await self._receive()
+            return await self._finish()
         except asyncio.CancelledError:
-            if call[0] not in ("run", "submit"):
+            if call[0] not in ("run", "submit") or not self._awaits_answer:
                 raise
             self._give_up()
-            answer = await self._receive()
+            return await self._finish()
+
+    async def _begin(self, *call: Any) -> None:
+        if self._awaits_answer:
+            await self._finish()
+        self._awaits_answer = True
+        self._send((self.device.epoch, self.terms, request_id.get(), *call))
+
+    async def _finish(self) -> Any:
+        answer = await self._receive()
         self._awaits_answer = False
         if isinstance(answer, Cancelled):
             raise asyncio.CancelledError
@@ -121,6 +137,12 @@ class Session(ABC):
 
 class Transport(Protocol):
     def session(self, device: Device, terms: Terms) -> AbstractAsyncContextManager[Session]: ...
+
+
+def slot_of(call: tuple[Any, ...]) -> slice:
+    """Where the pixels of a call lie, if it has any."""
+    offset, length = call[-2:] if call[0] in ("read", "write") else (0, 0)
+    return slice(offset % SLOTS_BYTES, offset % SLOTS_BYTES + length)
 
 
 def unavailable(device: Device) -> BlitError:

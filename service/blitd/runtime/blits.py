@@ -21,6 +21,9 @@ from blitd.runtime.call import Call
 from blitd.runtime.download import Download
 from blitd.runtime.task import Task
 
+_FEW_COMMANDS = 8
+_SMALL_BYTES = 64 << 20
+
 
 async def run_blits(
     call: Call, request: BlitsRequest, files: Mapping[str, BinaryIO], as_job: bool
@@ -37,7 +40,9 @@ async def run_blits(
     task.check_temps_fit(plan)
     named |= await _stage_inputs(task, plan, files, request.inputs)
     scope = Scope(named)
-    await asyncio.to_thread(plan_commands, plan, scope, request.commands, call.limits)
+    size = sum(plan.batch.temps.values()) + sum(it.size for it in call.allocations)
+    is_long = len(request.commands) > _FEW_COMMANDS or size > _SMALL_BYTES
+    await call.planned(is_long, plan_commands, plan, scope, request.commands, call.limits)
     output = plan_result(plan, scope, request.result, call.limits) if request.result else None
     if as_job:
         return await task.submit(plan, output)

@@ -1,9 +1,9 @@
 """One request of one tenant: its way to that tenant's handles, and to a device."""
 
 from asyncio import to_thread
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import AbstractAsyncContextManager, AsyncExitStack
-from typing import TypeVar
+from typing import TypeVar, TypeVarTuple
 
 from blitd.model.access import Grant
 from blitd.model.errors import BlitError, Code
@@ -27,8 +27,13 @@ from blitd.runtime.caller import Caller
 from blitd.runtime.runtime import Runtime
 from blitd.runtime.task import Task
 from blitd.store.handles import HandleTable
+from blitd.store.rows import now
 
+T = TypeVar("T")
+Arguments = TypeVarTuple("Arguments")
 D = TypeVar("D", bound=Descriptor)
+
+_FEW_IDS = 16
 
 
 class Call(AsyncExitStack):
@@ -53,8 +58,17 @@ class Call(AsyncExitStack):
 
     async def look_up(self, names: Iterable[str]) -> dict[str, Descriptor]:
         """One query for all the ids among the names. Those that do not exist are left out."""
-        ids = {name for name in names if kind_of(name)}
-        found = await to_thread(self.table.find, ids) if ids else {}
+        ids = frozenset(name for name in set(names) if kind_of(name))
+        if len(ids) > _FEW_IDS:
+            found = await to_thread(self.table.find, ids)
+        elif ids:
+            question = self.caller.tenant, self.link and self.link.handle, ids
+            kept = await self.runtime.answers.get(question, self.table.find, ids)
+            found = {
+                id: it for id, it in kept.items() if not it.expires_at or it.expires_at > now()
+            }
+        else:
+            found = {}
         self.handles |= found
         return {id: handle.descriptor for id, handle in found.items()}
 
@@ -82,6 +96,14 @@ class Call(AsyncExitStack):
         found = (handle.allocation for handle in self.handles.values() if handle.allocation)
         return list({allocation.id: allocation for allocation in found}.values())
 
+    async def planned(
+        self, is_long: bool, work: Callable[[*Arguments], T], *arguments: *Arguments
+    ) -> T:
+        """Long work goes to a thread; for short work, the way there would take longer."""
+        if is_long:
+            return await self.runtime.planners.run(self.caller.tenant, work, *arguments)
+        return work(*arguments)
+
     def session(self, device: Device) -> AbstractAsyncContextManager[Session]:
         return self.runtime.transport.session(device, self.caller.terms)
 
@@ -89,7 +111,9 @@ class Call(AsyncExitStack):
         """Start work where the handles looked up are, else on the device named or one with room."""
         if allocations := self.allocations:
             device = meeting_place(allocations)
-        elif not (devices := await to_thread(self.runtime.devices.in_service)):
+        elif not (
+            devices := await self.runtime.answers.get("devices", self.runtime.devices.in_service)
+        ):
             raise BlitError(Code.DEVICE_UNAVAILABLE, "no device is in service")
         elif device_id is None:
             device = device_for(devices, self.grant.tenant, size)

@@ -1,16 +1,19 @@
 """Makes a file of a batch's output, for the kinds that are compressed as a whole."""
 
 import os
+import tempfile
 import time
-from asyncio import to_thread
 from collections.abc import AsyncIterator
 from typing import BinaryIO, NamedTuple
 
 from blitd.files.encode import encode
 from blitd.model.output import Output
 from blitd.model.regions import PIECE_BYTES
+from blitd.runtime.threads import TenantThreads
+from blitd.store.pixels import disk_errors
 
 _CHUNK_BYTES = 1 << 20
+_MOST_IN_MEMORY = 8 << 20
 
 
 class Encoded(NamedTuple):
@@ -19,11 +22,13 @@ class Encoded(NamedTuple):
     codec_ms: float
 
 
-async def encoded(pieces: AsyncIterator[bytes], output: Output) -> Encoded:
-    """The pixels are held once until they are encoded, and the file once until it is sent."""
+async def encoded(
+    pieces: AsyncIterator[bytes], output: Output, threads: TenantThreads, tenant: str
+) -> Encoded:
+    """The pixels are held once, until they are encoded."""
     pixels = await _gathered(pieces, output.size)
     started = time.perf_counter()
-    file = await to_thread(_in_memory, pixels, output)
+    file = await threads.run(tenant, _as_file, pixels, output)
     milliseconds = (time.perf_counter() - started) * 1000
     return Encoded(file.seek(0, os.SEEK_END), _chunks(file), milliseconds)
 
@@ -39,9 +44,14 @@ async def _gathered(pieces: AsyncIterator[bytes], size: int) -> bytes | bytearra
     return pixels
 
 
-def _in_memory(pixels: bytes | bytearray, output: Output) -> BinaryIO:
-    file = os.fdopen(os.memfd_create("encoded"), "rb", buffering=0)
-    encode(pixels, output, file.fileno())
+def _as_file(pixels: bytes | bytearray, output: Output) -> BinaryIO:
+    """A large one waits on disk, as its client may be slow to read it."""
+    with disk_errors():
+        if output.size > _MOST_IN_MEMORY:
+            file: BinaryIO = tempfile.TemporaryFile(buffering=0)  # noqa: SIM115
+        else:
+            file = os.fdopen(os.memfd_create("encoded"), "rb", buffering=0)
+        encode(pixels, output, file.fileno())
     return file
 
 

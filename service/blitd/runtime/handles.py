@@ -10,6 +10,7 @@ from typing import Any
 from blitd.model.batch import Records
 from blitd.model.choices import Durability
 from blitd.model.errors import BlitError
+from blitd.model.frames import SharedSurface
 from blitd.model.handles import Device, Handle, Kind
 from blitd.model.records import Reply
 from blitd.model.requests.handles import HandleRequest, ListQuery
@@ -48,7 +49,10 @@ def patched_fields(change: HandleRequest) -> dict[str, Any]:
 
 async def change_handle(call: Call, kind: Kind, id: str, change: HandleRequest) -> Handle:
     check_kind(id, kind)
-    changed = await to_thread(call.table.change, id, **patched_fields(change))
+    planes = (await call.get(id, SharedSurface)).planes if kind is Kind.SHARED_SURFACE else ()
+    changed = await to_thread(
+        call.table.change, id, *(it.id for it in planes), **patched_fields(change)
+    )
     [handle] = await with_current_versions(call, [changed])
     return handle
 
@@ -60,6 +64,10 @@ async def delete_handle(call: Call, kind: Kind, id: str) -> None:
 
 async def delete_group(call: Call, label: str) -> None:
     await free_memory(call, await to_thread(call.table.delete_labelled, label))
+
+
+async def forget_keys(call: Call, key: str | None) -> None:
+    await free_memory(call, await to_thread(call.table.delete_receipts, key))
 
 
 async def with_current_versions(call: Call, handles: list[Handle]) -> list[Handle]:

@@ -23,14 +23,17 @@ async def make_link(call: Call, id: str, ttl: float, defaults: dict[str, Any]) -
     return TOKEN_PREFIX + token, expires_at
 
 
-def open_link(runtime: Runtime, token: str) -> Grant:
+async def open_link(runtime: Runtime, token: str) -> Grant:
     try:
         key, id, expires_at, defaults = _signer(runtime).loads(token.removeprefix(TOKEN_PREFIX))
     except BadData:
         raise BlitError(Code.UNAUTHENTICATED, "the link's token is not valid") from None
     if expires_at <= now():
         raise BlitError(Code.UNAUTHENTICATED, "the link has expired")
-    maker = runtime.access.of_key(key) if key else runtime.access.keyless()
+    if key is None:
+        maker = await runtime.keyless()
+    else:
+        maker = await runtime.answers.get(("key", key), runtime.access.of_key, key)
     if maker is None:
         cause = "its key was revoked" if key else "it was made before the service had keys"
         raise BlitError(Code.UNAUTHENTICATED, f"the link is void: {cause}")

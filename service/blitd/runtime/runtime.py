@@ -6,10 +6,13 @@ from contextlib import contextmanager
 
 from blitd.files.budget import ByteBudget
 from blitd.files.decoders import Decoders
+from blitd.model.access import Grant
 from blitd.model.errors import BlitError, Code
 from blitd.pool.local_client import LocalTransport
 from blitd.pool.transport import Transport
 from blitd.runtime.feed import Feed
+from blitd.runtime.kept_answers import KeptAnswers
+from blitd.runtime.threads import TenantThreads
 from blitd.settings import Settings
 from blitd.store.access import AccessTable
 from blitd.store.database import Database
@@ -26,10 +29,17 @@ class Runtime:
         self.transport: Transport = _transport(settings)
         self.decoders = Decoders(settings)
         self.encoding = ByteBudget(settings.max_decoded_bytes)
+        self.encoders = TenantThreads(settings.max_decodes)
+        # Python runs one thread at a time, so more would only slow the other tenants.
+        self.planners = TenantThreads(1)
+        self.answers = KeptAnswers(self.database)
         self.access = AccessTable(self.database)
         self.link_secret = self.access.link_secret()
         self.feed = Feed(EventTable(self.database))
         self._under_way: Counter[tuple[str, str]] = Counter()
+
+    async def keyless(self) -> Grant | None:
+        return await self.answers.get("keyless", self.access.keyless)
 
     @contextmanager
     def admit(self, tenant: str, place: str, limit: str) -> Iterator[None]:

@@ -53,7 +53,7 @@ async def write_frame(call: Call, id: str, body: Body) -> None:
     surface, plan = await call.get(id, SharedSurface), Plan()
     plan.use(Use.PRODUCE, surface.frame)
     if surface.shared_memory:
-        plan.batch.pushes.append(Exchange(surface.memory, surface.frame, renews=True))
+        plan.batch.pushes.append(Exchange(surface.frame, surface.frame))
     await upload(call, raw_span(surface.frame), body, plan)
 
 
@@ -64,7 +64,7 @@ async def read_frame(call: Call, id: str) -> Download:
     plan = Plan()
     plan.use(Use.LOCK, surface.frame)
     plan.batch.pulls.add(
-        Exchange(surface.memory, Region(plan.output(surface.size), 0, surface.size))
+        Exchange(surface.frame, Region(plan.output(surface.size), 0, surface.size))
     )
     return await (await call.begin()).fetch(plan, Output(Container.RAW, (surface.size,)))
 

@@ -1,6 +1,9 @@
 """Surfaces."""
 
 from dataclasses import replace
+from typing import Any
+
+from numpy.typing import NDArray
 
 from blitd.model.choices import Access
 from blitd.model.errors import BlitError, within
@@ -10,6 +13,7 @@ from blitd.model.records import Reply
 from blitd.model.requests.surfaces import PixelQuery, ReadRequest, SurfaceRequest, WriteRequest
 from blitd.model.textures import Surface
 from blitd.plan.builder import Plan
+from blitd.plan.points import FEW_POINTS
 from blitd.plan.surfaces import plan_read, plan_surface, plan_write, stored_values
 from blitd.runtime.call import Call
 from blitd.runtime.handles import add_handle
@@ -28,10 +32,10 @@ async def create_surface(call: Call, request: SurfaceRequest) -> Handle:
     return await add_image(call, image, request.image, handle, replace(child, parent=handle.id))
 
 
-async def read_surface(call: Call, surface: Surface, request: ReadRequest) -> list[list[float]]:
+async def read_surface(call: Call, surface: Surface, request: ReadRequest) -> NDArray[Any]:
     call.limits.check("max_points", len(request.coords), "points", "coords")
     plan = Plan()
-    output = plan_read(plan, surface, request)
+    output = await call.planned(len(request.coords) > FEW_POINTS, plan_read, plan, surface, request)
     codes = await (await (await call.begin()).fetch(plan, output)).array()
     return stored_values(surface.image.format, codes)
 
@@ -39,7 +43,8 @@ async def read_surface(call: Call, surface: Surface, request: ReadRequest) -> li
 async def write_surface(call: Call, id: str, request: WriteRequest) -> Reply:
     call.limits.check("max_points", len(request.coords), "points", "coords")
     plan = Plan()
-    plan_write(plan, await call.get(id, Surface), request)
+    surface = await call.get(id, Surface)
+    await call.planned(len(request.coords) > FEW_POINTS, plan_write, plan, surface, request)
     await (await call.begin()).run(plan)
     return Reply()
 
@@ -54,4 +59,4 @@ async def read_pixel(call: Call, image: Image, query: PixelQuery) -> list[float]
     except BlitError as error:
         error.field = error.field and "at"
         raise
-    return value
+    return list(value.item())

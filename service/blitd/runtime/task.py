@@ -123,9 +123,12 @@ class Task:
 
     async def _fetch_picture(self, plan: Plan, output: Output) -> Download:
         self._runtime.settings.check("max_decoded_bytes", output.size, "the picture's bytes")
-        async with self._runtime.encoding.reserve(output.size, self._caller.tenant):
+        tenant = self._caller.tenant
+        async with self._runtime.encoding.reserve(output.size, tenant):
             outcome = await self.run(plan, output)
-            file = await encoded(self.session.download(output.size), output)
+            file = await encoded(
+                self.session.download(output.size), output, self._runtime.encoders, tenant
+            )
         self.codec_ms += file.codec_ms
         return Download(output, file.size, file.chunks, outcome, self.codec_ms)
 

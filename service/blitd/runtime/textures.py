@@ -1,7 +1,9 @@
 """Samplers and textures."""
 
-from asyncio import to_thread
 from collections.abc import Iterator
+from typing import Any
+
+from numpy.typing import NDArray
 
 from blitd.files.npy import read_npy
 from blitd.model.handles import Handle, Kind, kind_of
@@ -15,6 +17,7 @@ from blitd.model.requests.textures import (
 )
 from blitd.model.textures import Texture, TextureRef
 from blitd.plan.builder import Plan
+from blitd.plan.points import FEW_POINTS
 from blitd.plan.samplers import plan_sampler
 from blitd.plan.sampling import Points, plan_sampling, points_from_array, points_from_json
 from blitd.plan.scope import binding
@@ -49,10 +52,11 @@ async def find_texture(call: Call, id: str) -> Texture:
     return await call.get(id, Texture)
 
 
-async def sample_json(call: Call, texture: Texture, request: SampleRequest) -> list[list[float]]:
-    download = await _sample(call, texture, points_from_json(texture, request), request)
-    values: list[list[float]] = (await download.array()).tolist()
-    return values
+async def sample_json(call: Call, texture: Texture, request: SampleRequest) -> NDArray[Any]:
+    points = await call.planned(
+        len(request.coords) > FEW_POINTS, points_from_json, texture, request
+    )
+    return await (await _sample(call, texture, points, request)).array()
 
 
 async def sample_npy(call: Call, texture: Texture, file: bytes, query: SampleQuery) -> Download:
@@ -62,5 +66,7 @@ async def sample_npy(call: Call, texture: Texture, file: bytes, query: SampleQue
 async def _sample(call: Call, texture: Texture, points: Points, options: SampleOptions) -> Download:
     call.limits.check("max_points", len(points.coords), "points", "coords")
     plan = Plan()
-    output = await to_thread(plan_sampling, plan, texture, points, options)
+    output = await call.planned(
+        len(points.coords) > FEW_POINTS, plan_sampling, plan, texture, points, options
+    )
     return await (await call.begin()).fetch(plan, output)

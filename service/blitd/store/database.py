@@ -1,14 +1,19 @@
 """Connections and transactions, on SQLite or PostgreSQL."""
 
+import logging
 import sqlite3
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from functools import cached_property
 from pathlib import Path
+from typing import Any, cast
 
 from sqlalchemy import URL, Connection, Engine, create_engine, event, exc, make_url
 
 from blitd.model.errors import BlitError, Code, StartupError
+
+log = logging.getLogger(__name__)
 
 _LOCK_WAIT_SECONDS = 30
 _DISK_FULL_SQLSTATE = "53100"
@@ -26,6 +31,18 @@ class Database:
         self._begin = "BEGIN IMMEDIATE" if self.is_local else take_turn
         # SQLite's waiters sleep and retry; within a process, a lock hands over at once.
         self._writer = threading.Lock()
+
+    @cached_property
+    def _watcher(self) -> Any:
+        return self._engine.raw_connection()
+
+    def generation(self) -> int | None:
+        """A number that changes with each commit, if there is one that is quick to ask for."""
+        if self.is_local:
+            with suppress(sqlite3.Error):
+                [(number,)] = self._watcher.driver_connection.execute("PRAGMA data_version")
+                return cast(int, number)
+        return None
 
     def close(self) -> None:
         self._engine.dispose()
@@ -111,4 +128,6 @@ def _translated_errors() -> Iterator[None]:
             or getattr(cause, "sqlstate", None) == _DISK_FULL_SQLSTATE
         ):
             raise BlitError(Code.DISK_FULL, "the disk that holds the database is full") from error
-        raise BlitError(Code.DEVICE_UNAVAILABLE, f"the database failed: {cause}") from error
+        # The driver's words can name hosts and users, so clients are not given them.
+        log.warning("the database failed: %s", cause)
+        raise BlitError(Code.DEVICE_UNAVAILABLE, "the database failed; the log says why") from error

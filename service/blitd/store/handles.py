@@ -90,11 +90,12 @@ class HandleTable:
                 owners = release_unused(connection, [old.descriptor.memory])
             return handle_from(read_row(connection, handle.id)), owners
 
-    def change(self, id: str, **values: object) -> Handle:
+    def change(self, id: str, *others: str, **values: object) -> Handle:
         with self._database.writing() as connection:
             self._require(connection, id)
             if values:
-                connection.execute(update(handles).where(handles.c.id == id).values(values))
+                ids = handles.c.id.in_([id, *others]) & (handles.c.tenant == self._tenant)
+                connection.execute(update(handles).where(ids).values(values))
             return handle_from(read_row(connection, id))
 
     def delete(self, id: str, *others: str) -> list[Device]:
@@ -108,6 +109,13 @@ class HandleTable:
         with self._database.writing() as connection:
             ours = handles.c.tenant == self._tenant
             return delete_handles(connection, ours & (handles.c.label == label))
+
+    def delete_receipts(self, name: str | None) -> list[Device]:
+        receipts = (handles.c.tenant == self._tenant) & (handles.c.kind == Kind.RECEIPT)
+        with self._database.writing() as connection:
+            return delete_handles(
+                connection, receipts if name is None else by_name(self._tenant, Kind.RECEIPT, name)
+            )
 
     def _scope(self) -> dict[str, object]:
         return {"owner": self._tenant, "now": now(), "only": self._only}

@@ -97,6 +97,9 @@ class Ledger:
                 charge(connection, new.tenant, size=new.size)
                 assign(connection, self.device_id, new.size)
                 its = update(tenants).where(tenants.c.name == new.tenant)
+                if new.pinned:
+                    # Only a tenant's first memory decides where the rest goes.
+                    its = its.where(tenants.c.bytes == new.size)
                 connection.execute(its.values(home=self.device_id))
                 row = {**new._asdict(), "device_id": self.device_id}
                 blank = {"version": 0, "dirty": False, "released": False}

@@ -106,7 +106,7 @@ tenants = Table(
     # Kept up in the transaction of each change, so that a quota costs no sum over all handles.
     Column("bytes", BigInteger, nullable=False),
     Column("handles", BigInteger, nullable=False),
-    # The device that its latest memory went to.
+    # The device that was last chosen for its memory.
     Column("home", String),
 )
 

@@ -41,8 +41,8 @@ def settle(batch: Batch, blocks: Mapping[str, Stored]) -> Settled:
             settled.operations.append(operation)
         elif next(releases):
             settled.operations.append(Copy(operation.src, operation.dst))
-            if operation.is_pushed:
-                settled.pushes.append(Exchange(operation.dst.memory, operation.dst))
+            if operation.frame:
+                settled.pushes.append(Exchange(operation.frame, operation.dst))
     return settled
 
 

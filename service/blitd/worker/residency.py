@@ -5,7 +5,7 @@ from abc import ABC, abstractmethod
 from collections import Counter, OrderedDict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import takewhile
 from typing import NamedTuple
 
@@ -52,6 +52,8 @@ class _Ticket:
     ids: set[str]
     size: int
     share: Share
+    overtakers: set["_Ticket"] = field(default_factory=set)
+    """Those that came later, and have their memory while this one waits."""
 
 
 class Residency:
@@ -103,6 +105,7 @@ class Residency:
             self._changed.wait_for(
                 lambda: self._closed or watch.is_cancelled or self._may_enter(ticket)
             )
+            overtaken = self._waiting[: self._waiting.index(ticket)]
             self._waiting.remove(ticket)
             self._changed.notify_all()
             if watch.is_cancelled:
@@ -111,9 +114,14 @@ class Residency:
             self._locked |= ticket.ids
             self._claimed_bytes += size
             self._shares[share.tenant] += share.size
+            for earlier in overtaken:
+                earlier.overtakers.add(ticket)
         try:
             yield
         finally:
+            with self._changed:
+                for earlier in overtaken:
+                    earlier.overtakers.discard(ticket)
             self._unlock(ticket.ids, size, share)
 
     @contextmanager
@@ -156,7 +164,7 @@ class Residency:
             self._changed.wait_for(lambda: not self._locked)
 
     def _may_enter(self, ticket: _Ticket) -> bool:
-        """No one overtakes an earlier ticket for the same block, or one that waits for room."""
+        """No one overtakes an earlier ticket for the same block, or takes room that one needs."""
         room = self._capacity - self._claimed_bytes
         if ticket.size > room or ticket.ids & self._locked or not self._is_within_cap(ticket):
             return False
@@ -167,9 +175,14 @@ class Residency:
             if not self._is_within_cap(earlier):
                 if ticket.share.size and ticket.share.tenant == earlier.share.tenant:
                     return False
-            elif ticket.size and earlier.size > room:
+            elif ticket.size and earlier.size > room and not self._fits_beside(ticket, earlier):
                 return False
         return True
+
+    def _fits_beside(self, ticket: _Ticket, earlier: _Ticket) -> bool:
+        """Whether `earlier` still gets in as soon as those ahead of it are done."""
+        later = ticket.size + sum(it.size for it in earlier.overtakers)
+        return earlier.size + later <= self._capacity
 
     def _is_within_cap(self, ticket: _Ticket) -> bool:
         tenant, size, cap = ticket.share

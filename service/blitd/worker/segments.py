@@ -6,7 +6,7 @@ which had it mapped.
 
 import os
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
 
@@ -37,16 +37,24 @@ def pull(exchange: Exchange, engine: Engine, memory: Memory) -> None:
         if os.preadv(file, [into], offset) < len(into):
             raise _lost()
 
-    with _opened(exchange.owner, os.O_RDONLY) as file:
+    with _opened(exchange.frame.memory, os.O_RDONLY) as file:
         for piece in exchange.region.pieces(PIECE_BYTES):
             engine.write_from(memory, piece, partial(read, piece.offset))
 
 
+def made_ready(exchange: Exchange) -> Exchange:
+    """So that a push cannot fail: a segment that was lost is made anew, for the whole frame."""
+    owner, size = exchange.frame.memory, exchange.frame.size
+    with suppress(BlitError), _opened(owner, os.O_WRONLY) as file:
+        if os.fstat(file).st_size >= size:
+            return exchange
+    create_segment(owner, size)
+    return exchange._replace(region=exchange.frame)
+
+
 def push(exchange: Exchange, engine: Engine, memory: Memory) -> None:
     """The padding between rows stays the producer's."""
-    if exchange.renews:
-        create_segment(exchange.owner, exchange.region.size)
-    with _opened(exchange.owner, os.O_WRONLY) as file:
+    with _opened(exchange.frame.memory, os.O_WRONLY) as file:
         for piece, data in buffered_pieces([exchange.region]):
             engine.read(memory, piece, data)
             for row in range(piece.rows):

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 
 from blitd.model.batch import Batch, Outcome
 from blitd.model.errors import Elsewhere
-from blitd.model.terms import NO_TENANT, Terms
+from blitd.model.terms import NO_TENANT
 from blitd.worker.jobs import Jobs
 from blitd.worker.moves import Moves
 from blitd.worker.transient import Transient
@@ -22,10 +22,11 @@ class Session:
         self._worker = worker
         self._held: dict[str, Transient] = {}
         self._watch = Watch()
-        self._terms = NO_TENANT
+        self.terms = NO_TENANT
 
-    def begin_call(self, terms: Terms) -> None:
-        self._terms, self._watch = terms, Watch()
+    def begin_call(self) -> None:
+        """What was given up before does not reach this call."""
+        self._watch = Watch()
 
     def give_up(self) -> None:
         """From another thread: end the current call, unless it has begun to take effect."""
@@ -49,14 +50,14 @@ class Session:
     def run(self, batch: Batch) -> Outcome:
         """Run a batch on what was staged. Only its output stays."""
         with self._with_temps(batch):
-            outcome = self._worker.run(batch, self._held, self._terms, self._watch)
+            outcome = self._worker.run(batch, self._held, self.terms, self._watch)
         self.clear(keep=batch.output)
         return outcome
 
     def submit(self, batch: Batch) -> None:
         """Hand a batch and what was staged for it over as a job."""
         with self._with_temps(batch), self._moves.kept_here(list(batch.allocations)):
-            self._jobs.submit(batch, self._held, self._terms)
+            self._jobs.submit(batch, self._held, self.terms)
         self._held = {}
 
     def hand_over(self, ids: list[str], heir: str) -> None:
@@ -76,7 +77,7 @@ class Session:
     def _stage(self, name: str, size: int) -> Transient:
         self._worker.residency.check_fits(size)
         transient, beside = self._worker.transient(size), sum(it.size for it in self._held.values())
-        self._worker.staging.hold(transient, self._terms, beside)
+        self._worker.staging.hold(transient, self.terms, beside)
         self._held[name] = transient
         return transient
 

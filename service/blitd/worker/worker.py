@@ -13,7 +13,7 @@ from blitd.model.terms import Terms, WorkerStatus
 from blitd.store.ledger import State
 from blitd.worker.commit import Commit, ScratchVersions
 from blitd.worker.residency import Block, Residency, Share
-from blitd.worker.segments import create_segment, pull, push, remove_segments
+from blitd.worker.segments import create_segment, made_ready, pull, push, remove_segments
 from blitd.worker.staging import Staging, check_request
 from blitd.worker.stored import Backing, Stored
 from blitd.worker.tally import Tally
@@ -82,10 +82,11 @@ class Worker:
                     pull(exchange, backing.engine, memory[exchange.region.memory])
                 with self._turns.take(terms.tenant, watch) as give_way:
                     self._tally.waited(queued := time.perf_counter() - arrived)
+                    pushes = list(map(made_ready, commit.settled.pushes))
                     device_ms = self._launch(launches, commit, watch, give_way)
                 watch.bind()
                 undo = batch.undo
-                for exchange in commit.settled.pushes:
+                for exchange in pushes:
                     push(exchange, backing.engine, memory[exchange.region.memory])
                 commit.finish(self._versions, device_ms)
             except BaseException:

@@ -29,15 +29,27 @@ class ImageSide(BoxRequest):
     image: str
     """An id, or `$NAME` for a temp or a file part."""
 
+    @property
+    def name(self) -> str:
+        return self.image
+
 
 class BufferSide(Placement):
     buffer: str
+
+    @property
+    def name(self) -> str:
+        return self.buffer
 
 
 class FrameSide(Request):
     shared_surface: str
     origin: Coordinates = Field(default=[])
     extent: Coordinates = Field(default=[])
+
+    @property
+    def name(self) -> str:
+        return self.shared_surface
 
 
 def _image_or(field: str) -> Discriminator:
@@ -147,7 +159,7 @@ class LoanCommand(PlanesRequest):
 
 
 def _lower_op(command: Any) -> Any:
-    if isinstance(command, dict) and "op" in command:
+    if isinstance(command, dict) and not str(command.get("op", "op")).islower():
         return command | {"op": lowered(command["op"])}
     return command
 

@@ -41,6 +41,13 @@ def split_commas(value: Any) -> Any:
     return value
 
 
+def _whole_numbers(value: Any) -> Any:
+    """One call for the list, not one for each number: a batch may have thousands of boxes."""
+    if isinstance(value, list) and bool in map(type, value):
+        _not_boolean(True)
+    return split_commas(value)
+
+
 def _color(value: Any) -> Any:
     if not isinstance(value, str) or _HEX_COLOR.fullmatch(value):
         return value
@@ -85,9 +92,7 @@ Offset = Annotated[int, Field(ge=0, le=MAX_BYTES), _Numeric]
 Real = Annotated[float, _Numeric]
 """Also takes "NaN", "Infinity" and "-Infinity"."""
 Finite = Annotated[float, Field(allow_inf_nan=False), _Numeric]
-Coordinates = Annotated[
-    list[Annotated[int, _Numeric]], Field(max_length=3), BeforeValidator(split_commas)
-]
+Coordinates = Annotated[list[int], Field(max_length=3), BeforeValidator(_whole_numbers)]
 Rotation = Annotated[Integer, AfterValidator(_quarter_turns)]
 Channels = Annotated[str, Field(pattern="^[rgba]{1,4}$"), BeforeValidator(lowered)]
 ColorValue = Annotated[
@@ -101,9 +106,9 @@ Ttl = Annotated[float, Field(gt=0, le=_TEN_YEARS), _Numeric]
 
 class BoxRequest(Request):
     level: Index = 0
-    origin: Coordinates = Field(default=[])
+    origin: Coordinates = Field(default_factory=list)
     """x first; a missing coordinate is 0."""
-    extent: Coordinates = Field(default=[])
+    extent: Coordinates = Field(default_factory=list)
     """x first; a missing extent reaches the end."""
 
 

@@ -33,6 +33,11 @@ class GroupQuery(Request):
     label: Label
 
 
+class KeyQuery(Request):
+    key: Label | None = None
+    """By default all of the caller's."""
+
+
 class WaitQuery(Request):
     wait: Annotated[float, Field(ge=0, le=3600)] = 0
     """Seconds to wait for the job to end."""

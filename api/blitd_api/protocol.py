@@ -1,0 +1,53 @@
+"""Uvicorn's HTTP, with the bounds on a request's head that it lacks."""
+
+import asyncio
+from typing import Any
+
+from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
+
+_MOST_HEAD_BYTES = 64 << 10
+
+
+def bounded_protocol(seconds: float) -> type[asyncio.Protocol]:
+    class Bounded(HttpToolsProtocol):
+        """No key has been seen before the head is complete, so anyone can send it."""
+
+        _head_bytes: int | None = 0
+        """None while a body is coming."""
+        _timer: asyncio.TimerHandle | None = None
+
+        def connection_made(self, transport: Any) -> None:
+            super().connection_made(transport)
+            self._start_timer()
+
+        def connection_lost(self, exc: Exception | None) -> None:
+            self._stop_timer()
+            super().connection_lost(exc)
+
+        def data_received(self, data: bytes) -> None:
+            if self._head_bytes is not None:
+                self._head_bytes += len(data)
+            super().data_received(data)
+            if (self._head_bytes or 0) > _MOST_HEAD_BYTES:
+                self.send_400_response(f"The request's head is over {_MOST_HEAD_BYTES} bytes.")
+            elif self._head_bytes:
+                self._start_timer()
+
+        def on_headers_complete(self) -> None:
+            self._head_bytes = None
+            self._stop_timer()
+            super().on_headers_complete()
+
+        def on_message_complete(self) -> None:
+            self._head_bytes = 0
+            super().on_message_complete()
+
+        def _start_timer(self) -> None:
+            self._timer = self._timer or self.loop.call_later(seconds, self.transport.close)
+
+        def _stop_timer(self) -> None:
+            if self._timer:
+                self._timer.cancel()
+            self._timer = None
+
+    return Bounded

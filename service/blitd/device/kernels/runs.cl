@@ -1,0 +1,22 @@
+// A run of small copies in one launch. One work-group makes them in order, so they may overlap
+// one another as separate launches could.
+
+typedef struct {
+    ulong from, src_row_pitch, src_slice_pitch, to, dst_row_pitch, dst_slice_pitch;
+    uint row_bytes, rows, slices, unused;
+} SmallCopy;
+
+KERNEL copy_run(global const uchar *src, global uchar *dst, global const SmallCopy *copies,
+                uint count) {
+    for (uint n = 0; n < count; n++) {
+        const SmallCopy copy = copies[n];
+        const uint size = copy.row_bytes * copy.rows * copy.slices;
+        for (uint i = get_local_id(0); i < size; i += GROUP) {
+            const uint x = i % copy.row_bytes, row = i / copy.row_bytes;
+            const uint y = row % copy.rows, z = row / copy.rows;
+            dst[copy.to + z * copy.dst_slice_pitch + y * copy.dst_row_pitch + x] =
+                src[copy.from + z * copy.src_slice_pitch + y * copy.src_row_pitch + x];
+        }
+        barrier(CLK_GLOBAL_MEM_FENCE);
+    }
+}

@@ -1,0 +1,32 @@
+"""Answers of the table that hold for as long as nothing at all has been committed to it."""
+
+from asyncio import to_thread
+from collections.abc import Callable, Hashable
+from typing import Any, TypeVar, TypeVarTuple, cast
+
+from blitd.store.database import Database
+
+T = TypeVar("T")
+Arguments = TypeVarTuple("Arguments")
+
+_MOST = 1024
+
+
+class KeptAnswers:
+    """Asking whether anything has changed is much quicker than a query in a thread."""
+
+    def __init__(self, database: Database) -> None:
+        self._database = database
+        self._generation: int | None = None
+        self._answers: dict[Hashable, Any] = {}
+
+    async def get(
+        self, question: Hashable, query: Callable[[*Arguments], T], *arguments: *Arguments
+    ) -> T:
+        generation = self._database.generation()
+        if generation is None or generation != self._generation or len(self._answers) > _MOST:
+            self._generation, self._answers = generation, {}
+        answers = self._answers
+        if question not in answers:
+            answers[question] = await to_thread(query, *arguments)
+        return cast(T, answers[question])
