@@ -129,3 +129,25 @@ def test_an_overlay_and_a_change_of_matrix(api):
     api.run(*acquired(source, *acquired(target, *commands)))
     mixed = 0.75 * old.to_rgb(*planes)[:2, :2] + 0.25 * above
     assert_same_codes(new, api.read(target), new.from_rgb(mixed))
+
+
+@pytest.mark.parametrize("name", ["rgb_unorm8", "rgba_unorm8"])
+@pytest.mark.parametrize(
+    ("frame_size", "origin", "extent"),
+    [
+        ((8, 2), (0, 0), (8, 2)),
+        ((8208, 6), (0, 0), (8208, 6)),
+        ((48, 12), (8, 2), (24, 6)),
+        ((48, 11), (16, 4), (32, 6)),
+    ],
+    ids=str,
+)
+def test_nv12_in_whole_strips(api, rng, name, frame_size, origin, extent):
+    yuv = Yuv("NV12")
+    planes = yuv.random(rng, *frame_size)
+    surface = api.shared_surface("NV12", *frame_size, yuv.pack(*planes))
+    (left, top), (width, height) = origin, extent
+    result = decoded(api, surface, name, width, height, {"origin": origin, "extent": extent})
+    wanted = yuv.to_rgb(*planes)[top : top + height, left : left + width]
+    assert_allclose(result[..., :3], wanted * 255, rtol=0, atol=0.501)
+    assert (result[..., 3:] == 255).all()

@@ -33,13 +33,24 @@ class WorkShape:
     group: int
     run: int
 
+    @property
+    def lanes(self) -> int:
+        """The texels in a strip; see kernels/strips.cl."""
+        return 8 if self.on_cpu else 4
+
     def along_rows(self, width: int, rows: int, slices: int) -> tuple[int, int, int]:
         return -(-width // (self.group * self.run)) * self.group, rows, slices
+
+    def along_strips(self, width: int, rows: int, slices: int) -> tuple[int, int, int]:
+        return self.along_rows(-(-width // self.lanes), rows, slices)
+
+    def down_columns(self, width: int, rows: int, slices: int, run: int) -> tuple[int, int, int]:
+        return -(-width // self.group) * self.group, -(-rows // run), slices
 
     def over_texels(self, width: int, rows: int, slices: int) -> tuple[int, int, int]:
         if self.on_cpu:
             return self.along_rows(width, rows, slices)
-        return -(-width // self.group) * self.group, -(-rows // self.run), slices
+        return self.down_columns(width, rows, slices, self.run)
 
 
 class Kernel:
@@ -49,7 +60,7 @@ class Kernel:
         self.pace = 1e-7 if shape.on_cpu else 1e-10
         """Seconds for each texel of work: a gloomy guess, until a large launch has been timed."""
         # A fixed group size also spares PoCL a compilation for each new size of image.
-        self.group = shape.group
+        self.group = dict(source.constants).get("GROUP", shape.group)
         self._kernel = cl.Kernel(program, name)
         self._arguments_in_use = threading.Lock()
 

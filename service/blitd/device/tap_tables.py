@@ -16,6 +16,8 @@ from blitd.model.choices import Address, Filter
 Floats = NDArray[np.float64]
 Integers = NDArray[np.int64]
 
+TILE_ROWS = 8
+
 
 def _triangle(distance: Floats) -> Floats:
     return 1 - distance
@@ -66,6 +68,22 @@ def tap_table(
     table[:, :1], table[:, 1:2] = first, count
     table[:, 2 : 2 + weights.shape[1]] = weights.astype(np.float32).view(np.uint32)
     return table
+
+
+def banded(table: NDArray[np.uint32]) -> NDArray[np.uint32]:
+    """The same taps with a row for each TILE_ROWS destination texels, in cells of that many words.
+
+    The first cell has their first tap and the count of all. Each other is one tap's weights.
+    """
+    first, count = table[:, :2].T.astype(np.int64)
+    starts = np.arange(0, len(table), TILE_ROWS)
+    top, bottom = first[starts], np.maximum.reduceat(first + count, starts)
+    bands = np.zeros((len(starts), 1 + (bottom - top).max(), TILE_ROWS), np.uint32)
+    bands[:, 0, 0], bands[:, 0, 1] = top, bottom - top
+    texel, tap = np.nonzero(np.arange(table.shape[1] - 2) < count[:, None])
+    band, row = np.divmod(texel, TILE_ROWS)
+    bands[band, 1 + first[texel] - top[band] + tap, row] = table[texel, 2 + tap]
+    return bands.reshape(len(starts), -1)
 
 
 def _by_distance(

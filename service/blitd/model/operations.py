@@ -2,6 +2,7 @@
 
 from enum import Enum, IntFlag, auto
 from fractions import Fraction
+from math import ceil
 from typing import NamedTuple
 
 from blitd.model.blocks import Blocks
@@ -62,6 +63,9 @@ class Conversion(NamedTuple):
     channels: str = "rgba"
 
 
+_WIDTHS = {Filter.TRIANGLE: 2, Filter.CUBIC: 4, Filter.LANCZOS3: 6}
+
+
 class Axis(NamedTuple):
     """Scales `source` texels to `target`, of which an operation makes those from `start` on."""
 
@@ -96,6 +100,14 @@ class Axis(NamedTuple):
             or (self.filter is Filter.TRIANGLE and grows)
             or (self.filter is Filter.BOX and (grows or halves))
         )
+
+    @property
+    def most_taps(self) -> int:
+        if not self.is_filtered:
+            return 1
+        if self.has_two_taps:
+            return 2
+        return ceil(_WIDTHS.get(self.filter, 1) * max(1, self.reduction)) + 1
 
 
 class Copy(NamedTuple):

@@ -2,12 +2,12 @@
 
 from math import ceil, prod
 
-from blitd.model.choices import Filter, SamplerFilter
+from blitd.model.choices import SamplerFilter
+from blitd.model.fast_paths import fits_tiles
 from blitd.model.loans import CopyBack
 from blitd.model.measures import DIGIT_BITS, ChooseDigit, Measure
 from blitd.model.operations import (
     COVERAGE_BINS,
-    Axis,
     Copy,
     Coverage,
     CoverageStage,
@@ -21,15 +21,16 @@ from blitd.model.operations import (
 )
 from blitd.model.yuv import Yuv
 
-_WIDTHS = {Filter.TRIANGLE: 2, Filter.CUBIC: 4, Filter.LANCZOS3: 6}
-
 
 def work_of(operation: Operation | CopyBack) -> int:
     match operation:
         case Copy(dst=dst) | CopyBack(dst=dst) | Fill(dst=dst):
             return ceil(dst.size / 4)
+        case Resample(src=src, dst=dst, axes=(x, y, _)) if fits_tiles(operation):
+            row = src.extent[0] * y.most_taps + dst.extent[0] * x.most_taps
+            return row * prod(dst.extent[1:])
         case Resample(dst=dst, axes=axes):
-            return prod(dst.extent) * prod(map(_axis_taps, axes))
+            return prod(dst.extent) * prod(axis.most_taps for axis in axes)
         case Warp(unit=unit, dst=dst):
             return prod(dst.extent) * _sample_taps(unit)
         case Sample(unit=unit, length=length):
@@ -47,14 +48,6 @@ def work_of(operation: Operation | CopyBack) -> int:
         case ChooseDigit():
             return 2 << DIGIT_BITS
     return prod(operation.src.extent)
-
-
-def _axis_taps(axis: Axis) -> int:
-    if not axis.is_filtered:
-        return 1
-    if axis.has_two_taps:
-        return 2
-    return ceil(_WIDTHS.get(axis.filter, 1) * max(1, axis.reduction))
 
 
 def _sample_taps(unit: TextureUnit) -> int:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from math import prod
 
 from blitd.model.choices import Address, Filter
+from blitd.model.fast_paths import fits_tiles
 from blitd.model.formats import FORMATS
 from blitd.model.geometry import with_axis
 from blitd.model.operations import Axis, Conversion, Resample, Step
@@ -39,7 +40,7 @@ def resample(
     order = [axis for axis in (1, 2, 0) if axes[axis].is_filtered]
     order.sort(key=lambda axis: -axes[axis].reduction)
     whole = Resample(src, dst, axes, conversion)
-    if whole.is_bilinear or len(order) < 2:
+    if whole.is_bilinear or fits_tiles(whole) or len(order) < 2:
         plan.add(whole)
         return
 

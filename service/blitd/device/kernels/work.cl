@@ -29,9 +29,30 @@
 
 #endif
 
+// A row as a loose head, `whole` pieces that move at once, and a loose tail.
+typedef struct {
+    ulong head, whole, tail_start, loose;
+} Parts;
+
+INLINE Parts parts_of(ulong length, uint head, uint piece) {
+    head = LESSER(head, length);
+    const ulong whole = (length - head) / piece;
+    return (Parts){head, whole, head + whole * piece, length - whole * piece};
+}
+
+// The first group of a row takes its head and its tail.
+#define FOR_EACH_LOOSE(x, parts) \
+    for (ulong n = get_global_id(0), x; \
+         x = n < parts.head ? n : n - parts.head + parts.tail_start, \
+         get_global_id(0) < GROUP && n < parts.loose; n += GROUP)
+
 // Calls to OpenCL's own functions keep PoCL from vectorising a loop; the compiler's do not.
-#if ON_CPU && defined(__clang__)
+#if ON_CPU
 #define FMA __builtin_fmaf
+#define CONVERTED(vector, type) __builtin_convertvector(vector, type)
+#define AS(type, vector) __builtin_astype(vector, type)
+#define UNALIGNED(type, at) \
+    (((global struct __attribute__((packed, may_alias)) { type value; } *)(at))->value)
 #else
 #define FMA fma
 #endif

@@ -1,12 +1,14 @@
-"""Launches kernels/resample.cl, in a hot build where one fits."""
+"""Launches a fast path if one fits; else kernels/resample.cl, in a hot build if one fits."""
 
 from blitd.device.launch import conversion
 from blitd.device.launch.base import Launch, Resources, uint4, view
 from blitd.device.launch.conversion import Constants, hot_constants
+from blitd.device.launch.reorder import launch_reorder, launch_widen
+from blitd.device.launch.scale import launch_scale
 from blitd.device.programs import Source
+from blitd.model.fast_paths import fits_tiles, is_aligned, only_reorders, only_widens
 from blitd.model.formats import FORMATS
 from blitd.model.operations import Resample, Step
-from blitd.model.regions import Texels
 
 GENERIC = Source((*conversion.FILES, "sums.cl", "resample.cl"))
 
@@ -18,8 +20,9 @@ _HOT_CONVERSIONS = (
     ("rgba_unorm8", "rgba_float32", Step.NONE),
     ("rgb_unorm8", "rgb_unorm8", Step.NONE),
 )
-# Those of renders through a window are built when first needed, since many services have none.
+# Those of tensors and of renders through a window are built when first needed.
 _HOT_WHEN_NEEDED = (
+    ("rgb_unorm8", "rgb_float32", Step.NONE),
     ("r_unorm16", "r_float32", Step.NONE),
     ("r_float32", "ra_float32", Step.FIND_MISSING | Step.CLEAR_MISSING),
 )
@@ -35,12 +38,20 @@ _ALL_HOT = HOT | _hot_sources(*_HOT_WHEN_NEEDED)
 
 
 def launch_resample(resources: Resources, op: Resample) -> Launch:
+    if fits_tiles(op):
+        return launch_scale(resources, op)
+    if only_reorders(op):
+        return launch_reorder(resources, op)
+    if resources.programs.shape.on_cpu and only_widens(op):
+        return launch_widen(resources, op)
+    return _launch_general(resources, op)
+
+
+def _launch_general(resources: Resources, op: Resample) -> Launch:
     name = _kernel_name(op)
     always = 2 if name == "resample_bilinear" else 0
     tables = [
-        resources.tables.taps(*axis[:4], axis.span)
-        if index < always or not axis.is_identity
-        else (None, 0)
+        resources.tables.taps(axis) if index < always or not axis.is_identity else (None, 0)
         for index, axis in enumerate(op.axes)
     ]
     filtered = next((index for index, axis in enumerate(op.axes) if axis.is_filtered), 0)
@@ -74,8 +85,3 @@ def _source(op: Resample) -> Source:
     """The choice rests on the request alone, so a rerun gives the same bytes."""
     hot = _ALL_HOT.get(hot_constants(*op.conversion[:3]))
     return hot if hot and is_aligned(op.src) and is_aligned(op.dst) else GENERIC
-
-
-def is_aligned(texels: Texels) -> bool:
-    size = texels.format.element_size
-    return size == 3 or all(step % size == 0 for step in (texels.offset, *texels.strides))

@@ -37,6 +37,5 @@ def _rows(region: Region) -> bytes:
 
 
 def _grid(resources: Resources, dst: Region) -> tuple[int, int, int]:
-    is_aligned = (dst.offset | dst.row_pitch | dst.slice_pitch) % 16 == 0
-    chunks = -(-dst.row_bytes // 16) + (not is_aligned)
+    chunks = -(-dst.row_bytes // 16)
     return resources.programs.shape.along_rows(chunks, dst.rows, dst.slices)

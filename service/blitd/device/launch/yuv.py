@@ -6,8 +6,8 @@ import numpy as np
 
 from blitd.device.format_codes import format_code
 from blitd.device.launch.base import Launch, Resources, uint4, view
-from blitd.device.launch.resample import is_aligned
-from blitd.device.programs import Source
+from blitd.device.programs import Source, WorkShape
+from blitd.model.fast_paths import has_plain_rows, is_aligned
 from blitd.model.formats import FORMATS
 from blitd.model.frames import Matrix, Range
 from blitd.model.yuv import Yuv
@@ -17,6 +17,7 @@ _HOT = {
     code: Source(GENERIC.files, (("HOT_FORMAT", code), ("ALIGNED", 1)))
     for code in (format_code(FORMATS[name]) for name in ("rgb_unorm8", "rgba_unorm8"))
 }
+_NV12_FILES = (*GENERIC.files, "strips.cl", "nv12.cl")
 _RED_AND_BLUE = {
     Matrix.BT601: (0.299, 0.114),
     Matrix.BT709: (0.2126, 0.0722),
@@ -34,12 +35,30 @@ def launch_yuv(resources: Resources, op: Yuv) -> Launch:
         uint4(*op.y.extent[:2], *op.u.extent[:2]),
         uint4(format, sample_size, op.u.extent[1] < op.y.extent[1]),
     )
+    buffers = resources.buffers[op.y.memory], resources.buffers[op.rgb.memory]
+    arguments = (*buffers, b"".join(parameters))
+    programs, (width, height, _) = resources.programs, op.rgb.extent
+    if _is_nv12_in_strips(op, programs.shape):
+        source = Source(_NV12_FILES, (("SIZE", op.rgb.format.element_size),))
+        grid = programs.shape.along_strips(width, height // 2, 1)
+        return Launch(programs.kernel(source, "nv12_to_rgb"), grid, arguments)
     is_hot = op.to_rgb and sample_size == 1 and is_aligned(op.rgb)
     source = _HOT.get(format, GENERIC) if is_hot else GENERIC
-    return Launch(
-        resources.programs.kernel(source, "yuv_to_rgb" if op.to_rgb else "rgb_to_yuv"),
-        resources.programs.shape.over_texels(*op.rgb.extent),
-        (resources.buffers[op.y.memory], resources.buffers[op.rgb.memory], b"".join(parameters)),
+    kernel = programs.kernel(source, "yuv_to_rgb" if op.to_rgb else "rgb_to_yuv")
+    return Launch(kernel, programs.shape.over_texels(*op.rgb.extent), arguments)
+
+
+def _is_nv12_in_strips(op: Yuv, shape: WorkShape) -> bool:
+    (left, top), (width, height, _), rgb = op.origin, op.rgb.extent, op.rgb
+    is_nv12 = op.u.strides[0] == 2 and op.u.extent[1] < op.y.extent[1]
+    starts = op.y.offset | op.y.strides[1] | op.u.offset | op.u.strides[1]
+    return (
+        op.to_rgb
+        and is_nv12
+        and rgb.format.plain.name in ("rgb_unorm8", "rgba_unorm8")
+        and has_plain_rows(rgb)
+        and (rgb.offset | rgb.strides[1]) % (16 if rgb.format.has_alpha else 4) == 0
+        and starts % 4 == (left | width) % shape.lanes == (top | height) % 2 == 0
     )
 
 

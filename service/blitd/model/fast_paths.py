@@ -1,0 +1,59 @@
+"""Which resamplings have kernels of their own. That rests on the request alone, so reruns agree."""
+
+from blitd.model.choices import Address
+from blitd.model.operations import Resample, Step
+from blitd.model.regions import Texels
+
+_MOST_TAPS_IN_A_TILE = 160
+_TILED_FORMATS = ("rgb_unorm8", "bgr_unorm8", "rgba_unorm8", "bgra_unorm8")
+_NOT_IN_TILES = Step.FIND_MISSING | Step.NORMALS | Step.MINIMUM | Step.MAXIMUM
+
+
+def is_aligned(texels: Texels) -> bool:
+    """Whether each texel lies at a multiple of its size, where that lets it move in one piece."""
+    size = texels.format.element_size
+    return size % 3 == 0 or all(step % size == 0 for step in (texels.offset, *texels.strides))
+
+
+def has_plain_rows(texels: Texels) -> bool:
+    """Whether texels are aligned, and each in a row follows straight on the one before."""
+    return texels.strides[0] == texels.format.element_size and is_aligned(texels)
+
+
+def fits_tiles(op: Resample) -> bool:
+    """Whether this scales planes of 8-bit colour, with so few taps that it needs no passes."""
+    x, y, z = op.axes
+    return (
+        (x.is_filtered or y.is_filtered)
+        and z.is_identity
+        and op.src.format.plain.name in _TILED_FORMATS
+        and has_plain_rows(op.src)
+        and not (op.from_sums or op.to_sums or op.conversion.steps & _NOT_IN_TILES)
+        and all(max(axis.most_taps, axis.reduction) <= _MOST_TAPS_IN_A_TILE for axis in (x, y))
+        and Address.REPEAT not in (x.edge, y.edge)
+    )
+
+
+def only_reorders(op: Resample) -> bool:
+    """Whether this only moves bytes within texels of three or four."""
+    formats = op.src.format, op.dst.format
+    return (
+        all(format.type.name == "unorm8" and format.components >= 3 for format in formats)
+        and not op.conversion.steps & ~Step.SWIZZLE
+        and _is_row_to_row(op)
+    )
+
+
+def only_widens(op: Resample) -> bool:
+    """Whether this turns each byte into a float."""
+    src, dst = op.src.format.plain, op.dst.format
+    return (
+        (src.order, src.type.name, dst.type.name) == (dst.order, "unorm8", "float32")
+        and not op.conversion.steps
+        and _is_row_to_row(op)
+    )
+
+
+def _is_row_to_row(op: Resample) -> bool:
+    is_unscaled = all(axis.is_identity for axis in op.axes) and not (op.from_sums or op.to_sums)
+    return is_unscaled and has_plain_rows(op.src) and has_plain_rows(op.dst)
