@@ -5,9 +5,13 @@ import pyopencl as cl
 from benchmarks.measure import median_of
 
 
-def driver_copy_ms(device_name, data):
+def opencl_device(name):
     devices = (device for platform in cl.get_platforms() for device in platform.get_devices())
-    context = cl.Context([next(it for it in devices if it.name.strip() == device_name)])
+    return next(it for it in devices if it.name.strip() == name)
+
+
+def driver_copy_ms(device, data):
+    context = cl.Context([device])
     queue = cl.CommandQueue(context, properties=cl.command_queue_properties.PROFILING_ENABLE)
     src, dst = (cl.Buffer(context, cl.mem_flags.READ_WRITE, len(data)) for _ in "ab")
     cl.enqueue_copy(queue, src, data)

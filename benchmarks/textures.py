@@ -1,11 +1,11 @@
-"""Sampling a volume as the client sees it, and building a mip chain."""
+"""Sampling a volume as the client sees it."""
 
 import http.client
 
 import numpy as np
 
-from benchmarks.measure import Row, device_ms, median_of, wall_ms
-from tests.support.client import as_npy, copy, mipmaps
+from benchmarks.measure import Row, median_of, wall_ms
+from tests.support.client import as_npy
 
 
 def measure(service):
@@ -26,16 +26,3 @@ def measure(service):
         "",
         "60 ms",
     )
-
-    side = 16384 if api.device()["type"] == "gpu" else 4096
-    image, other = (api.image("rgba_unorm8", side, side, levels="all") for _ in "ab")
-    api.write(image, rng.bytes(4 * side * side))
-    one_copy = device_ms(api, copy(image, other))
-    yield Row(f"`copy` of {side}² RGBA8", f"{one_copy:.3f} ms", "")
-    photo = api.view(image, format="srgba_unorm8", alpha="straight")
-    for work, id, target in [
-        ("its mip chain", image, "2 ×"),
-        ("the same in sRGB with straight alpha", photo, ""),
-    ]:
-        ms = device_ms(api, mipmaps(id))
-        yield Row(work, f"{ms:.3f} ms", f"{ms / one_copy:.2f} × the copy's time", target)
