@@ -54,7 +54,8 @@ def test_the_pieces_of_a_command_cover_each_texel_once(api, extent):
 
 def test_turns_go_by_time_and_not_by_the_number_of_batches(shared):
     many, one = shared.tenant(), shared.tenant()
-    jobs = [(api, submit_slow(api, ENDLESS // 8)) for api in [many] * 4 + [one]]
+    count = ENDLESS if one.device()["type"] == "gpu" else ENDLESS // 8
+    jobs = [(api, submit_slow(api, count)) for api in [many] * 4 + [one]]
 
     def progress():
         shares = [api.job(job, wait=0)["progress"] for api, job in jobs]

@@ -39,6 +39,13 @@ class _Line:
             return None
 
 
+# Otherwise glibc maps each piece of pixels anew, and its page faults cost more than the copy.
+KEEP_FREED_MEMORY = {
+    "MALLOC_MMAP_THRESHOLD_": str(32 << 20),
+    "MALLOC_TRIM_THRESHOLD_": str(64 << 20),
+}
+
+
 def python_command(module: str) -> list[str]:
     # -P keeps the working directory off the module path.
     return [sys.executable, "-P", "-m", module]
@@ -51,7 +58,12 @@ class Child(_Line):
         ours, theirs = socket.socketpair()
         with theirs:
             command = python_command(module)
-            self.process = subprocess.Popen(command, stdin=theirs.fileno(), pass_fds=inherits)
+            self.process = subprocess.Popen(
+                command,
+                stdin=theirs.fileno(),
+                pass_fds=inherits,
+                env=KEEP_FREED_MEMORY | os.environ,
+            )
         super().__init__(ours)
         self.send(arguments)
 

@@ -3,19 +3,20 @@
 import threading
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 
 import numpy as np
 import pyopencl as cl
 
 from blitd.device.discovery import describe, opencl_devices
-from blitd.device.lanes import Lanes
+from blitd.device.lanes import Lane, Lanes
 from blitd.device.launch.base import Launch, Resources
 from blitd.device.launch.launchers import LIKELY_SOURCES
 from blitd.device.launch.rows import launch_fill
 from blitd.device.precompile import Precompiler
 from blitd.device.programs import Programs
 from blitd.device.runs import launches_of
+from blitd.device.spares import Spares
 from blitd.device.stints import Stint, Stints
 from blitd.device.tables import Tables
 from blitd.model.errors import BlitError, Code
@@ -43,7 +44,11 @@ class Engine:
         self.largest_allocation: int = device.max_mem_alloc_size
         self._context = cl.Context([device])
         profiled = cl.command_queue_properties.PROFILING_ENABLE
-        self._stints = Stints(cl.CommandQueue(self._context, properties=profiled))
+        self._queue = cl.CommandQueue(self._context, properties=profiled)
+        self._stints = Stints(self._queue)
+        self.spares = Spares()
+        self._zeroings: dict[Memory, cl.Event] = {}
+        """Those that kernels come after anyway, but that a lane must wait for."""
         self._resources = Resources(Programs(self._context, device), Tables(self._context), {})
         self._lanes = Lanes(self._context, self._resources)
         self._precompiler = Precompiler(index, device, self._resources.programs)
@@ -59,23 +64,40 @@ class Engine:
         for source in LIKELY_SOURCES:
             self._resources.programs.build(source)
 
+    def borrow(self, size: int) -> Memory:
+        """Zeroed memory for one request, to be given back."""
+        if (rounded := self.spares.size_for(size)) is None:
+            return self.allocate(size)
+        if (memory := self.spares.take(rounded)) is None:
+            return self.allocate(rounded)
+        with self._in_driver():
+            zeroing = self._zeroing(memory, Region("", 0, _padded(size)))
+            self._zeroings[memory] = zeroing.enqueue(self._queue)
+        return memory
+
+    def give_back(self, size: int, memory: Memory) -> None:
+        self._zeroings.pop(memory, None)
+        if rounded := self.spares.size_for(size):
+            self.spares.keep(rounded, memory)
+        else:
+            memory.release()
+
     def allocate(self, size: int) -> Memory:
         """Zeroed memory. Writing it also makes a driver that allocates lazily do so now."""
-        padded = -(-size // 16) * 16
+        padded = _padded(size)
         if padded > self.largest_allocation:
             detail = f"{size} bytes are more than the device's largest, {self.largest_allocation}"
             raise BlitError(Code.OUT_OF_MEMORY, detail)
         with self._in_driver():
             memory = cl.Buffer(self._context, cl.mem_flags.READ_WRITE, padded)
-        resources = self._resources._replace(buffers={"": memory})
         for piece in Region("", 0, padded).pieces(_ZEROED_AT_ONCE[self.hardware.type]):
             with self._in_driver(), self._lanes.take() as lane:
-                launch_fill(resources, Fill(piece, b"\0", b"\xff")).enqueue(lane.queue).wait()
+                self._zeroing(memory, piece).enqueue(lane.queue).wait()
         return memory
 
     def read(self, memory: Memory, region: Region, into: memoryview) -> None:
         """Fetch a region of at most `PIECE_BYTES`, without its padding."""
-        with self._in_driver(), self._lanes.take() as lane:
+        with self._in_driver(), self._lane_for(memory) as lane:
             lane.read(memory, region, into)
 
     def write(self, memory: Memory, region: Region, data: memoryview) -> None:
@@ -86,7 +108,7 @@ class Engine:
         self, memory: Memory, region: Region, supply: Callable[[memoryview], None]
     ) -> None:
         """`supply` puts the region's bytes straight into pinned memory."""
-        with self._in_driver(), self._lanes.take() as lane:
+        with self._in_driver(), self._lane_for(memory) as lane:
             lane.write(memory, region, supply)
 
     def prepare(self, operations: Sequence[Operation], named: Mapping[str, Memory]) -> list[Launch]:
@@ -113,6 +135,15 @@ class Engine:
         for _ in self.stints(self.prepare(operations, named)):
             pass
 
+    def _zeroing(self, memory: Memory, region: Region) -> Launch:
+        resources = self._resources._replace(buffers={"": memory})
+        return launch_fill(resources, Fill(region, b"\0", b"\xff"))
+
+    def _lane_for(self, memory: Memory) -> AbstractContextManager[Lane]:
+        if zeroing := self._zeroings.pop(memory, None):
+            zeroing.wait()
+        return self._lanes.take()
+
     @contextmanager
     def _in_driver(self) -> Iterator[None]:
         self._calls[threading.get_ident()] = time.monotonic()
@@ -124,3 +155,8 @@ class Engine:
             raise DeviceFault(str(error)) from error
         finally:
             del self._calls[threading.get_ident()]
+
+
+def _padded(size: int) -> int:
+    """Kernels read whole 16-byte chunks."""
+    return -(-size // 16) * 16

@@ -30,7 +30,7 @@ class Stints:
         self._queue = queue
         on_cpu = bool(queue.device.type & cl.device_type.CPU)
         # Long beside the pause between two stints, and short beside a request.
-        self._seconds = 0.025 if on_cpu else 0.003
+        self._seconds = 0.025 if on_cpu else 0.002
         self._least_groups: int = queue.device.max_compute_units
 
     def run(self, launches: Sequence[Launch]) -> Iterator[Stint]:

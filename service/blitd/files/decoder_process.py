@@ -1,11 +1,13 @@
 """The program of a decoder process, the only place where a client's file is parsed.
 
 For each file it reads a line of JSON and the file's bytes, and answers the image's shape. It
-decodes only when told to go on, and then answers an empty line of JSON and the texels. An error
-can take the place of either answer. It ends when its parent's socket closes.
+decodes only when told to go on, and then answers an empty line of JSON and the texels, which are in
+shared memory instead if they fit. An error can take the place of either answer. It ends when its
+parent's socket closes.
 """
 
 import json
+import mmap
 import signal
 import socket
 import sys
@@ -43,7 +45,9 @@ def _open(type: str, data: bytes, options: ImportOptions) -> Opened:
     return open_picture(type, data, options)
 
 
-def _decode_one(channel: socket.socket, reader: BinaryIO, job: dict[str, Any]) -> None:
+def _decode_one(
+    channel: socket.socket, reader: BinaryIO, shared: mmap.mmap, job: dict[str, Any]
+) -> None:
     def answer(message: dict[str, Any]) -> None:
         channel.sendall(json.dumps(message).encode() + b"\n")
 
@@ -54,8 +58,12 @@ def _decode_one(channel: socket.socket, reader: BinaryIO, job: dict[str, Any]) -
             arrays = opened.decode()
             # With other bytes than were promised, the next file's sender would get some of these.
             assert sum(array.nbytes for array in arrays) == opened.shape.sent_bytes
+            if fits := opened.shape.sent_bytes <= len(shared):
+                shared.seek(0)
+                for array in arrays:
+                    shared.write(np.ascontiguousarray(array).data)
             answer({})
-            for array in arrays:
+            for array in () if fits else arrays:
                 channel.sendall(np.ascontiguousarray(array).data)
     except BlitError as error:
         answer({"error": [error.code, error.detail, error.field]})
@@ -66,9 +74,10 @@ def main() -> None:
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, signal.SIG_IGN)
     channel = socket.socket(fileno=sys.stdin.fileno())
+    shared = mmap.mmap(int(sys.argv[1]), 0)
     with channel.makefile("rb") as reader, suppress(ConnectionError):
         while line := reader.readline():
-            _decode_one(channel, reader, json.loads(line))
+            _decode_one(channel, reader, shared, json.loads(line))
 
 
 if __name__ == "__main__":

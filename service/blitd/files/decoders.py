@@ -1,7 +1,9 @@
 """Decodes files in child processes, which can crash or be killed without harm."""
 
 import asyncio
+import fcntl
 import json
+import mmap
 import os
 import socket
 import subprocess
@@ -19,6 +21,7 @@ from blitd.model.limits import Limits
 from blitd.model.requests.images import ImportOptions
 
 _CHUNK_BYTES = 1 << 20
+_SHARED_BYTES = 48 << 20
 
 
 class Decoder:
@@ -28,8 +31,10 @@ class Decoder:
         self,
         process: subprocess.Popen[bytes],
         streams: tuple[asyncio.StreamReader, asyncio.StreamWriter],
+        shared: mmap.mmap,
         seconds: float,
     ) -> None:
+        self._shared = memoryview(shared)
         self._process = process
         self._reader, self._writer = streams
         self._seconds = seconds
@@ -38,11 +43,15 @@ class Decoder:
     @classmethod
     async def start(cls, seconds: float) -> Self:
         ours, theirs = socket.socketpair()
-        with theirs:
-            command = python_command("blitd.files.decoder_process")
-            process = subprocess.Popen(command, stdin=theirs.fileno())  # noqa: ASYNC220
+        with theirs, open(os.memfd_create("texels", os.MFD_ALLOW_SEALING), "r+b") as memory:  # noqa: ASYNC230, PTH123
+            memory.truncate(_SHARED_BYTES)
+            # Shrinking it would kill this process, which has it mapped.
+            fcntl.fcntl(memory, fcntl.F_ADD_SEALS, fcntl.F_SEAL_SHRINK)
+            shared, inherits = mmap.mmap(memory.fileno(), 0), [memory.fileno()]
+            command = [*python_command("blitd.files.decoder_process"), str(memory.fileno())]
+            process = subprocess.Popen(command, stdin=theirs.fileno(), pass_fds=inherits)  # noqa: ASYNC220
         streams = await asyncio.open_unix_connection(sock=ours, limit=_CHUNK_BYTES)
-        return cls(process, streams, seconds)
+        return cls(process, streams, shared, seconds)
 
     @property
     def is_reusable(self) -> bool:
@@ -71,11 +80,14 @@ class Decoder:
             self._writer.write(b"\n")
             await self._answer()
 
-    async def texels(self, size: int) -> AsyncIterator[bytes]:
-        for offset in range(0, size, _CHUNK_BYTES):
-            async with self._watched():
-                chunk = await self._reader.readexactly(min(_CHUNK_BYTES, size - offset))
-            yield chunk
+    async def texels(self, size: int) -> AsyncIterator[bytes | memoryview]:
+        if size <= _SHARED_BYTES:
+            yield self._shared[:size]
+        else:
+            for offset in range(0, size, _CHUNK_BYTES):
+                async with self._watched():
+                    chunk = await self._reader.readexactly(min(_CHUNK_BYTES, size - offset))
+                yield chunk
         self._is_busy = False
 
     async def _answer(self) -> Any:

@@ -21,6 +21,9 @@ class Role(Choice):
     ADMIN = auto()
 
 
+_RANKS = {role: rank for rank, role in enumerate(Role)}
+
+
 @dataclass(frozen=True)
 class Tenant:
     name: str
@@ -74,5 +77,5 @@ class Grant:
         if self.link and not or_link:
             detail = "a link opens only its image's render, stats, pixel, events and IIIF routes"
             raise BlitError(Code.FORBIDDEN, detail)
-        if list(Role).index(self.role) < list(Role).index(role):
+        if _RANKS[self.role] < _RANKS[role]:
             raise BlitError(Code.FORBIDDEN, f"this needs the role {role}; the key has {self.role}")

@@ -2,6 +2,7 @@
 
 import logging
 import os
+import pickle
 import socket
 import threading
 import time
@@ -30,6 +31,7 @@ log = logging.getLogger("blitd.worker")
 
 # The rest is for the driver, its programs and our tables; a CPU shares it with everything else.
 _SHARE_OF_MEMORY = {"gpu": 0.9, "cpu": 0.5}
+_MOST_SPARE_BYTES = 1 << 30
 
 
 class Host:
@@ -41,6 +43,7 @@ class Host:
         self._engine = engine = Engine(index)
         self_test(engine)
         self.device = DeviceTable(database).take_over(_describe(engine, settings, id, address))
+        engine.spares.most_bytes = min(self.device.memory_total // 32, _MOST_SPARE_BYTES)
         ledger = Ledger(database, self.device)
         backing = Backing(engine, ledger, PixelStore(settings.pixel_dir, self.device.epoch))
         self.worker = worker = Worker(backing, self.device.memory_total)
@@ -93,10 +96,13 @@ class Host:
         match call:
             case ["write", name, size, offset, _]:
                 session.write(name, size, offset, piece)
-            case ["run", batch]:
-                return session.run(batch)
+            case ["run", batch, *_]:
+                outcome = session.run(pickle.loads(batch))
+                if piece:
+                    session.read(0, piece)
+                return outcome
             case ["submit", batch]:
-                session.submit(batch)
+                session.submit(pickle.loads(batch))
             case ["hand_over", ids, heir]:
                 session.hand_over(ids, heir)
             case ["cancel", id]:

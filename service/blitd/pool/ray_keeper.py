@@ -85,7 +85,7 @@ class Keeper:
         self._silent_rounds[key] += 1
         is_lost = self._silent_rounds[key] * _ROUND_SECONDS > self._settings.lost_seconds
         if (is_lost or not has_node) and self._table.retire(device):
-            log.warning("%s on %s is lost; other devices take its memory", device.id, device.node)
+            log.warning("%s on %s has left; other devices take its memory", device.id, device.node)
             # The calls that wait for it then fail. A successor that is starting is left alone.
             if is_ready:
                 with suppress(ValueError):

@@ -2,6 +2,7 @@
 
 import asyncio
 import mmap
+import pickle
 from abc import ABC, abstractmethod
 from collections.abc import AsyncIterable, AsyncIterator, Collection
 from contextlib import AbstractAsyncContextManager
@@ -17,6 +18,7 @@ from blitd.model.terms import NO_TENANT, Terms, WorkerStatus
 Chunk = bytes | memoryview
 
 SLOTS_BYTES = 2 * PIECE_BYTES
+_FEW_OPERATIONS = 64
 
 
 class Session(ABC):
@@ -55,13 +57,15 @@ class Session(ABC):
 
     async def run(self, batch: Batch) -> Outcome:
         """When cancelled, this either leaves the batch without effect or lets it finish."""
-        outcome: Outcome = await self._call("run", batch)
-        self._holds_memory = batch.output is not None
+        size = batch.temps[batch.output] if batch.output else 0
+        # The answer brings the output's first piece along.
+        outcome: Outcome = await self._call("run", await _packed(batch), 0, min(size, PIECE_BYTES))
+        self._holds_memory = size > PIECE_BYTES
         return outcome
 
     async def submit(self, batch: Batch) -> None:
         """Start a batch as a job, which outlives the session."""
-        await self._call("submit", batch)
+        await self._call("submit", await _packed(batch))
         self._holds_memory = False
 
     async def hand_over(self, ids: list[str], heir: str) -> None:
@@ -73,12 +77,10 @@ class Session(ABC):
 
     async def download(self, size: int) -> AsyncIterator[bytes]:
         """The last batch's output."""
-        if size:
-            await self._begin("read", 0, min(PIECE_BYTES, size))
         for offset in range(0, size, PIECE_BYTES):
             if rest := max(0, size - offset - PIECE_BYTES):
                 await self._begin("read", offset + PIECE_BYTES, min(PIECE_BYTES, rest))
-            else:
+            elif offset:
                 await self._finish()
                 self._holds_memory = False
             at = offset % SLOTS_BYTES
@@ -139,9 +141,16 @@ class Transport(Protocol):
     def session(self, device: Device, terms: Terms) -> AbstractAsyncContextManager[Session]: ...
 
 
+async def _packed(batch: Batch) -> bytes:
+    """A long batch would hold up the event loop."""
+    if len(batch.operations) > _FEW_OPERATIONS:
+        return await asyncio.to_thread(pickle.dumps, batch)
+    return pickle.dumps(batch)
+
+
 def slot_of(call: tuple[Any, ...]) -> slice:
     """Where the pixels of a call lie, if it has any."""
-    offset, length = call[-2:] if call[0] in ("read", "write") else (0, 0)
+    offset, length = call[-2:] if call[0] in ("write", "run", "read") else (0, 0)
     return slice(offset % SLOTS_BYTES, offset % SLOTS_BYTES + length)
 
 

@@ -27,6 +27,12 @@ class Block(ABC):
         assert self.memory is not None, "the block was not claimed"
         return self.memory
 
+    def allocate(self, engine: Engine) -> Memory:
+        return engine.allocate(self.size)
+
+    def free(self, engine: Engine) -> None:
+        self.on_device.release()
+
     @abstractmethod
     def load(self) -> None:
         """Bring the contents into `memory`, which is zeroed."""
@@ -202,7 +208,7 @@ class Residency:
                 return self._resident[block.id]
         self._reserve(block.size)
         try:
-            block.memory = self._engine.allocate(block.size)
+            block.memory = block.allocate(self._engine)
             block.load()
         except BaseException:
             self._free(block)
@@ -239,7 +245,7 @@ class Residency:
 
     def _free(self, block: Block) -> None:
         if block.memory is not None:
-            block.memory.release()
+            block.free(self._engine)
             block.memory = None
         with self._changed:
             self.used -= block.size

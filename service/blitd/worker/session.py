@@ -84,6 +84,7 @@ class Session:
     @contextmanager
     def _with_temps(self, batch: Batch) -> Iterator[None]:
         try:
+            self._worker.residency.check_fits(sum(batch.temps.values()))
             if batch.output is not None:
                 self._stage(batch.output, batch.temps[batch.output])
             for name in batch.temps.keys() - {batch.output}:

@@ -3,7 +3,7 @@
 import tempfile
 from typing import IO
 
-from blitd.device.engine import Engine
+from blitd.device.engine import Engine, Memory
 from blitd.model.handles import new_memory_id
 from blitd.model.regions import Region, buffered_pieces
 from blitd.store.pixels import PixelStore, disk_errors
@@ -18,6 +18,12 @@ class Transient(Block):
         self._engine = engine
         self._pixels = pixels
         self._file: IO[bytes] | None = None
+
+    def allocate(self, engine: Engine) -> Memory:
+        return engine.borrow(self.size)
+
+    def free(self, engine: Engine) -> None:
+        engine.give_back(self.size, self.on_device)
 
     def write(self, offset: int, data: memoryview) -> None:
         if self._file is None:
