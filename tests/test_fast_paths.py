@@ -6,7 +6,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from tests.reference.filters import premultiplied, resize, unpremultiplied
 from tests.reference.formats import Format, on_color, to_linear, to_srgb
-from tests.support.client import blit, side
+from tests.support.client import blit, mipmaps, side
 
 MEANINGS = [
     ("rgba_unorm8", "data"),
@@ -62,6 +62,7 @@ def blitted_into_a_box(api, rng, src, name, shape, left, fields=None, **options)
         ("triangle", (3, 70), (21, 1301)),
         ("lanczos3", (45, 601), (34, 451)),
         ("lanczos3", (17, 1319), (17, 50)),
+        pytest.param("lanczos3", (9, 1319), (5, 20), id="too many taps for a tile"),
         ("cubic", (150, 41), (19, 41)),
         ("cubic", (1, 1), (9, 3)),
         ("box", (38, 534), (19, 267)),
@@ -158,3 +159,16 @@ def test_converting_between_boxes(api, rng, source, target, swizzle, width):
         colors = np.dstack([colors, np.zeros((5, width)), np.ones((5, width))])
         wanted = Format(target).write(colors[..., ["rgba01".index(it) for it in swizzle]])
         assert_array_equal(result, wanted)
+
+
+@every_meaning
+@pytest.mark.parametrize("shape", [(1, 64, 2112), (2, 40, 24), (1, 21, 49)], ids=str)
+def test_each_mip_level_is_made_from_the_one_before(api, rng, name, alpha, shape):
+    larger = random_texels(rng, name, *shape)
+    image = api.image_of(name, larger, alpha=alpha, layers=shape[0], levels="all")
+    api.run(mipmaps(image))
+    for level in range(1, api.info(image)["levels"]):
+        smaller = api.array(image, level=level)
+        for made, source in zip(smaller, larger, strict=True):
+            assert_nearest_codes(made, scaled(name, alpha, source, made.shape[:2], "box"))
+        larger = smaller

@@ -17,6 +17,8 @@ Floats = NDArray[np.float64]
 Integers = NDArray[np.int64]
 
 TILE_ROWS = 8
+TAPS_AT_ONCE = 6
+"""A GPU takes a tile's source rows this many at a time, so their weights are padded with zeros."""
 
 
 def _triangle(distance: Floats) -> Floats:
@@ -78,7 +80,7 @@ def banded(table: NDArray[np.uint32]) -> NDArray[np.uint32]:
     first, count = table[:, :2].T.astype(np.int64)
     starts = np.arange(0, len(table), TILE_ROWS)
     top, bottom = first[starts], np.maximum.reduceat(first + count, starts)
-    bands = np.zeros((len(starts), 1 + (bottom - top).max(), TILE_ROWS), np.uint32)
+    bands = np.zeros((len(starts), (bottom - top).max() + TAPS_AT_ONCE, TILE_ROWS), np.uint32)
     bands[:, 0, 0], bands[:, 0, 1] = top, bottom - top
     texel, tap = np.nonzero(np.arange(table.shape[1] - 2) < count[:, None])
     band, row = np.divmod(texel, TILE_ROWS)

@@ -1,9 +1,13 @@
 """Which resamplings have kernels of their own. That rests on the request alone, so reruns agree."""
 
-from blitd.model.choices import Address
+from blitd.model.choices import Address, Filter
 from blitd.model.operations import Resample, Step
 from blitd.model.regions import Texels
 
+MOST_HALVES = 3
+"""How many further levels one halving can make."""
+
+_CURVES = Step.DECODE | Step.ENCODE
 _MOST_TAPS_IN_A_TILE = 160
 _TILED_FORMATS = ("rgb_unorm8", "bgr_unorm8", "rgba_unorm8", "bgra_unorm8")
 _NOT_IN_TILES = Step.FIND_MISSING | Step.NORMALS | Step.MINIMUM | Step.MAXIMUM
@@ -31,6 +35,26 @@ def fits_tiles(op: Resample) -> bool:
         and not (op.from_sums or op.to_sums or op.conversion.steps & _NOT_IN_TILES)
         and all(max(axis.most_taps, axis.reduction) <= _MOST_TAPS_IN_A_TILE for axis in (x, y))
         and Address.REPEAT not in (x.edge, y.edge)
+    )
+
+
+def keeps_format(op: Resample) -> bool:
+    """Whether sums go back into texels just as they came out of them."""
+    steps = op.conversion.steps & ~Step.WEIGH_BY_ALPHA
+    is_alike = op.src.format.plain is op.dst.format.plain and steps in (Step.NONE, _CURVES)
+    return is_alike and is_aligned(op.dst)
+
+
+def averages_blocks(op: Resample, side: int) -> bool:
+    """Whether each result is the mean of a square of 8-bit colours, in their own format."""
+    return (
+        all(
+            axis.filter is Filter.BOX and axis.source == side * axis.target and not axis.span
+            for axis in op.axes[:2]
+        )
+        and fits_tiles(op)
+        and keeps_format(op)
+        and has_plain_rows(op.dst)
     )
 
 

@@ -134,6 +134,8 @@ class Resample(NamedTuple):
     conversion: Conversion
     from_sums: bool = False
     to_sums: bool = False
+    halves: tuple[Texels, ...] = ()
+    """If this halves its source: further levels of `dst`'s memory, each half the one before."""
 
     @property
     def is_bilinear(self) -> bool:

@@ -5,8 +5,9 @@ from dataclasses import replace
 from blitd.model.batch import Use
 from blitd.model.choices import Address, Alpha, Filter, Transfer
 from blitd.model.errors import BlitError, Code, invalid
+from blitd.model.fast_paths import MOST_HALVES, averages_blocks
 from blitd.model.image import Image
-from blitd.model.operations import Step
+from blitd.model.operations import Resample, Step
 from blitd.model.requests.blits import BlitOptions, MipmapOptions, MipmapsCommand
 from blitd.plan.builder import Plan
 from blitd.plan.conversion import plan_conversion
@@ -33,11 +34,19 @@ def build_mipmaps(plan: Plan, image: Image, options: MipmapOptions = _DEFAULTS) 
     conversion = plan_conversion(meant, meant, BlitOptions(), options.filter)
     if options.normal_map and options.filter is not Filter.NEAREST:
         conversion = conversion._replace(steps=conversion.steps | Step.NORMALS)
+    halving: Resample | None = None
     for level in range(1, len(image.levels)):
         src, dst = image.texels(level - 1), image.texels(level)
         plan.use(Use.READ, src.region)
         plan.use(Use.OVERWRITE, dst.region)
-        resample(plan, src, dst, scaling_axes(src, dst, options.filter, edges), conversion)
+        step = Resample(src, dst, scaling_axes(src, dst, options.filter, edges), conversion)
+        halves = averages_blocks(step, 2)
+        # A small level takes less time than a launch, so one halving makes several.
+        if halves and halving and len(halving.halves) < MOST_HALVES:
+            halving = plan.batch.operations[-1] = halving._replace(halves=(*halving.halves, dst))
+        else:
+            resample(plan, src, dst, step.axes, conversion)
+            halving = step if halves else None
     if options.alpha_coverage is not None:
         preserve_coverage(plan, image, options.alpha_coverage)
     elif options.filter in _AVERAGES and not options.normal_map:

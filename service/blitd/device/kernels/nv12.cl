@@ -1,5 +1,5 @@
 // NV12 to 8-bit RGB or RGBA of SIZE bytes, a strip of two rows at a time. See yuv.cl.
-// The box begins at an even row, and both it and the frame's rows at a whole strip.
+// The box is made of whole strips and whole pairs of rows.
 
 #if ON_CPU
 
@@ -38,7 +38,7 @@ INLINE Words load_chroma(global const uchar *at, bool is_last) {
 
 #endif
 
-// `chroma` is in eighths. Only the low byte of each result is its code.
+// `chroma` is in eighths. The low 16 bits of each result are its code.
 INLINE Words component(float4 row, Words luma, Words chroma) {
     const Floats value = COUNTED(luma) * row.x + row.w + COUNTED(chroma & 0xFFFF) * (row.y / 8) +
                          COUNTED(chroma >> 16) * (row.z / 8);
@@ -46,9 +46,10 @@ INLINE Words component(float4 row, Words luma, Words chroma) {
 }
 
 INLINE Words colors(Words luma, Words chroma, const Yuv *op) {
-    return component(op->rows[0], luma, chroma) + (component(op->rows[1], luma, chroma) << 8) &
-               0xFFFF |
-           component(op->rows[2], luma, chroma) << 16 | 0xFF000000;
+    const Words red = component(op->rows[0], luma, chroma);
+    const Words green = component(op->rows[1], luma, chroma);
+    const Words blue = component(op->rows[2], luma, chroma);
+    return (red + (green << 8)) & 0xFFFF | blue << 16 | 0xFF000000;
 }
 
 KERNEL nv12_to_rgb(global const uchar *restrict frame, global uchar *restrict rgb, const Yuv op) {
@@ -59,13 +60,13 @@ KERNEL nv12_to_rgb(global const uchar *restrict frame, global uchar *restrict rg
     global const uchar *below = chroma + (row + 1 < op.sizes.w ? op.u.step_y : 0);
     global uchar *to = rgb + texel_at(op.rgb, 0, j, 0);
     FOR_EACH_X(strip, op.extent.x / LANES) {
-        const ulong x = strip * LANES;
+        const uint x = strip * LANES;
         const bool is_last = op.origin.x + x + LANES >= op.sizes.x;
         const Words near = 3 * load_chroma(chroma + x, is_last);
-        const Words upper = colors(load_luma(luma + x), near + load_chroma(above + x, is_last), &op);
-        const Words lower = colors(load_luma(luma + op.y.step_y + x),
-                                   near + load_chroma(below + x, is_last), &op);
-        store_strip(to + x * SIZE, SIZE, upper);
-        store_strip(to + op.rgb.step_y + x * SIZE, SIZE, lower);
+        const Words upper = near + load_chroma(above + x, is_last);
+        const Words lower = near + load_chroma(below + x, is_last);
+        const Words first = load_luma(luma + x), second = load_luma(luma + op.y.step_y + x);
+        store_strip(to + x * SIZE, SIZE, colors(first, upper, &op));
+        store_strip(to + op.rgb.step_y + x * SIZE, SIZE, colors(second, lower, &op));
     }
 }

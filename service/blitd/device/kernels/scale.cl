@@ -8,10 +8,13 @@ typedef struct {
     Conversion conversion;
     View src, dst;
     uint width, height;
-    // The words in a row of each table of taps.
+    // The words in a row of each table of taps. For tiles, that for y is in bands (tap_tables.py).
     uint x_words, y_words;
     // A tile is this many destination texels wide, and TILE_ROWS high.
-    uint tile_width, unused[3];
+    uint tile_width;
+    // The further levels that a halving makes.
+    uint half_count, unused[2];
+    View halves[MOST_HALVES];
 } Scale;
 
 #define SCALE_ARGUMENTS \
@@ -37,10 +40,12 @@ INLINE Tile tile_at(uint across, uint down, global const uchar *src, global cons
                   (global const float *)band + TILE_ROWS};
 }
 
+// Takes a sum the general way, into any format.
 INLINE void write_converted(global uchar *at, float4 sum, Conversion conversion,
                             global const float *srgb) {
     sum *= (float4)((float3)(LIGHT ? 1 : 1 / 255.0f) * (WEIGHTED ? 1 / 255.0f : 1), 1 / 255.0f);
     sum = SWIZZLED(float4, sum, (int)READ_MAP(conversion.src_format));
+    // These steps never come here, and the compiler can now drop their code.
     conversion.steps &= ~(STEP_FIND_MISSING | STEP_NORMALS);
     write_sum(at, (Sum){sum, 1, 1}, conversion, srgb);
 }

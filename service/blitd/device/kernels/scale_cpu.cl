@@ -1,5 +1,37 @@
 // Scalings of 8-bit colour, shaped for a CPU. See scale.cl.
 
+INLINE float4 decoded(global const uchar *at, global const float *srgb) {
+    const float alpha = SIZE == 4 ? at[3] : 255;
+    const float4 color = LIGHT ? (float4)(srgb[at[0]], srgb[at[1]], srgb[at[2]], 1)
+                               : (float4)(at[0], at[1], at[2], 1);
+    return WEIGHTED ? color * alpha : (float4)(color.xyz, alpha);
+}
+
+// The sRGB curve is nearly a polynomial of the fourth root; this one is within 0.0002 of a code.
+INLINE float16 light_to_codes(float16 light) {
+    const float terms[] = {91.5313263f, -212.61557f, 292.361328f, -285.816559f,
+                           369.811737f, 32.0040512f, -14.9383287f};
+    float16 root = LESSER(light, 1.0f), code = -17.338026f;
+    #pragma unroll
+    for (uint i = 0; i < 16; i++) root[i] = __builtin_sqrtf(__builtin_sqrtf(root[i]));
+    #pragma unroll
+    for (uint i = 0; i < 7; i++) code = code * root + terms[i];
+    return light < 0.0031308f ? light * (255 * 12.92f) : code;
+}
+
+// Four colours to four words.
+INLINE uint4 encoded(float16 sums) {
+    const float16 alphas = sums.s33337777bbbbffff;
+    float16 colors = sums;
+    if (WEIGHTED) colors = alphas > 0 ? colors / alphas : 0;
+    if (LIGHT) colors = light_to_codes(colors);
+    if (WEIGHTED) colors = GREATER(colors, 0.0f), colors = LESSER(colors, 255.0f);
+    colors.s37bf = sums.s37bf;
+    int16 codes = AS(int16, colors + 0x1.8p23f) - AS(int, 0x1.8p23f);
+    codes = GREATER(codes, 0);
+    return AS(uint4, CONVERTED(LESSER(codes, 255), uchar16));
+}
+
 // Each 16-bit half of a word holds the sum of four codes. Ties round to even.
 INLINE Words quarters(Words sums) {
     return (sums + 0x00010001 + (sums >> 2 & 0x00010001)) >> 2 & 0x00FF00FF;
@@ -15,24 +47,41 @@ INLINE uint16 load_strips(global const uchar *at) {
     return (uint16)(load_strip(at, SIZE), load_strip(at + LANES * SIZE, SIZE));
 }
 
-// The mean of each 2 × 2 texels of data, in rows of at least one strip.
-KERNEL scale_blocks(SCALE_ARGUMENTS) {
-    src += texel_at(op.src, 0, 2 * get_global_id(1), get_global_id(2));
-    dst += texel_at(op.dst, 0, get_global_id(1), get_global_id(2));
-    FOR_EACH_X(strip, (op.width + LANES - 1) / LANES) {
-        // The last strip overlaps the one before it.
-        const ulong x = LESSER(strip * LANES, op.width - LANES);
-        global const uchar *from = src + 2 * x * SIZE;
-        const Words words = means(load_strips(from), load_strips(from + op.src.step_y));
-        store_strip(dst + x * SIZE, SIZE, words);
+INLINE void halve_row(global const uchar *from, long step, global uchar *to, ulong width,
+                      global const float *srgb) {
+    ulong x = 0;
+    for (; !LIGHT && !WEIGHTED && x + LANES <= width; x += LANES) {
+        global const uchar *at = from + 2 * x * SIZE;
+        store_strip(to + x * SIZE, SIZE, means(load_strips(at), load_strips(at + step)));
+    }
+    for (; x < width; x += 4) {
+        float4 sums[4];
+        #pragma unroll
+        for (uint i = 0; i < 4; i++) {
+            global const uchar *at = from + 2 * LESSER(x + i, width - 1) * SIZE;
+            sums[i] = decoded(at, srgb) + decoded(at + SIZE, srgb) + decoded(at + step, srgb) +
+                      decoded(at + step + SIZE, srgb);
+        }
+        const uint4 words = encoded((float16)(sums[0], sums[1], sums[2], sums[3]) * 0.25f);
+        #pragma unroll
+        for (uint i = 0; i < 4; i++)
+            if (x + i < width) store_word(to + (x + i) * SIZE, SIZE, words[i]);
     }
 }
 
-INLINE float4 decoded(global const uchar *at, global const float *srgb) {
-    const float alpha = SIZE == 4 ? at[3] : 255;
-    const float4 color = LIGHT ? (float4)(srgb[at[0]], srgb[at[1]], srgb[at[2]], 1)
-                               : (float4)(at[0], at[1], at[2], 1);
-    return WEIGHTED ? color * alpha : (float4)(color.xyz, alpha);
+// The mean of each 2 × 2 texels. A work-item halves its own results again while they are cached.
+KERNEL scale_blocks(SCALE_ARGUMENTS) {
+    const ulong left = get_global_id(0) * RUN, top = get_global_id(1) * TILE_ROWS;
+    const ulong right = LESSER(left + RUN, op.width), bottom = LESSER(top + TILE_ROWS, op.height);
+    View from = op.src;
+    for (uint level = 0; level <= op.half_count; level++) {
+        const View to = level ? op.halves[level - 1] : op.dst;
+        const ulong x = left >> level, z = get_global_id(2);
+        for (ulong y = top >> level; y < bottom >> level; y++)
+            halve_row((level ? dst : src) + texel_at(from, 2 * x, 2 * y, z), from.step_y,
+                      dst + texel_at(to, x, y, z), (right >> level) - x, srgb);
+        from = to;
+    }
 }
 
 // Rows are too short for the processor to see what is read next, so it is told.
@@ -68,31 +117,6 @@ INLINE void sum_down(Tile tile, long step, float16 sums[][ROW_LENGTH], global co
             begun |= 1 << row;
         }
     }
-}
-
-// The sRGB curve is nearly a polynomial of the fourth root; this one is within 0.0002 of a code.
-INLINE float16 light_to_codes(float16 light) {
-    const float terms[] = {91.5313263f, -212.61557f, 292.361328f, -285.816559f,
-                           369.811737f, 32.0040512f, -14.9383287f};
-    float16 root = LESSER(light, 1.0f), code = -17.338026f;
-    #pragma unroll
-    for (uint i = 0; i < 16; i++) root[i] = __builtin_sqrtf(__builtin_sqrtf(root[i]));
-    #pragma unroll
-    for (uint i = 0; i < 7; i++) code = code * root + terms[i];
-    return light < 0.0031308f ? light * (255 * 12.92f) : code;
-}
-
-// Four colours to four words.
-INLINE uint4 encoded(float16 sums) {
-    const float16 alphas = sums.s33337777bbbbffff;
-    float16 colors = sums;
-    if (WEIGHTED) colors = alphas > 0 ? colors / alphas : 0;
-    if (LIGHT) colors = light_to_codes(colors);
-    if (WEIGHTED) colors = GREATER(colors, 0.0f), colors = LESSER(colors, 255.0f);
-    colors.s37bf = sums.s37bf;
-    int16 codes = AS(int16, colors + 0x1.8p23f) - AS(int, 0x1.8p23f);
-    codes = GREATER(codes, 0);
-    return AS(uint4, CONVERTED(LESSER(codes, 255), uchar16));
 }
 
 // Both passes of a separable filter, with the sums between them in the cache.

@@ -47,6 +47,7 @@ INLINE Parts parts_of(ulong length, uint head, uint piece) {
          get_global_id(0) < GROUP && n < parts.loose; n += GROUP)
 
 // Calls to OpenCL's own functions keep PoCL from vectorising a loop; the compiler's do not.
+// Every OpenCL for CPUs is built on Clang.
 #if ON_CPU
 #define FMA __builtin_fmaf
 #define CONVERTED(vector, type) __builtin_convertvector(vector, type)

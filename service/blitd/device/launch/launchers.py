@@ -40,10 +40,5 @@ LAUNCHERS: dict[type[Operation], Callable[[Resources, Any], Launch]] = {
     Measure: stats.launch_measure,
     ChooseDigit: stats.launch_choose_digit,
 }
-LIKELY_SOURCES = (
-    *resample.HOT.values(),
-    resample.GENERIC,
-    unpack.SOURCE,
-    shade.SOURCE,
-    stats.SOURCE,
-)
+# A request's own build waits for the one under way, so these are few, and the quickest is first.
+LIKELY_SOURCES = (unpack.SOURCE, stats.SOURCE, shade.SOURCE, resample.GENERIC)

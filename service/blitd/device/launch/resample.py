@@ -2,7 +2,7 @@
 
 from blitd.device.launch import conversion
 from blitd.device.launch.base import Launch, Resources, uint4, view
-from blitd.device.launch.conversion import Constants, hot_constants
+from blitd.device.launch.conversion import hot_constants
 from blitd.device.launch.reorder import launch_reorder, launch_widen
 from blitd.device.launch.scale import launch_scale
 from blitd.device.programs import Source
@@ -16,25 +16,19 @@ _LINEAR_LIGHT = Step.DECODE | Step.ENCODE
 _HOT_CONVERSIONS = (
     ("rgb_unorm8", "rgb_unorm8", _LINEAR_LIGHT),
     ("rgba_unorm8", "rgba_unorm8", _LINEAR_LIGHT | Step.WEIGH_BY_ALPHA),
-    ("rgba_unorm8", "rgba_unorm8", Step.NONE),
-    ("rgba_unorm8", "rgba_float32", Step.NONE),
     ("rgb_unorm8", "rgb_unorm8", Step.NONE),
-)
-# Those of tensors and of renders through a window are built when first needed.
-_HOT_WHEN_NEEDED = (
+    ("rgba_unorm8", "rgba_unorm8", Step.NONE),
     ("rgb_unorm8", "rgb_float32", Step.NONE),
+    ("rgba_unorm8", "rgba_float32", Step.NONE),
     ("r_unorm16", "r_float32", Step.NONE),
     ("r_float32", "ra_float32", Step.FIND_MISSING | Step.CLEAR_MISSING),
 )
-
-
-def _hot_sources(*conversions: tuple[str, str, Step]) -> dict[Constants, Source]:
-    keys = (hot_constants(FORMATS[src], FORMATS[dst], steps) for src, dst, steps in conversions)
-    return {key: Source(GENERIC.files, (*key, ("ALIGNED", 1))) for key in keys}
-
-
-HOT = _hot_sources(*_HOT_CONVERSIONS)
-_ALL_HOT = HOT | _hot_sources(*_HOT_WHEN_NEEDED)
+_HOT = {
+    key: Source(GENERIC.files, (*key, ("ALIGNED", 1)))
+    for key in (
+        hot_constants(FORMATS[src], FORMATS[dst], steps) for src, dst, steps in _HOT_CONVERSIONS
+    )
+}
 
 
 def launch_resample(resources: Resources, op: Resample) -> Launch:
@@ -83,5 +77,5 @@ def _kernel_name(op: Resample) -> str:
 
 def _source(op: Resample) -> Source:
     """The choice rests on the request alone, so a rerun gives the same bytes."""
-    hot = _ALL_HOT.get(hot_constants(*op.conversion[:3]))
+    hot = _HOT.get(hot_constants(*op.conversion[:3]))
     return hot if hot and is_aligned(op.src) and is_aligned(op.dst) else GENERIC

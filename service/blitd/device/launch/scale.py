@@ -8,13 +8,11 @@ from blitd.device.launch import conversion
 from blitd.device.launch.base import Launch, Resources, uint4, view
 from blitd.device.programs import Source, WorkShape
 from blitd.device.tables import Tables
-from blitd.device.tap_tables import TILE_ROWS
-from blitd.model.choices import Filter
-from blitd.model.fast_paths import has_plain_rows, is_aligned
+from blitd.device.tap_tables import TAPS_AT_ONCE, TILE_ROWS
+from blitd.model.fast_paths import MOST_HALVES, averages_blocks, keeps_format
 from blitd.model.geometry import Triple
 from blitd.model.operations import Resample, Step
 
-_CURVES = Step.DECODE | Step.ENCODE
 # A tile's sums fit a GPU's local memory and a CPU's first cache. With many taps most of so few
 # columns would be shared with the next tile, so a CPU then takes more.
 _COLUMNS, _MOST_CPU_COLUMNS = 192, 512
@@ -22,6 +20,8 @@ _WIDEST_TILE = 1024
 
 
 class _Method(NamedTuple):
+    """A kernel, and what it needs that the others do not."""
+
     kernel: str
     grid: Triple
     constants: dict[str, int]
@@ -39,7 +39,8 @@ def launch_scale(resources: Resources, op: Resample) -> Launch:
         view(op.src),
         view(op.dst),
         uint4(*op.dst.extent[:2], x_words, y_words),
-        uint4(method.tile_width, 0, 0),
+        uint4(method.tile_width, len(op.halves), 0),
+        *map(view, op.halves + (op.dst,) * (MOST_HALVES - len(op.halves))),
     )
     buffers = resources.buffers[op.src.memory], resources.buffers[op.dst.memory]
     arguments = (*buffers, x_taps, y_taps, tables.srgb, b"".join(parameters))
@@ -52,42 +53,33 @@ def _source(op: Resample, shape: WorkShape, method: _Method) -> Source:
         "SIZE": op.src.format.element_size,
         "LIGHT": Step.DECODE in op.conversion.steps,
         "WEIGHTED": Step.WEIGH_BY_ALPHA in op.conversion.steps,
-        "CONVERTS": _converts(op),
+        "CONVERTS": not keeps_format(op),
         "TILE_ROWS": TILE_ROWS,
         "TILE_COLUMNS": _MOST_CPU_COLUMNS if shape.on_cpu else _COLUMNS,
-        "SIDE": 2,
+        "MOST_HALVES": MOST_HALVES,
+        "TAPS_AT_ONCE": TAPS_AT_ONCE,
         **method.constants,
     }
     own = ("strips.cl", "scale_cpu.cl") if shape.on_cpu else ("scale_gpu.cl",)
     return Source((*conversion.FILES, "sums.cl", "scale.cl", *own), tuple(constants.items()))
 
 
-def _converts(op: Resample) -> bool:
-    steps = op.conversion.steps & ~Step.WEIGH_BY_ALPHA
-    is_alike = op.src.format.plain is op.dst.format.plain and steps in (Step.NONE, _CURVES)
-    return not (is_alike and is_aligned(op.dst))
-
-
 def _blocks(op: Resample, shape: WorkShape) -> _Method | None:
-    (x, y, _), (width, height, depth) = op.axes, op.dst.extent
-    side = x.source // x.target
-    is_whole = all(axis.source == side * axis.target and not axis.span for axis in (x, y))
-    if not (is_whole and x.filter is y.filter is Filter.BOX) or _converts(op):
+    sides = (2,) if shape.on_cpu else (2, 4, 8)
+    if not (side := next((side for side in sides if averages_blocks(op, side)), 0)):
         return None
+    width, height, depth = op.dst.extent
     if shape.on_cpu:
-        if side != 2 or op.conversion.steps or width < shape.lanes or not has_plain_rows(op.dst):
-            return None
-        return _Method("scale_blocks", shape.along_strips(width, height, depth), {})
+        return _Method("scale_blocks", shape.along_rows(width, -(-height // TILE_ROWS), depth), {})
     starts = op.src.offset | op.src.strides[1] | op.src.strides[2]
-    if side not in (2, 4, 8) or op.src.format.element_size != 4 or starts % min(16, 4 * side):
-        return None
-    run = 16 // side
+    is_wide = op.src.format.element_size == 4 and starts % min(16, 4 * side) == 0
+    run = 2 * TILE_ROWS // side
     grid = shape.down_columns(width, height, depth, run)
-    return _Method("scale_blocks", grid, {"SIDE": side, "RUN": run})
+    return _Method("scale_blocks", grid, {"SIDE": side, "WIDE": is_wide, "RUN": run})
 
 
 def _bilinear(op: Resample, shape: WorkShape, tables: Tables) -> _Method | None:
-    if shape.on_cpu or not op.is_bilinear or _converts(op):
+    if shape.on_cpu or not op.is_bilinear or not keeps_format(op):
         return None
     (x, y, _), run = op.axes, 8
     grid = shape.down_columns(*op.dst.extent, run)
