@@ -62,6 +62,7 @@ class Kernel:
         # A fixed group size also spares PoCL a compilation for each new size of image.
         self.group = dict(source.constants).get("GROUP", shape.group)
         self._kernel = cl.Kernel(program, name)
+        self._knows_types = False
         self._arguments_in_use = threading.Lock()
 
     def launch(
@@ -72,8 +73,12 @@ class Kernel:
         arguments: Sequence[Argument],
     ) -> cl.Event:
         with self._arguments_in_use:
-            for index, argument in enumerate(arguments):
-                self._kernel.set_arg(index, argument)
+            if not self._knows_types:
+                # Otherwise PyOpenCL finds out by trial, which takes 20 µs an argument.
+                types = [np.dtype("V") if isinstance(it, bytes) else None for it in arguments]
+                self._kernel.set_scalar_arg_dtypes(types)
+                self._knows_types = True
+            self._kernel.set_args(*arguments)
             return cl.enqueue_nd_range_kernel(queue, self._kernel, grid, (self.group, 1, 1), offset)
 
 
