@@ -1,6 +1,5 @@
 """Views of a large 16-bit image as the client sees them, beside libvips on the same pixels."""
 
-import http.client
 import io
 from urllib.parse import urlencode
 
@@ -9,7 +8,7 @@ import numpy as np
 import pyvips
 from PIL import Image
 
-from benchmarks.measure import Row, median_of, wall_ms
+from benchmarks.measure import Line, Row, median_of, wall_ms
 from tests.support.client import mipmaps, query
 
 VIEW = 1024
@@ -30,7 +29,7 @@ def measure(service):
     side = 16384 if is_gpu else 4096
     pixels = terrain(side)
     image = api.image_of("r_unorm16", pixels[..., None], levels="all")
-    connection = http.client.HTTPConnection(api.base_url.host, api.base_url.port)
+    line = Line(api.base_url.port)
 
     pyvips.cache_set_max(0)
     in_memory = pyvips.Image.new_from_memory(pixels.data, side, side, 1, "ushort")
@@ -39,10 +38,7 @@ def measure(service):
     lookup = pyvips.Image.new_from_array(colors)
 
     def get(route, **options):
-        connection.request("GET", f"/v1/images/{image}/{route}?{urlencode(query(options))}")
-        response = connection.getresponse()
-        assert response.status == 200
-        return response.read()
+        return line("GET", f"/v1/images/{image}/{route}?{urlencode(query(options))}")
 
     def ours(x, y, extent, window=WINDOW):
         box = {"origin": [x, y], "extent": [extent, extent]}
@@ -55,10 +51,7 @@ def measure(service):
     def panning_ms(view, extent):
         """Each view is of another place, as when someone drags the picture."""
         corners = iter(np.random.default_rng(2).integers(0, side - extent + 1, (99, 2)).tolist())
-        ms = median_of(lambda: wall_ms(lambda: view(*next(corners), extent)))
-        # The service closes a connection that idles while pyvips is timed.
-        connection.close()
-        return ms
+        return median_of(lambda: wall_ms(lambda: view(*next(corners), extent)))
 
     def after_a_write_ms(action):
         api.run(mipmaps(image))
@@ -68,7 +61,6 @@ def measure(service):
     for extent in (side, side * 7 // 10, 3900, 1500, VIEW, 300):
         pictures = [Image.open(io.BytesIO(view(0, 0, extent))) for view in (ours, theirs)]
         assert np.abs(np.subtract(*pictures, dtype=int)).mean() < 4
-        connection.close()
         ms, vips_ms = panning_ms(ours, extent), panning_ms(theirs, extent)
         yield Row(
             f"{extent}² of {side}² 16-bit to a windowed, colour-mapped {VIEW}² JPEG, at the client",

@@ -1,8 +1,12 @@
 """Renders, read back by Pillow."""
 
+import io
+
 import numpy as np
 import pytest
+import pyvips
 from numpy.testing import assert_allclose, assert_array_equal
+from PIL import Image
 
 from tests.reference.filters import resize
 from tests.reference.formats import to_linear, to_srgb
@@ -164,3 +168,14 @@ def test_a_tag_changes_with_each_option(api):
     changes = [{}, {"window": "0,9"}, {"channel": "g"}, {"colormap": "jet"}, {"exposure": 1}]
     responses = [api.render(image, **change) for change in [*changes, {"axis": "x"}, {"slice": 1}]]
     assert len({ok(response).headers["etag"] for response in responses}) == len(responses)
+
+
+@pytest.mark.parametrize(("width", "height"), [(1024, 1024), (701, 391), (4099, 65), (35, 8000)])
+@pytest.mark.parametrize(("format", "quality"), [("rgb", 85), ("rgb", 95), ("r", 60)])
+def test_a_large_jpeg_decodes_as_one_that_was_encoded_whole(
+    api, rng, width, height, format, quality
+):
+    texels = rng.integers(0, 256, (height, width, len(format)), np.uint8)
+    answer = api.render(api.image_of(f"{format}_unorm8", texels), "jpg", quality=quality)
+    whole = pyvips.Image.new_from_array(texels, interpretation="b-w" if format == "r" else "srgb")
+    assert_array_equal(opened(answer), Image.open(io.BytesIO(whole.jpegsave_buffer(Q=quality))))

@@ -126,11 +126,11 @@ def test_a_kernel_build_stalls_no_one_else(service, tmp_path):
 
 @pytest.mark.processes
 def test_a_batch_that_waits_for_room_lets_small_ones_by(tmp_path):
-    with Service(tmp_path, "--device-memory", 2**20) as service:
+    with Service(tmp_path, "--device-memory", 2**26) as service:
         flooder, api = service.tenant(), service.tenant()
-        first, second = (flooder.image("rgba_float16", 270, 270) for _ in "ab")
-        narrow = flooder.image("rgba_float16", 270, 8)
-        slow = [blit(first, narrow, filter="lanczos3")] * 10_000
-        jobs = [flooder.submit(*slow) for _ in range(5)] + [flooder.submit(fill(second, [1, 1, 1]))]
         small_blit(api)
-        assert flooder.job(jobs[-1], wait=0)["state"] == "queued"
+        first, second = (flooder.image("r_float16", 65536, 300, durability="durable") for _ in "ab")
+        slow = [blit(first, flooder.image("r_float16", 1, 300, durability="durable"))] * 5000
+        _, waiting = flooder.submit(*slow), flooder.submit(fill(second, [1]))
+        small_blit(api)
+        assert flooder.job(waiting, wait=0)["state"] == "queued"

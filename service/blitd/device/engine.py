@@ -46,7 +46,7 @@ class Engine:
         profiled = cl.command_queue_properties.PROFILING_ENABLE
         self._queue = cl.CommandQueue(self._context, properties=profiled)
         self._stints = Stints(self._queue)
-        self.spares = Spares()
+        self._spares = Spares()
         self._zeroings: dict[Memory, cl.Event] = {}
         """Those that kernels come after anyway, but that a lane must wait for."""
         self._resources = Resources(Programs(self._context, device), Tables(self._context), {})
@@ -59,6 +59,11 @@ class Engine:
         now = time.monotonic()
         return now - min(self._calls.copy().values(), default=now)
 
+    def share(self, spare_bytes: int) -> None:
+        """From now on there are requests."""
+        self._precompiler.is_shared = True
+        self._spares.most_bytes = spare_bytes
+
     def build_ahead(self) -> None:
         """Build the programs that requests are likely to need."""
         for source in LIKELY_SOURCES:
@@ -66,9 +71,9 @@ class Engine:
 
     def borrow(self, size: int) -> Memory:
         """Zeroed memory for one request, to be given back."""
-        if (rounded := self.spares.size_for(size)) is None:
+        if (rounded := self._spares.size_for(size)) is None:
             return self.allocate(size)
-        if (memory := self.spares.take(rounded)) is None:
+        if (memory := self._spares.take(rounded)) is None:
             return self.allocate(rounded)
         with self._in_driver():
             zeroing = self._zeroing(memory, Region("", 0, _padded(size)))
@@ -77,8 +82,8 @@ class Engine:
 
     def give_back(self, size: int, memory: Memory) -> None:
         self._zeroings.pop(memory, None)
-        if rounded := self.spares.size_for(size):
-            self.spares.keep(rounded, memory)
+        if rounded := self._spares.size_for(size):
+            self._spares.keep(rounded, memory)
         else:
             memory.release()
 

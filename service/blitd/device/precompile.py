@@ -25,6 +25,8 @@ class Precompiler:
     def __init__(self, index: int, device: cl.Device, programs: Programs) -> None:
         self._hardware = describe(index, device)
         self._is_needed = device.platform.name == "Portable Computing Language"
+        self.is_shared = False
+        """Until it is, there is no one to stall."""
         self._programs = programs
         self._done: set[Kernel] = set()
         self._compiling: defaultdict[Kernel, threading.Lock] = defaultdict(threading.Lock)
@@ -33,7 +35,7 @@ class Precompiler:
         if not self._is_needed or (kernel := launch.kernel) in self._done:
             return
         with self._compiling[kernel]:
-            if not (mark := self._mark(kernel)).exists():
+            if self.is_shared and not (mark := self._mark(kernel)).exists():
                 sizes = [len(it) if isinstance(it, bytes) else None for it in launch.arguments]
                 job = pickle.dumps((self._hardware.index, kernel.source, kernel.name, sizes))
                 if not subprocess.run(python_command(__name__), input=job).returncode:

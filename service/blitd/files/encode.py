@@ -4,6 +4,7 @@ import numpy as np
 import OpenEXR
 import pyvips
 
+from blitd.files.jpeg_bands import jpeg_in_bands, suits_bands
 from blitd.model.choices import Container
 from blitd.model.output import Output
 
@@ -15,23 +16,29 @@ def encode(pixels: bytes | bytearray, output: Output, descriptor: int) -> None:
     if output.container is Container.EXR:
         _write_exr(pixels, output, descriptor)
     else:
-        _write_picture(pixels, output, pyvips.Target.new_to_descriptor(descriptor))
+        _write_picture(pixels, output, descriptor)
 
 
-def _write_picture(pixels: bytes | bytearray, output: Output, target: pyvips.Target) -> None:
+def _write_picture(pixels: bytes | bytearray, output: Output, descriptor: int) -> None:
     height, width, bands = output.shape
     is_deep = output.dtype.endswith("2")
     spaces = ("grey16", "rgb16") if is_deep else ("b-w", "srgb")
     picture = pyvips.Image.new_from_memory(
         pixels, width, height, bands, "ushort" if is_deep else "uchar"
     ).copy(interpretation=spaces[bands > 2])
+    is_jpeg = output.container in (Container.JPG, Container.JPEG)
+    if is_jpeg and suits_bands(picture):
+        with open(descriptor, "wb", closefd=False) as file:
+            file.write(jpeg_in_bands(picture, output.quality))
+        return
+    target = pyvips.Target.new_to_descriptor(descriptor)
     # Time matters more here than the last few percent of size.
     if output.container is Container.PNG:
         picture.pngsave_target(target, keep="none", compression=3, filter="up")
     elif output.container is Container.AVIF:
         options = {"compression": "av1", "bitdepth": 8, "effort": 0}
         picture.heifsave_target(target, keep="none", Q=output.quality, **options)
-    elif output.container is not Container.WEBP:
+    elif is_jpeg:
         picture.jpegsave_target(target, keep="none", Q=output.quality)
     elif output.quality is None:
         picture.webpsave_target(target, keep="none", lossless=True, exact=True)

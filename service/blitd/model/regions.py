@@ -38,6 +38,10 @@ class Region(NamedTuple):
     def may_overlap(self, other: "Region") -> bool:
         return self.memory == other.memory and self.offset < other.end and other.offset < self.end
 
+    def is_continued_by(self, other: "Region") -> bool:
+        follows = self.memory == other.memory and self.end == other.offset
+        return follows and self.is_contiguous and other.is_contiguous
+
     def flattened(self) -> "Region":
         """The same bytes as one row, where they are contiguous."""
         return Region(self.memory, self.offset, self.size) if self.is_contiguous else self

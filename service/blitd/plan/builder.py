@@ -24,6 +24,16 @@ class Plan:
     def add(self, *operations: Operation | CopyBack) -> None:
         self.batch.operations.extend(operations)
 
+    def add_joined(self, copy: Copy) -> None:
+        """As part of the copy before, if it only goes on where that ends."""
+        match self.batch.operations[-1:]:
+            case [Copy() as last] if all(map(Region.is_continued_by, last, copy)):
+                src, dst = (Region(it.memory, it.offset, it.size + copy.dst.size) for it in last)
+                if not src.may_overlap(dst):
+                    self.batch.operations[-1] = Copy(src, dst)
+                    return
+        self.add(copy)
+
     def use(self, use: Use, region: Region) -> None:
         """Declare what the next operations do, so the worker can lock and save it."""
         if region.memory not in self._transient:

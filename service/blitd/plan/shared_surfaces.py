@@ -77,7 +77,7 @@ def _acquire(plan: Plan, surface: SharedSurface, plane: Plane) -> None:
         plan.use(Use.OVERWRITE, surface.frame)
     plan.use(Use.ACQUIRE, plane.lent)
     plan.use(Use.READ, plane.in_frame)
-    plan.add(Copy(plane.in_frame, plane.lent))
+    plan.add_joined(Copy(plane.in_frame, plane.lent))
 
 
 def _release(plan: Plan, surface: SharedSurface, plane: Plane) -> None:

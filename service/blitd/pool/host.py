@@ -7,6 +7,7 @@ import socket
 import threading
 import time
 from collections.abc import Callable
+from functools import lru_cache
 from typing import Any
 
 from blitd.device.engine import Engine
@@ -33,6 +34,9 @@ log = logging.getLogger("blitd.worker")
 _SHARE_OF_MEMORY = {"gpu": 0.9, "cpu": 0.5}
 _MOST_SPARE_BYTES = 1 << 30
 
+# A stream of frames sends the same batch again and again, and running one does not change it.
+_recent = lru_cache(maxsize=64)(pickle.loads)
+
 
 class Host:
     def __init__(
@@ -43,7 +47,7 @@ class Host:
         self._engine = engine = Engine(index)
         self_test(engine)
         self.device = DeviceTable(database).take_over(_describe(engine, settings, id, address))
-        engine.spares.most_bytes = min(self.device.memory_total // 32, _MOST_SPARE_BYTES)
+        engine.share(min(self.device.memory_total // 32, _MOST_SPARE_BYTES))
         ledger = Ledger(database, self.device)
         backing = Backing(engine, ledger, PixelStore(settings.pixel_dir, self.device.epoch))
         self.worker = worker = Worker(backing, self.device.memory_total)
@@ -97,7 +101,7 @@ class Host:
             case ["write", name, size, offset, _]:
                 session.write(name, size, offset, piece)
             case ["run", batch, *_]:
-                outcome = session.run(pickle.loads(batch))
+                outcome = session.run(_recent(batch) if len(batch) < 8192 else pickle.loads(batch))
                 if piece:
                     session.read(0, piece)
                 return outcome
