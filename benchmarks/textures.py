@@ -1,10 +1,8 @@
 """Sampling a volume as the client sees it."""
 
-import http.client
-
 import numpy as np
 
-from benchmarks.measure import Row, median_of, wall_ms
+from benchmarks.measure import Line, Row, median_of, wall_ms
 from tests.support.client import as_npy
 
 
@@ -13,11 +11,10 @@ def measure(service):
     volume = api.image_of("r_float32", rng.random((512, 512, 512, 1), np.float32))
     url = f"/v1/textures/{api.texture(volume, {'filter': 'linear'})}/sample.npy"
     points = as_npy(rng.random((1_000_000, 3), np.float32))
-    connection = http.client.HTTPConnection(api.base_url.host, api.base_url.port)
+    line = Line(api.base_url.port)
 
     def sample():
-        connection.request("POST", url, points)
-        assert len(connection.getresponse().read()) > 16_000_000
+        assert len(line("POST", url, points)) > 16_000_000
 
     ms = median_of(lambda: wall_ms(sample))
     yield Row(

@@ -58,3 +58,10 @@ def test_a_copy_of_a_stopped_service_is_a_backup(tmp_path):
         service.start().api.write(buffer, b"now!")
         with Service(tmp_path / "backup") as restored:
             assert (restored.api.read(buffer), service.api.read(buffer)) == (b"then", b"now!")
+
+
+def test_usage_is_counted_for_a_folder_from_before_there_were_tenants(tmp_path):
+    with Service(shutil.copytree(FOLDERS[0] / "data", tmp_path / "data")) as service:
+        [(size,)] = service.rows("SELECT sum(size) FROM allocations")
+        [(count,)] = service.rows("SELECT count(*) FROM handles WHERE kind <> 'key'")
+        assert (service.api.usage()["bytes"], service.api.usage()["handles"]) == (size, count)

@@ -15,14 +15,11 @@ from tempfile import TemporaryDirectory
 from blitd.child import Child
 from blitd.model.errors import StartupError
 from blitd.pool.supervisor import Supervised
-from blitd.pool.workers import kept_cluster, running_workers
 from blitd.settings import Settings
-from blitd.store.access import AccessTable
-from blitd.store.devices import DeviceTable
-from blitd.store.folder import open_data_folder
 from blitd_api.addresses import is_loopback
 
 _MEMORY = Path("/dev/shm")
+"""Metrics are written at each request, so they stay off the disk."""
 
 
 def serve(settings: Settings) -> None:
@@ -31,16 +28,19 @@ def serve(settings: Settings) -> None:
     for number in (signal.SIGTERM, signal.SIGINT):
         signal.signal(number, signal.default_int_handler)
     with ExitStack() as stack:
-        database = stack.enter_context(open_data_folder(settings))
-        listener = stack.enter_context(_listen(settings, AccessTable(database)))
-        stack.enter_context(_metrics_folder(settings))
-        # API processes load while the workers test their devices, but must stop before them.
-        workers = stack.enter_context(ExitStack())
+        family = socket.AF_INET6 if ":" in settings.host else socket.AF_INET
+        listener = stack.enter_context(socket.socket(family))
+        # API processes load while all else starts, but must stop before the workers.
+        beneath = stack.enter_context(ExitStack())
+        metrics = beneath.enter_context(
+            TemporaryDirectory(prefix=_metrics_prefix(settings), dir=_MEMORY)
+        )
+        os.environ["PROMETHEUS_MULTIPROC_DIR"] = metrics
         open_doors = stack.enter_context(_api_processes(settings, listener))
-        if settings.ray_address:
-            workers.enter_context(kept_cluster(settings))
-        else:
-            workers.enter_context(running_workers(settings, DeviceTable(database)))
+        _start_beneath(beneath, settings, listener)
+        # The folder is ours by now, so any others are what a kill left behind.
+        for old in set(_MEMORY.glob(f"{_metrics_prefix(settings)}*")) - {Path(metrics)}:
+            shutil.rmtree(old, ignore_errors=True)
         open_doors()
         host, port = listener.getsockname()[:2]
         print(f"blitd is serving http://{f'[{host}]' if ':' in host else host}:{port}", flush=True)
@@ -53,30 +53,44 @@ def serve(settings: Settings) -> None:
             listener.close()
 
 
-def _listen(settings: Settings, access: AccessTable) -> socket.socket:
+def _start_beneath(stack: ExitStack, settings: Settings, listener: socket.socket) -> None:
+    # These take most of a second to import, which the API processes can use.
+    from blitd.pool.workers import kept_cluster, running_workers
+    from blitd.store.access import AccessTable
+    from blitd.store.devices import DeviceTable
+    from blitd.store.folder import open_data_folder
+
+    database = stack.enter_context(open_data_folder(settings))
+    _listen(listener, settings, has_keys=not AccessTable(database).keyless())
+    if settings.ray_address:
+        stack.enter_context(kept_cluster(settings))
+    else:
+        stack.enter_context(running_workers(settings, DeviceTable(database)))
+
+
+def _listen(listener: socket.socket, settings: Settings, *, has_keys: bool) -> None:
     host, port = settings.host, settings.port
-    if not is_loopback(host) and access.keyless():
+    if not is_loopback(host) and not has_keys:
         raise StartupError(
             f"--host {host} is refused: without keys, only loopback is served. Make one with "
             f"`blitd keys create default --role admin --data-dir {quote(str(settings.data_dir))}`"
             + (" and the same --database-url" if settings.database_url else "")
         )
-    family = socket.AF_INET6 if ":" in host else socket.AF_INET
     try:
-        return socket.create_server((host, port), family=family, backlog=2048)
+        listener.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+        listener.bind((host, port))
+        listener.listen(2048)
     except OSError as error:
         raise StartupError(f"cannot listen on {host} port {port}: {error.strerror}") from error
 
 
-@contextmanager
-def _metrics_folder(settings: Settings) -> Iterator[None]:
-    """In memory, since it is written at each request. One that a kill left behind is removed."""
-    prefix = f"blitd-metrics-{hashlib.sha256(bytes(settings.data_dir)).hexdigest()[:16]}-"
-    for old in _MEMORY.glob(f"{prefix}*"):
-        shutil.rmtree(old, ignore_errors=True)
-    with TemporaryDirectory(prefix=prefix, dir=_MEMORY) as folder:
-        os.environ["PROMETHEUS_MULTIPROC_DIR"] = folder
-        yield
+def _metrics_prefix(settings: Settings) -> str:
+    """Servers of a cluster may share a host and a data folder, but not also an address."""
+    whose = (
+        bytes(settings.data_dir),
+        settings.ray_address and (settings.host, settings.port or os.getpid()),
+    )
+    return f"blitd-metrics-{hashlib.sha256(repr(whose).encode()).hexdigest()[:16]}-"
 
 
 @contextmanager

@@ -52,9 +52,30 @@ def populate(service):
     owner = api.surface({"format": "r_sint16", "width": 2})
     ok(api.post(f"{url_of(owner)}/write", json={"coords": [[1]], "values": [[-2]]}))
     ok(api.request(**KEYED))
+    baked = api.submit(result={"image": image, "as": "ktx2"})
+    api.job(baked)
+    frame = api.shared_surface("NV12", 2, 2, b"yyyyuv", durability="durable", device="dev_0")
+    ok(api.post(f"{url_of(frame['id'])}/acquire", json={"planes": [0]}))
+    planes = [plane["image"] for plane in frame["planes"]]
 
-    with_data = [lost, buffer, image, api.view(image, level=1), scratch, over, owner]
-    urls = [ref, f"{url_of(job)}/result", *map(url_of, [*with_data, sampler, *textures, job])]
+    with_data = [
+        lost,
+        buffer,
+        image,
+        api.view(image, level=1),
+        scratch,
+        over,
+        owner,
+        frame["id"],
+        *planes,
+    ]
+    urls = [
+        "/v1/usage",
+        ref,
+        f"{url_of(job)}/result",
+        f"{url_of(baked)}/result",
+        *map(url_of, [*with_data, sampler, *textures, job]),
+    ]
     samples = [(f"{ref}/sample", [5]), *((f"{url_of(id)}/sample", [0.5, 0.5]) for id in textures)]
     return [
         *({"method": "GET", "url": url} for url in [*urls, *map(api.data_url, with_data)]),
@@ -65,7 +86,12 @@ def populate(service):
 
 def main(folder):
     with Service(folder / "data", BLITD_KEEP_SECONDS=10**9) as service:
-        answers = [{"request": it, **seen(service.api.request(**it))} for it in populate(service)]
+        requests = populate(service)
+        # The key opens only this folder.
+        key = {"Authorization": f"Bearer {service.tenant('default', quota=2**20).key}"}
+        requests = [it | {"headers": it.get("headers", {}) | key} for it in requests]
+        requests.append({"method": "GET", "url": "/v1/usage"})
+        answers = [{"request": it, **seen(service.api.request(**it))} for it in requests]
         service.stop()
     # Nothing of the machine that wrote it stays.
     [(address, name)] = service.rows("SELECT address, name FROM devices")

@@ -21,7 +21,10 @@ _TEN_YEARS = 10 * 366 * 86400
 
 
 class Request(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, use_attribute_docstrings=True)
+    # Most are only parts of others, and building each alone would slow the start.
+    model_config = ConfigDict(
+        extra="forbid", frozen=True, defer_build=True, use_attribute_docstrings=True
+    )
 
 
 def lowered(value: Any) -> Any:
