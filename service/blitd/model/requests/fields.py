@@ -21,10 +21,7 @@ _TEN_YEARS = 10 * 366 * 86400
 
 
 class Request(BaseModel):
-    # Most are only parts of others, and building each alone would slow the start.
-    model_config = ConfigDict(
-        extra="forbid", frozen=True, defer_build=True, use_attribute_docstrings=True
-    )
+    model_config = ConfigDict(extra="forbid", frozen=True, use_attribute_docstrings=True)
 
 
 def lowered(value: Any) -> Any:
