@@ -4,12 +4,13 @@ A restart resets the only state that one block hands to the next, and every band
 tables. So the joined file decodes to just the pixels that one encoded whole would.
 """
 
+import os
 import struct
 from concurrent.futures import ThreadPoolExecutor
 
 import pyvips
 
-_BANDS = 4
+_BANDS = 8 if len(os.sched_getaffinity(0)) >= 8 else 4
 _LEAST_PIXELS, _MOST_PIXELS = 1 << 18, 1 << 23
 """Below, threads cost more than they save; above, a band could have over 65535 blocks."""
 _FRAME, _SCAN = 0xC0, 0xDA
@@ -24,6 +25,9 @@ def suits_bands(picture: pyvips.Image) -> bool:
 
 def jpeg_in_bands(picture: pyvips.Image, quality: int | None) -> bytes:
     width, height = picture.width, picture.height
+    # The pixels are in memory already, so libvips's own threads would only be started in vain.
+    picture = picture.copy()
+    picture.set_type(pyvips.GValue.gint_type, "concurrency", 1)
     rows = -(-height // (16 * _BANDS)) * 16
 
     def encode(top: int) -> bytes:
