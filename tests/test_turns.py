@@ -2,12 +2,15 @@
 
 import json
 import select
+import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 
+from blitd.pool.hardware import list_hardware
 from tests.support.busy import ENDLESS, device_kept_busy, submit_slow
 from tests.support.client import blit, fill, ok, refused, url_of, warp
 from tests.support.service import Service, wait_until
@@ -63,7 +66,9 @@ def test_turns_go_by_time_and_not_by_the_number_of_batches(shared):
 
     try:
         start = wait_until(lambda: list(now) if (now := progress())[1] else None)
-        gained = wait_until(lambda: list(more) if (more := progress() - start)[1] > 0.1 else None)
+        gained = wait_until(
+            lambda: list(more) if (more := progress() - start)[1] > 50 / count else None
+        )
     finally:
         for api, job in jobs:
             ok(api.post(f"{url_of(job)}/cancel"))
@@ -134,3 +139,18 @@ def test_a_batch_that_waits_for_room_lets_small_ones_by(tmp_path):
         _, waiting = flooder.submit(*slow), flooder.submit(fill(second, [1]))
         small_blit(api)
         assert flooder.job(waiting, wait=0)["state"] == "queued"
+
+
+def test_a_stint_that_begins_late_still_runs_something(service):
+    """A busy host can hold a thread up for longer than a whole stint."""
+    program = """
+import itertools, time, sys
+from blitd.device.engine import Engine
+from blitd.device.selftest import self_test
+engine = Engine(int(sys.argv[1]))
+time.perf_counter = itertools.count().__next__
+self_test(engine)
+"""
+    name = service.api.device()["name"]
+    index = next(it.index for it in list_hardware() if it.name == name)
+    subprocess.run([sys.executable, "-c", program, str(index)], check=True)

@@ -40,7 +40,7 @@ class Stints:
             pieces: list[_Piece] = []
             budget, until = self._seconds, time.perf_counter() + self._seconds
             try:
-                while index < len(launches) and time.perf_counter() < until:
+                while index < len(launches) and (not pieces or time.perf_counter() < until):
                     launch, items = launches[index], prod(launches[index].grid)
                     item_work = max(launch.work, 1) / items
                     item_seconds = item_work * launch.kernel.pace

@@ -32,7 +32,7 @@ class Limits(BaseModel):
     """In one batch."""
     max_temps: PositiveInt = 1024
     """In one batch, file parts included."""
-    max_temp_bytes: ByteSize = ByteSize(64 << 30)
+    max_temp_bytes: ByteSize = ByteSize(256 << 30)
     """Of a tenant's temps on one device, and again of its uploads and results on their way."""
     max_command_work: PositiveInt = 1 << 38
     """Texels that one command reads or fills."""
