@@ -10,35 +10,34 @@ from blitd.model.output import Output
 
 pyvips.cache_set_max(0)
 
+_JPEG = (Container.JPG, Container.JPEG)
+
 
 def encode(pixels: bytes | bytearray, output: Output, descriptor: int) -> None:
     """The file goes to a descriptor, since a library's own buffer would have to be copied."""
     if output.container is Container.EXR:
         _write_exr(pixels, output, descriptor)
+    elif output.container in _JPEG and suits_bands(*output.shape[:2]):
+        with open(descriptor, "wb", closefd=False) as file:
+            file.write(jpeg_in_bands(np.ndarray(output.shape, np.uint8, pixels), output.quality))
     else:
-        _write_picture(pixels, output, descriptor)
+        _write_picture(pixels, output, pyvips.Target.new_to_descriptor(descriptor))
 
 
-def _write_picture(pixels: bytes | bytearray, output: Output, descriptor: int) -> None:
+def _write_picture(pixels: bytes | bytearray, output: Output, target: pyvips.Target) -> None:
     height, width, bands = output.shape
     is_deep = output.dtype.endswith("2")
     spaces = ("grey16", "rgb16") if is_deep else ("b-w", "srgb")
     picture = pyvips.Image.new_from_memory(
         pixels, width, height, bands, "ushort" if is_deep else "uchar"
     ).copy(interpretation=spaces[bands > 2])
-    is_jpeg = output.container in (Container.JPG, Container.JPEG)
-    if is_jpeg and suits_bands(picture):
-        with open(descriptor, "wb", closefd=False) as file:
-            file.write(jpeg_in_bands(picture, output.quality))
-        return
-    target = pyvips.Target.new_to_descriptor(descriptor)
     # Time matters more here than the last few percent of size.
     if output.container is Container.PNG:
         picture.pngsave_target(target, keep="none", compression=3, filter="up")
     elif output.container is Container.AVIF:
         options = {"compression": "av1", "bitdepth": 8, "effort": 0}
         picture.heifsave_target(target, keep="none", Q=output.quality, **options)
-    elif is_jpeg:
+    elif output.container in _JPEG:
         picture.jpegsave_target(target, keep="none", Q=output.quality)
     elif output.quality is None:
         picture.webpsave_target(target, keep="none", lossless=True, exact=True)

@@ -4,35 +4,35 @@ A restart resets the only state that one block hands to the next, and every band
 tables. So the joined file decodes to just the pixels that one encoded whole would.
 """
 
-import os
 import struct
 from concurrent.futures import ThreadPoolExecutor
 
+import numpy as np
 import pyvips
+from numpy.typing import NDArray
 
-_BANDS = 8 if len(os.sched_getaffinity(0)) >= 8 else 4
+_BANDS = 4
+"""More were slower, as each costs time in Python."""
 _LEAST_PIXELS, _MOST_PIXELS = 1 << 18, 1 << 23
 """Below, threads cost more than they save; above, a band could have over 65535 blocks."""
 _FRAME, _SCAN = 0xC0, 0xDA
 _threads = ThreadPoolExecutor(256)
 
 
-def suits_bands(picture: pyvips.Image) -> bool:
-    return bool(
-        picture.height >= 64 and _LEAST_PIXELS <= picture.width * picture.height <= _MOST_PIXELS
-    )
+def suits_bands(height: int, width: int) -> bool:
+    return height >= 64 and _LEAST_PIXELS <= width * height <= _MOST_PIXELS
 
 
-def jpeg_in_bands(picture: pyvips.Image, quality: int | None) -> bytes:
-    width, height = picture.width, picture.height
-    # The pixels are in memory already, so libvips's own threads would only be started in vain.
-    picture = picture.copy()
-    picture.set_type(pyvips.GValue.gint_type, "concurrency", 1)
+def jpeg_in_bands(pixels: NDArray[np.uint8], quality: int | None) -> bytes:
+    height, width, channels = pixels.shape
     rows = -(-height // (16 * _BANDS)) * 16
 
     def encode(top: int) -> bytes:
-        band = picture.crop(0, top, width, min(rows, height - top))
-        return bytes(band.jpegsave_buffer(keep="none", Q=quality))
+        band = pixels[top : top + rows]
+        picture = pyvips.Image.new_from_memory(band.data, width, len(band), channels, "uchar")
+        # The pixels are in memory already, so libvips's own threads would be started in vain.
+        picture.set_type(pyvips.GValue.gint_type, "concurrency", 1)
+        return bytes(picture.jpegsave_buffer(keep="none", Q=quality))
 
     files = list(_threads.map(encode, range(0, height, rows)))
     frame, _ = _segment(files[0], _FRAME)
