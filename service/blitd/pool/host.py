@@ -33,6 +33,7 @@ log = logging.getLogger("blitd.worker")
 # The rest is for the driver, its programs and our tables; a CPU shares it with everything else.
 _SHARE_OF_MEMORY = {"gpu": 0.9, "cpu": 0.5}
 _MOST_SPARE_BYTES = 1 << 30
+_NEVER = threading.Event()
 
 # A stream of frames sends the same batch again and again, and running one does not change it.
 _recent = lru_cache(maxsize=64)(pickle.loads)
@@ -140,11 +141,9 @@ def _describe(engine: Engine, settings: Settings, id: str, address: str) -> Devi
     )
 
 
-def repeat(
-    seconds: float, *chores: Callable[[], None], until: threading.Event | None = None
-) -> None:
+def repeat(seconds: float, *chores: Callable[[], None], until: threading.Event = _NEVER) -> None:
     def loop() -> None:
-        while not (until or threading.Event()).wait(seconds):
+        while not until.wait(seconds):
             for chore in chores:
                 try:
                     with as_refusals():

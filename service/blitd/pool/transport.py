@@ -32,6 +32,7 @@ class Session(ABC):
         self._uploading = asyncio.Lock()
         self._awaits_answer = False
         self._holds_memory = False
+        self._output_bytes = 0
 
     @property
     def is_clean(self) -> bool:
@@ -60,7 +61,7 @@ class Session(ABC):
         size = batch.temps[batch.output] if batch.output else 0
         # The answer brings the output's first piece along.
         outcome: Outcome = await self._call("run", await _packed(batch), 0, min(size, PIECE_BYTES))
-        self._holds_memory = size > PIECE_BYTES
+        self._output_bytes, self._holds_memory = size, size > PIECE_BYTES
         return outcome
 
     async def submit(self, batch: Batch) -> None:
@@ -75,8 +76,9 @@ class Session(ABC):
     async def cancel(self, job: str) -> None:
         await self._call("cancel", job)
 
-    async def download(self, size: int) -> AsyncIterator[bytes]:
-        """The last batch's output."""
+    async def download(self) -> AsyncIterator[bytes]:
+        """The last batch's output, and never more: the rest of a slot is some earlier request's."""
+        size = self._output_bytes
         for offset in range(0, size, PIECE_BYTES):
             if rest := max(0, size - offset - PIECE_BYTES):
                 await self._begin("read", offset + PIECE_BYTES, min(PIECE_BYTES, rest))

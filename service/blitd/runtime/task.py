@@ -116,7 +116,7 @@ class Task:
             return await self._fetch_picture(plan, output)
         outcome = await self.run(plan, output)
         head = await to_thread(file_header, output) if output.image else file_header(output)
-        pieces = self.session.download(output.size)
+        pieces = self.session.download()
         # Until the first piece is here, a failure can still be answered as one.
         chunks = _chained(head + await anext(pieces, b""), pieces)
         return Download(output, len(head) + output.size, chunks, outcome, self.codec_ms)
@@ -126,9 +126,7 @@ class Task:
         tenant = self._caller.tenant
         async with self._runtime.encoding.reserve(output.size, tenant):
             outcome = await self.run(plan, output)
-            file = await encoded(
-                self.session.download(output.size), output, self._runtime.encoders, tenant
-            )
+            file = await encoded(self.session.download(), output, self._runtime.encoders, tenant)
         self.codec_ms += file.codec_ms
         return Download(output, file.size, file.chunks, outcome, self.codec_ms)
 

@@ -12,7 +12,8 @@ from blitd.model.errors import BlitError
 from blitd.model.terms import Terms, WorkerStatus
 from blitd.store.ledger import State
 from blitd.worker.commit import Commit, ScratchVersions
-from blitd.worker.residency import Block, Residency, Share
+from blitd.worker.locks import Share
+from blitd.worker.residency import Block, Residency
 from blitd.worker.segments import create_segment, made_ready, pull, push, remove_segments
 from blitd.worker.staging import Staging, check_request
 from blitd.worker.stored import Backing, Stored
