@@ -148,6 +148,7 @@ def test_a_full_disk_leaves_the_old_contents(small_disk):
     api.buffer_of(bytes(8 * MIB))
 
 
+@pytest.mark.sqlite
 def test_a_disk_filled_by_others_still_serves_reads(small_disk):
     api = small_disk.api
     durable, scratch = (api.buffer_of(b"old", durability=it) for it in ("durable", "scratch"))

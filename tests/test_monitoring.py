@@ -23,7 +23,10 @@ def test_metrics_add_up_over_api_processes_and_their_deaths(tmp_path):
         api = service.api
         for frozen in service.running("blitd_api.api_process"):
             frozen.suspend()
-            Client(service.url).create("buffers", size=3000)
+            awake = Client(service.url)
+            awake.create("buffers", size=3000)
+            # A request is counted just after its answer, and so before the next on its connection.
+            ok(awake.get("/healthz"))
             frozen.resume()
         frozen.kill()
         api = service.api = Client(service.url)
