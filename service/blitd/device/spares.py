@@ -1,21 +1,18 @@
 """Keeps the buffers of finished requests for the next: a driver takes milliseconds over each."""
 
 import threading
-import time
 
 import pyopencl as cl
 
 _MOST_BUFFERS = 256
-_LONGEST_SECONDS = 3
-"""Unused. Otherwise the spares would grow to the most of each size that was ever needed."""
 
 
 class Spares:
     def __init__(self) -> None:
         self.most_bytes = 0
         self._guard = threading.Lock()
-        self._buffers: list[tuple[int, cl.Buffer, float]] = []
-        """With their sizes and when they came back, the longest unused first."""
+        self._buffers: list[tuple[int, cl.Buffer]] = []
+        """With their sizes, the longest unused first."""
         self._bytes = 0
 
     def size_for(self, size: int) -> int | None:
@@ -33,16 +30,12 @@ class Spares:
         return None
 
     def keep(self, size: int, buffer: cl.Buffer) -> None:
-        surplus, now = [], time.monotonic()
+        surplus = []
         with self._guard:
-            self._buffers.append((size, buffer, now))
+            self._buffers.append((size, buffer))
             self._bytes += size
-            while (
-                self._bytes > self.most_bytes
-                or len(self._buffers) > _MOST_BUFFERS
-                or now - self._buffers[0][2] > _LONGEST_SECONDS
-            ):
+            while self._bytes > self.most_bytes or len(self._buffers) > _MOST_BUFFERS:
                 surplus.append(self._buffers.pop(0))
                 self._bytes -= surplus[-1][0]
-        for _, old, _ in surplus:
+        for _, old in surplus:
             old.release()
