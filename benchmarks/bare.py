@@ -1,5 +1,6 @@
 """The least that FastAPI can do, on the same server as blitd: what HTTP itself costs."""
 
+import random
 import socket
 import subprocess
 import sys
@@ -9,7 +10,8 @@ from fastapi import FastAPI, Request, Response
 from fastapi.responses import StreamingResponse
 
 app = FastAPI()
-PIECE = bytes(4_000_000)
+# Not zeros, which the kernel keeps as one page that never leaves the processor's cache.
+PIECES = [random.randbytes(4_000_000) for _ in range(16)]
 
 
 @app.post("/echo")
@@ -24,12 +26,12 @@ async def swallow(request: Request):
 
 
 @app.get("/data")
-async def pour(size: int):
+async def pour():
     async def pieces():
-        for _ in range(size // len(PIECE)):
-            yield PIECE
+        for piece in PIECES:
+            yield piece
 
-    return StreamingResponse(pieces(), headers={"Content-Length": str(size)})
+    return StreamingResponse(pieces(), headers={"Content-Length": str(sum(map(len, PIECES)))})
 
 
 @contextmanager

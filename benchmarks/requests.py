@@ -50,7 +50,7 @@ def measure(service):
             (
                 "download",
                 lambda: ours.ms("GET", url, into=into, runs=3),
-                lambda: bare.ms("GET", f"/data?size={SIZE}", into=into, runs=3),
+                lambda: bare.ms("GET", "/data", into=into, runs=3),
             ),
         ]:
             ms, peer = in_turns(ours_ms, bare_ms, rounds=3)

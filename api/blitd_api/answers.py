@@ -3,8 +3,10 @@
 from typing import Any
 
 from fastapi.responses import StreamingResponse
+from starlette.types import Receive, Scope, Send
 
 from blitd.model.choices import Container
+from blitd.model.regions import PIECE_BYTES
 from blitd.runtime.download import Download
 
 MEDIA_TYPES = {
@@ -56,6 +58,13 @@ def server_timing(queue_ms: float, device_ms: float, codec_ms: float) -> dict[st
     return {"Server-Timing": ", ".join(f"{name};dur={ms:.3f}" for name, ms in times.items())}
 
 
+class _ShortStream(StreamingResponse):
+    """Is over sooner than the tasks could start that would watch for its client to go."""
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        await self.stream_response(send)
+
+
 def streamed(download: Download, headers: dict[str, str] | None = None) -> StreamingResponse:
     headers = {
         "Content-Length": str(download.size),
@@ -63,4 +72,5 @@ def streamed(download: Download, headers: dict[str, str] | None = None) -> Strea
         **server_timing(download.outcome.queue_ms, download.outcome.device_ms, download.codec_ms),
         **(headers or {}),
     }
-    return StreamingResponse(download.chunks, 200, headers, MEDIA_TYPES[download.output.container])
+    kind = _ShortStream if download.size <= PIECE_BYTES else StreamingResponse
+    return kind(download.chunks, 200, headers, MEDIA_TYPES[download.output.container])

@@ -1,6 +1,7 @@
 """The application."""
 
 import asyncio
+import gc
 from collections.abc import AsyncIterator, Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager
@@ -16,7 +17,7 @@ from blitd_api.metrics import API_STARTS
 from blitd_api.middleware.gate import PUBLIC, Gate
 from blitd_api.middleware.journal import Journal
 from blitd_api.middleware.lifetime import Lifetime
-from blitd_api.problems import documented, install_handlers
+from blitd_api.problems import install_handlers
 from blitd_api.routes import (
     blits,
     buffers,
@@ -45,6 +46,7 @@ def create_app(settings: Settings, is_stopping: Callable[[], bool]) -> FastAPI:
         app.state.runtime = runtime = Runtime(settings, is_stopping)
         await runtime.decoders.warm_up()
         API_STARTS.inc()
+        gc.freeze()
         yield
         # Requests that were cut short get a moment to say so.
         await asyncio.sleep(0.1)
@@ -55,8 +57,8 @@ def create_app(settings: Settings, is_stopping: Callable[[], bool]) -> FastAPI:
         version=version("blitd"),
         lifespan=lifespan,
         redoc_url=None,
-        responses=documented(401, 403, 422, 429, 503),
-        generate_unique_id_function=lambda route: route.name,
+        # Its spans would hold paths, and a path can hold a link's token.
+        telemetry={"tracing": False, "metrics": False, "logs": False},
     )
     install_handlers(app)
     # From the innermost to the outermost.
@@ -81,7 +83,9 @@ def create_app(settings: Settings, is_stopping: Callable[[], bool]) -> FastAPI:
         formats,
         service,
     ):
-        app.include_router(resource.router)
+        # An included router would build its routes again, and match each request twice.
+        app.router.routes += resource.router.routes
+    app.router.routes.sort(key=lambda route: route not in blits.router.routes)
     app.openapi = cache(partial(_with_security, app.openapi))  # type: ignore[method-assign]
     return app
 

@@ -1,6 +1,5 @@
 """Reads request bodies, each within its limit."""
 
-import asyncio
 from collections.abc import AsyncGenerator, AsyncIterator
 from contextlib import asynccontextmanager
 from tempfile import SpooledTemporaryFile
@@ -22,22 +21,7 @@ _SPOOL_BYTES = 32 << 20
 
 def raw_body(request: Request) -> Body:
     declared = request.headers.get("content-length")
-    return Body(_without_stalls(request), None if declared is None else int(declared))
-
-
-async def _without_stalls(request: Request) -> AsyncIterator[bytes]:
-    """A client that stops sending must not keep its place at the device."""
-    chunks, seconds = request.stream(), limits_of(request).max_idle_seconds
-    while True:
-        try:
-            async with asyncio.timeout(seconds):
-                chunk = await anext(chunks, None)
-        except TimeoutError:
-            detail = f"the body stalled for {seconds:g} s (max_idle_seconds)"
-            raise invalid("body", detail) from None
-        if chunk is None:
-            return
-        yield chunk
+    return Body(request.stream(), None if declared is None else int(declared))
 
 
 def limits_of(request: Request) -> Limits:
@@ -45,11 +29,11 @@ def limits_of(request: Request) -> Limits:
 
 
 async def _bounded(request: Request, limit: str) -> AsyncGenerator[bytes, None]:
-    body, received = raw_body(request), 0
-    limits_of(request).check(limit, body.length or 0, "the body's bytes")
+    limits, body, received = limits_of(request), raw_body(request), 0
+    limits.check(limit, body.length or 0, "the body's bytes")
     async for chunk in body.chunks:
         received += len(chunk)
-        limits_of(request).check(limit, received, "the body's bytes")
+        limits.check(limit, received, "the body's bytes")
         yield chunk
 
 

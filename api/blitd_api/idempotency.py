@@ -8,7 +8,7 @@ from typing import Annotated, TypeVarTuple
 
 from fastapi import Depends, Header, Request, Response
 
-from blitd.model.errors import BlitError
+from blitd.model.errors import BlitError, invalid
 from blitd.runtime.call import Call
 from blitd.runtime.caller import IdempotencyKey
 from blitd.runtime.replies import first_answer
@@ -16,20 +16,23 @@ from blitd_api.dependencies import ThisCall
 from blitd_api.effects import Effect, answer
 
 Arguments = TypeVarTuple("Arguments")
+_LONGEST_KEY = 255
 Key = Annotated[
     str | None,
     Header(
-        min_length=1,
-        max_length=255,
+        json_schema_extra={"minLength": 1, "maxLength": _LONGEST_KEY},
         description="A repeat of this request with the same key gets the first answer again.",
     ),
 ]
 
 
-class _Once:
+class RunOnce:
     """Runs a route's action, unless its key shows that it has run."""
 
     def __init__(self, call: Call, request: Request, key: str | None) -> None:
+        if key is not None and not 0 < len(key) <= _LONGEST_KEY:
+            detail = f"an idempotency key has 1 to {_LONGEST_KEY} characters, not {len(key)}"
+            raise invalid("idempotency-key", detail)
         self.call = call
         self._request = request
         self._key = key
@@ -65,8 +68,8 @@ class _Once:
         return hashlib.sha256(json.dumps(meant, sort_keys=True).encode()).hexdigest()
 
 
-async def _once(call: ThisCall, request: Request, idempotency_key: Key = None) -> _Once:
-    return _Once(call, request, idempotency_key)
+async def _once(call: ThisCall, request: Request, idempotency_key: Key = None) -> RunOnce:
+    return RunOnce(call, request, idempotency_key)
 
 
-Once = Annotated[_Once, Depends(_once)]
+Once = Annotated[RunOnce, Depends(_once)]

@@ -4,7 +4,6 @@ Parent and child share a socket that carries lines of JSON. Each side sees it cl
 dies, which no signal handler could promise.
 """
 
-import gc
 import json
 import os
 import resource
@@ -17,6 +16,7 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import Any
 
+from blitd.heap import KEEP_FREED_MEMORY, keep_heap_tidy
 from blitd.logs import configure_logging
 
 
@@ -39,11 +39,8 @@ class _Line:
             return None
 
 
-# Otherwise glibc maps each piece of pixels anew, and its page faults cost more than the copy.
-KEEP_FREED_MEMORY = {
-    "MALLOC_MMAP_THRESHOLD_": str(32 << 20),
-    "MALLOC_TRIM_THRESHOLD_": str(64 << 20),
-}
+# NumPy would start a spinning thread for each core, for matrix products that we never ask for.
+_ENVIRONMENT = {"OPENBLAS_NUM_THREADS": "1", **KEEP_FREED_MEMORY}
 
 
 def python_command(module: str) -> list[str]:
@@ -62,7 +59,7 @@ class Child(_Line):
                 command,
                 stdin=theirs.fileno(),
                 pass_fds=inherits,
-                env=KEEP_FREED_MEMORY | os.environ,
+                env=_ENVIRONMENT | os.environ,
             )
         super().__init__(ours)
         self.send(arguments)
@@ -103,6 +100,4 @@ def tune_process() -> None:
     resource.setrlimit(resource.RLIMIT_NOFILE, (most, most))
     # Beside a thread that plans a long batch, each step of a short request waits this long.
     sys.setswitchinterval(0.0005)
-    # What has been imported stays for good, and a collection that went through it is a long pause.
-    gc.freeze()
-    gc.set_threshold(20_000)
+    keep_heap_tidy()

@@ -3,7 +3,7 @@
 from datetime import UTC, datetime, timedelta
 from typing import Any, Generic, Literal, Self, TypeVar
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, Field
 
 from blitd.model.choices import Access, Alpha, Durability, Transfer
 from blitd.model.format_names import FormatName
@@ -106,10 +106,10 @@ class ImageInfo(MemoryInfo):
 Item = TypeVar("Item")
 
 
-class Listing(Answer, Generic[Item]):
+class Listing(BaseModel, Generic[Item]):
+    # No `Answer`: for each kind of item, pydantic would search long and in vain for docstrings.
     items: list[Item]
 
 
 class Page(Listing[Item], Generic[Item]):
-    next: str | None
-    """The `cursor` of the following page; null on the last."""
+    next: str | None = Field(description="The `cursor` of the following page; null on the last.")

@@ -1,16 +1,22 @@
-"""Ends a request when its client has gone, its time is up, or the service cannot wait for it."""
+"""Ends a request that stalls or runs out of time, whose client has gone, or at a stop."""
 
 import asyncio
+from collections.abc import Awaitable
+from typing import TypeVar
 
 from starlette.datastructures import Headers
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from blitd.model.errors import BlitError, Code
+from blitd.model.errors import BlitError, Code, invalid
 from blitd.model.limits import Limits
 from blitd_api.problems import problem_response
 
 # Most requests are over sooner, and so need no task to watch them.
 _LOOK_SECONDS = 0.05
+# The server cancels what is still running when `drain_seconds` are up.
+_STOPPED = BlitError(Code.DEVICE_UNAVAILABLE, "the service stopped before this was done")
+
+T = TypeVar("T")
 
 
 class Lifetime:
@@ -36,10 +42,11 @@ class _Watched:
         # The watcher may take an empty body's message, so the route is given one of our own.
         self._owes_empty_body = self._has_body = is_bodiless
         self._has_begun = False
-        self._sending_since: float | None = None
+        self._waiting_since: float | None = None
+        """For the client to send more of the body, or to take more of the answer."""
         self._watcher: asyncio.Task[None] | None = None
         self._is_gone = False
-        self._is_cut = False
+        self._cut_for: BlitError | None = None
 
     async def run(self, app: ASGIApp) -> None:
         task = asyncio.current_task()
@@ -49,31 +56,34 @@ class _Watched:
             await app(self._scope, self._watched_receive, self._watched_send)
         except asyncio.CancelledError:
             if not self._has_begun and not self._is_gone:
-                await problem_response(self._cause())(self._scope, self._receive, self._send)
-            elif not self._is_cut:
+                await problem_response(self._cut_for or _STOPPED)(
+                    self._scope, self._receive, self._send
+                )
+            elif not self._cut_for:
                 raise
         finally:
             self._timer.cancel()
             if self._watcher:
                 self._watcher.cancel()
 
-    def _cause(self) -> BlitError:
-        if not self._is_cut:
-            # The server cancels what is still running when `drain_seconds` are up.
-            return BlitError(Code.DEVICE_UNAVAILABLE, "the service stopped before this was done")
-        detail = f"the request took over {self._limits.max_request_seconds:g} s"
-        return BlitError(Code.DEADLINE_EXCEEDED, f"{detail} (max_request_seconds)")
-
     def _look(self, task: asyncio.Task[None]) -> None:
         now = self._loop.time()
         if self._has_body and self._watcher is None:
             self._watcher = asyncio.create_task(self._await_disconnect())
-        # A batch that was past giving up is still answered, so only a stall cuts a second time.
-        is_over = not self._is_cut and (self._is_gone or now > self._deadline)
-        if is_over or now - (self._sending_since or now) > self._limits.max_idle_seconds:
-            self._is_cut = True
+        if cause := self._cause_to_cut(now):
+            self._cut_for = cause
             task.cancel()
         self._timer = self._loop.call_later(_LOOK_SECONDS, self._look, task)
+
+    def _cause_to_cut(self, now: float) -> BlitError | None:
+        idle, most = self._limits.max_idle_seconds, self._limits.max_request_seconds
+        if now - (self._waiting_since or now) > idle:
+            return invalid("body", f"the body stalled for {idle:g} s (max_idle_seconds)")
+        # A batch that was past giving up is still answered, so only a stall cuts a second time.
+        if not self._cut_for and (self._is_gone or now > self._deadline):
+            detail = f"the request took over {most:g} s (max_request_seconds)"
+            return BlitError(Code.DEADLINE_EXCEEDED, detail)
+        return None
 
     async def _await_disconnect(self) -> None:
         while (await self._receive())["type"] != "http.disconnect":
@@ -85,13 +95,19 @@ class _Watched:
         if self._owes_empty_body:
             self._owes_empty_body = False
             return {"type": "http.request", "body": b"", "more_body": False}
-        message = await self._receive()
-        self._has_body |= not message.get("more_body")
+        if self._has_body or self._has_begun:
+            return await self._receive()
+        message = await self._from_client(self._receive())
+        self._has_body = not message.get("more_body")
         return message
 
     async def _watched_send(self, message: Message) -> None:
-        self._has_begun, self._sending_since = True, self._loop.time()
+        self._has_begun = True
+        await self._from_client(self._send(message))
+
+    async def _from_client(self, step: Awaitable[T]) -> T:
+        self._waiting_since = self._loop.time()
         try:
-            await self._send(message)
+            return await step
         finally:
-            self._sending_since = None
+            self._waiting_since = None

@@ -1,20 +1,18 @@
 import re
 from typing import Annotated, Any
 
-from fastapi import APIRouter, Header, Request, Response
+from fastapi import Header, Request, Response
 
 from blitd.model.choices import Container
 from blitd.model.requests.blits import BlitsRequest
 from blitd.runtime import blits
 from blitd_api.answers import BINARY, bytes_in
+from blitd_api.batch_route import BatchRoute
 from blitd_api.descriptions.jobs import BlitsInfo, JobInfo
 from blitd_api.idempotency import Once
-from blitd_api.json_routes import BatchRoute
-from blitd_api.problems import documented
+from blitd_api.routers import new_router
 
-router = APIRouter(
-    tags=["blits"], route_class=BatchRoute, responses=documented(404, 409, 410, 413, 415, 429, 507)
-)
+router = new_router("blits", 404, 409, 410, 413, 415, 507, route_class=BatchRoute)
 
 _MULTIPART: dict[str, Any] = {
     "schema": {
@@ -40,5 +38,5 @@ async def run_blits(
     prefer: Annotated[list[str] | None, Header(description="`respond-async` makes a job.")] = None,
 ) -> Response:
     """Check the whole batch, then run it with no other work on its memory in between."""
-    as_job = "respond-async" in re.split(r"[\s,;]+", ",".join(prefer or ()).lower())
+    as_job = any("respond-async" in re.split(r"[\s,;]+", it.lower()) for it in prefer or ())
     return await once(blits.run_blits, batch, request.state.files, as_job)

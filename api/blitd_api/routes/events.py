@@ -6,7 +6,7 @@ from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import suppress
 from typing import Any
 
-from fastapi import APIRouter, Request
+from fastapi import Request
 from fastapi.responses import StreamingResponse
 
 from blitd.model.errors import BlitError
@@ -15,8 +15,9 @@ from blitd.model.handles import Kind
 from blitd.runtime.call import Call
 from blitd.runtime.feed import Listener
 from blitd_api.dependencies import LinkedCall
+from blitd_api.routers import new_router
 
-router = APIRouter(tags=["events"])
+router = new_router("events")
 
 _CHECK_SECONDS = 1
 _KEEP_ALIVE_SECONDS = 15

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal
 
-from fastapi import APIRouter, Query
+from fastapi import Query
 
 from blitd.model.format_names import ALIASES
 from blitd.model.formats import FORMATS, Format
@@ -12,10 +12,10 @@ from blitd.model.requests.images import ImageRequest
 from blitd.plan.images import plan_image
 from blitd_api.dependencies import ReadingCall
 from blitd_api.descriptions.handles import Answer, Listing, PlacementInfo
-from blitd_api.json_routes import JsonRoute
 from blitd_api.problems import documented
+from blitd_api.routers import new_router
 
-router = APIRouter(prefix="/v1", tags=["formats"], route_class=JsonRoute)
+router = new_router("formats", prefix="/v1")
 
 
 class FormatQuery(Request):

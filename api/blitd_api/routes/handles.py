@@ -10,10 +10,9 @@ from blitd.runtime import handles
 from blitd_api.dependencies import ThisCall
 from blitd_api.descriptions.handles import Page
 from blitd_api.effects import INFOS, collection
-from blitd_api.json_routes import JsonRoute
-from blitd_api.problems import documented
+from blitd_api.routers import new_router
 
-router = APIRouter(tags=["handles"])
+router = new_router("handles")
 
 
 @router.delete("/v1/handles", status_code=204, response_class=Response)
@@ -31,12 +30,7 @@ async def forget_keys(call: ThisCall, query: Annotated[KeyQuery, Query()]) -> No
 def listing_router(kind: Kind) -> APIRouter:
     """A router for one kind, which can already list."""
     info, noun = INFOS[kind], kind.name.lower()
-    router = APIRouter(
-        prefix=collection(kind),
-        tags=[f"{noun}s"],
-        route_class=JsonRoute,
-        responses=documented(404, 409, 410, 413, 429, 507),
-    )
+    router = new_router(f"{noun}s", 404, 409, 410, 413, 507, prefix=collection(kind))
 
     @router.get("", name=f"list_{noun}s", response_model=Page[info])  # type: ignore[valid-type]
     async def list_all(call: ThisCall, query: Annotated[ListQuery, Query()]) -> Any:

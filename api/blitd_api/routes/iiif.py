@@ -4,7 +4,7 @@ import re
 from collections.abc import Awaitable, Callable
 from typing import Annotated, Any
 
-from fastapi import APIRouter, Depends, Request, Response
+from fastapi import Depends, Request, Response
 from fastapi.responses import JSONResponse, RedirectResponse
 
 from blitd.model.errors import BlitError
@@ -17,6 +17,7 @@ from blitd.runtime.links import TOKEN_PREFIX
 from blitd.runtime.renders import with_link_defaults
 from blitd_api.dependencies import LinkedCall
 from blitd_api.problems import MEDIA_TYPE, as_problem, documented
+from blitd_api.routers import new_router
 from blitd_api.routes.renders import TAGGED_PICTURE, HeaderText, tagged_picture
 
 Responses = dict[int | str, dict[str, Any]]
@@ -31,7 +32,7 @@ _INFO: Responses = {
     200: {"content": {kind: {"schema": {"type": "object"}} for kind in (_JSON_LD, _JSON)}}
 }
 
-router = APIRouter(prefix="/iiif/3", tags=["iiif"], responses=documented(404, 409, 410, 413, 507))
+router = new_router("iiif", 404, 409, 410, 413, 507, prefix="/iiif/3")
 
 
 async def _image(call: LinkedCall, id: str) -> Image:

@@ -27,12 +27,13 @@ from blitd_api.descriptions.renders import (
     StatsInfo,
 )
 from blitd_api.problems import documented
+from blitd_api.routers import new_router
 
 Render = Annotated[RenderQuery, Query()]
 HeaderText = Annotated[str, Header()]
 TAGGED_PICTURE = bytes_in(*PICTURES) | {304: {"description": "The client's copy is current."}}
 
-router = APIRouter(tags=["render"], responses=documented(413, 415, 507))
+router = new_router("render", 413, 415, 507)
 
 
 @router.post(

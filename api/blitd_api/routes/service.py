@@ -3,7 +3,6 @@
 from asyncio import to_thread
 from typing import Literal
 
-from fastapi import APIRouter
 from fastapi.responses import PlainTextResponse
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4
 
@@ -17,8 +16,9 @@ from blitd_api.dependencies import AdminCall, TheRuntime, ThisCall
 from blitd_api.descriptions.handles import Answer, Listing
 from blitd_api.metrics import exposition
 from blitd_api.problems import documented
+from blitd_api.routers import new_router
 
-router = APIRouter(tags=["service"])
+router = new_router("service")
 
 
 class DeviceInfo(Answer):

@@ -9,7 +9,6 @@ from blitd.device.launch.base import Launch, Resources, uint
 from blitd.device.launch.launchers import LAUNCHERS
 from blitd.device.programs import Source
 from blitd.model.operations import Copy, Operation
-from blitd.model.regions import Region
 from blitd.model.work import work_of
 
 _SOURCE = Source(("runs.cl",))
@@ -37,14 +36,20 @@ def _run_of(operation: Operation) -> tuple[str, str] | None:
 
 def _launch_run(resources: Resources, memories: tuple[str, str], copies: list[Any]) -> Launch:
     table = b"".join(
-        _SMALL_COPY.pack(*_place(src), *_place(dst), dst.row_bytes, dst.rows, dst.slices)
+        _SMALL_COPY.pack(
+            src.offset,
+            src.row_pitch,
+            src.slice_pitch,
+            dst.offset,
+            dst.row_pitch,
+            dst.slice_pitch,
+            dst.row_bytes,
+            dst.rows,
+            dst.slices,
+        )
         for src, dst in copies
     )
     kernel = resources.programs.kernel(_SOURCE, "copy_run")
     src, dst = (resources.buffers[memory] for memory in memories)
     arguments = src, dst, resources.tables.constant(table), uint(len(copies))
     return Launch(kernel, (kernel.group, 1, 1), arguments, len(copies))
-
-
-def _place(region: Region) -> tuple[int, int, int]:
-    return region.offset, region.row_pitch, region.slice_pitch

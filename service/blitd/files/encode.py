@@ -1,25 +1,42 @@
 """Writes the files that are compressed. Their libraries release the GIL, so they run in threads."""
 
+import os
+import tempfile
+from io import BytesIO
+from math import prod
+from typing import BinaryIO
+
 import numpy as np
 import OpenEXR
 import pyvips
 
-from blitd.files.jpeg_bands import jpeg_in_bands, suits_bands
+from blitd.files.jpeg_bands import MOST_BANDED_PIXELS, jpeg_in_bands
 from blitd.model.choices import Container
 from blitd.model.output import Output
 
 pyvips.cache_set_max(0)
 
+_MOST_IN_MEMORY = 8 << 20
 _JPEG = (Container.JPG, Container.JPEG)
 
 
-def encode(pixels: bytes | bytearray, output: Output, descriptor: int) -> None:
+def encode(pixels: bytes | bytearray, output: Output) -> BinaryIO:
+    """A large file waits on disk, as its client may be slow to read it."""
+    if output.container in _JPEG and prod(output.shape[:2]) <= MOST_BANDED_PIXELS:
+        assert output.quality is not None
+        return BytesIO(jpeg_in_bands(np.ndarray(output.shape, np.uint8, pixels), output.quality))
+    if output.size > _MOST_IN_MEMORY:
+        file: BinaryIO = tempfile.TemporaryFile(buffering=0)  # noqa: SIM115
+    else:
+        file = os.fdopen(os.memfd_create("encoded"), "rb", buffering=0)
+    _write(pixels, output, file.fileno())
+    return file
+
+
+def _write(pixels: bytes | bytearray, output: Output, descriptor: int) -> None:
     """The file goes to a descriptor, since a library's own buffer would have to be copied."""
     if output.container is Container.EXR:
         _write_exr(pixels, output, descriptor)
-    elif output.container in _JPEG and suits_bands(*output.shape[:2]):
-        with open(descriptor, "wb", closefd=False) as file:
-            file.write(jpeg_in_bands(np.ndarray(output.shape, np.uint8, pixels), output.quality))
     else:
         _write_picture(pixels, output, pyvips.Target.new_to_descriptor(descriptor))
 

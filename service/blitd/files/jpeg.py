@@ -8,7 +8,10 @@ import re
 from dataclasses import dataclass
 from typing import NamedTuple
 
+import numpy as np
 import pyvips
+import simplejpeg
+from numpy.typing import NDArray
 
 from blitd.files.source import damaged, unsupported
 from blitd.files.vips import take_messages
@@ -33,6 +36,16 @@ class Jpeg:
         self._reader = _Reader(mended, self._ends or ())
         self.source = pyvips.SourceCustom()
         self.source.on_read(self._reader.read)
+
+    def flawless_texels(self, channels: int) -> NDArray[np.uint8] | None:
+        """The same texels as libvips's in a third of the time, if there is nothing to judge."""
+        if self._ends and self._ends.in_padding < self._ends.before_marker:
+            return None
+        try:
+            texels = simplejpeg.decode_jpeg(self._reader.data, "rgb" if channels == 3 else "gray")
+        except ValueError:
+            return None
+        return np.asarray(texels)
 
     def check_decoding(self) -> None:
         for warning in filter(None, map(_DAMAGE.search, take_messages())):

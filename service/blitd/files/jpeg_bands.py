@@ -4,37 +4,35 @@ A restart resets the only state that one block hands to the next, and every band
 tables. So the joined file decodes to just the pixels that one encoded whole would.
 """
 
+import os
 import struct
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
-import pyvips
+import simplejpeg
 from numpy.typing import NDArray
 
-_BANDS = 4
-"""More were slower, as each costs time in Python."""
-_LEAST_PIXELS, _MOST_PIXELS = 1 << 18, 1 << 23
-"""Below, threads cost more than they save; above, a band could have over 65535 blocks."""
+_MOST_BANDS = min(8, len(os.sched_getaffinity(0)))
+_LEAST_BAND_PIXELS = 1 << 17
+"""Below, a thread costs more than it saves."""
+MOST_BANDED_PIXELS = 1 << 22
 _FRAME, _SCAN = 0xC0, 0xDA
-_threads = ThreadPoolExecutor(256)
+_threads = ThreadPoolExecutor(len(os.sched_getaffinity(0)))
 
 
-def suits_bands(height: int, width: int) -> bool:
-    return height >= 64 and _LEAST_PIXELS <= width * height <= _MOST_PIXELS
-
-
-def jpeg_in_bands(pixels: NDArray[np.uint8], quality: int | None) -> bytes:
+def jpeg_in_bands(pixels: NDArray[np.uint8], quality: int) -> bytes:
     height, width, channels = pixels.shape
-    rows = -(-height // (16 * _BANDS)) * 16
+    count = max(1, min(_MOST_BANDS, width * height // _LEAST_BAND_PIXELS))
+    rows = -(-height // (16 * count)) * 16
+    space, chroma = ("gray", "Gray") if channels == 1 else ("rgb", "420" if quality < 90 else "444")
 
     def encode(top: int) -> bytes:
-        band = pixels[top : top + rows]
-        picture = pyvips.Image.new_from_memory(band.data, width, len(band), channels, "uchar")
-        # The pixels are in memory already, so libvips's own threads would be started in vain.
-        picture.set_type(pyvips.GValue.gint_type, "concurrency", 1)
-        return bytes(picture.jpegsave_buffer(keep="none", Q=quality))
+        return bytes(simplejpeg.encode_jpeg(pixels[top : top + rows], quality, space, chroma))
 
-    files = list(_threads.map(encode, range(0, height, rows)))
+    if rows >= height:
+        return encode(0)
+    others = _threads.map(encode, range(rows, height, rows))
+    files = [encode(0), *others]
     frame, _ = _segment(files[0], _FRAME)
     scan, data = _segment(files[0], _SCAN)
     across, down = divmod(files[0][frame + 11], 16)

@@ -23,7 +23,7 @@ def open_picture(kind: str, data: bytes, options: ImportOptions) -> Opened:
         data = whole_gif(data)
     jpeg = Jpeg(data) if kind == "JPEG" else None
     with as_damage(kind):
-        picture = load(kind, jpeg.source if jpeg else data)
+        picture = as_stored = load(kind, jpeg.source if jpeg else data)
         bits = 16 if picture.format == "ushort" else 8
         is_measurement = bits == 16 and picture.bands <= 2
         frames = picture.height // picture.get_page_height()
@@ -36,6 +36,9 @@ def open_picture(kind: str, data: bytes, options: ImportOptions) -> Opened:
             picture = picture[0].bandjoin([picture[0], picture])
 
     def decode() -> list[NDArray[Any]]:
+        is_plain = picture is as_stored and picture.bands in (1, 3)
+        if jpeg and is_plain and (texels := jpeg.flawless_texels(picture.bands)) is not None:
+            return [texels]
         with as_damage(kind):
             texels = picture.numpy()
         if jpeg:
@@ -60,8 +63,8 @@ def _at_full_range(picture: pyvips.Image) -> pyvips.Image:
 
 
 def _upright(picture: pyvips.Image, frames: int) -> pyvips.Image:
-    if frames == 1:
-        return picture.autorot()
     if not picture.get_typeof("orientation") or picture.get("orientation") == 1:
         return picture
+    if frames == 1:
+        return picture.autorot()
     return pyvips.Image.arrayjoin([frame.autorot() for frame in picture.pagesplit()], across=1)

@@ -1,6 +1,7 @@
 """The one error that every layer raises, and its stable codes."""
 
 from enum import StrEnum, auto
+from typing import Self
 
 
 class Code(StrEnum):
@@ -73,16 +74,16 @@ class within:
     """Place errors from the block under a parent field, or in a command of a batch."""
 
     # A class, since a generator would take as long as the rest of a small command's planning.
-    def __init__(self, field: str | None = None, *, command: int | None = None) -> None:
+    def __init__(self, field: str | None = None) -> None:
         self._field = field
-        self._command = command
+        self.command: int | None = None
 
-    def __enter__(self) -> None:
-        pass
+    def __enter__(self) -> Self:
+        return self
 
     def __exit__(self, _type: object, error: BaseException | None, _traceback: object) -> None:
         if isinstance(error, BlitError):
             if self._field:
                 error.field = f"{self._field}.{error.field}" if error.field else self._field
-            if self._command is not None:
-                error.command = self._command
+            if self.command is not None:
+                error.command = self.command

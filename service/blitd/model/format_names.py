@@ -2,7 +2,8 @@
 
 from typing import Annotated, Any
 
-from pydantic import PlainSerializer, PlainValidator, WithJsonSchema
+from pydantic import GetPydanticSchema, WithJsonSchema
+from pydantic_core import core_schema
 
 from blitd.model.errors import BlitError, Code
 from blitd.model.formats import FORMATS, ORDERS, Format
@@ -83,8 +84,12 @@ FORMAT_SCHEMA: dict[str, Any] = {
 
 FormatName = Annotated[
     Format,
-    PlainValidator(parse_format),
-    PlainSerializer(str, return_type=str),
+    # Unlike a PlainValidator, this builds no schema of the dataclass, which would slow the start.
+    GetPydanticSchema(
+        lambda *_: core_schema.no_info_plain_validator_function(
+            parse_format, serialization=core_schema.to_string_ser_schema(when_used="always")
+        )
+    ),
     WithJsonSchema(FORMAT_SCHEMA, mode="validation"),
     WithJsonSchema({"type": "string", "examples": ["rgba_unorm8"]}, mode="serialization"),
 ]

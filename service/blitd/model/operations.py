@@ -3,7 +3,7 @@
 from enum import Enum, IntFlag, auto
 from fractions import Fraction
 from math import ceil
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from blitd.model.blocks import Blocks
 from blitd.model.choices import Address, Filter, SampleMode
@@ -115,6 +115,9 @@ class Copy(NamedTuple):
 
     src: Region
     dst: Region
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Copy, self[:]
 
 
 class Fill(NamedTuple):

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from math import prod
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 from blitd.model.formats import Format
 from blitd.model.geometry import Box, Triple, with_axis
@@ -21,6 +21,10 @@ class Region(NamedTuple):
     slices: int = 1
     row_pitch: int = 0
     slice_pitch: int = 0
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A batch may have thousands, and pickle's own way with named tuples is slow."""
+        return Region, self[:]
 
     @property
     def size(self) -> int:
@@ -104,6 +108,12 @@ class Texels(NamedTuple):
         width, height, depth = self.extent
         step, row_pitch, slice_pitch = self.strides
         return Region(self.memory, self.offset, width * step, height, depth, row_pitch, slice_pitch)
+
+    def region_of(self, box: Box) -> Region:
+        """`crop(box).region` in one step."""
+        ((x, y, z), (width, height, depth)), (step, row_pitch, slice_pitch) = box, self.strides
+        offset = self.offset + x * step + y * row_pitch + z * slice_pitch
+        return Region(self.memory, offset, width * step, height, depth, row_pitch, slice_pitch)
 
     def moved_to(self, region: Region) -> Self:
         strides = (self.strides[0], region.row_pitch, region.slice_pitch)

@@ -23,9 +23,9 @@ from blitd.model.yuv import Yuv
 
 
 def work_of(operation: Operation | CopyBack) -> int:
+    if isinstance(operation, (Copy, CopyBack, Fill)):
+        return ceil(operation.dst.size / 4)
     match operation:
-        case Copy(dst=dst) | CopyBack(dst=dst) | Fill(dst=dst):
-            return ceil(dst.size / 4)
         case Resample(src=src, dst=dst, axes=(x, y, _)) if fits_tiles(operation):
             row = src.extent[0] * y.most_taps + dst.extent[0] * x.most_taps
             return row * prod(dst.extent[1:])

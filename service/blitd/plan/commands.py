@@ -42,14 +42,14 @@ def names_in(request: BlitsRequest) -> Iterator[str]:
 
 
 def plan_commands(plan: Plan, scope: Scope, commands: list[Command], limits: Limits) -> None:
-    plan.commands, operations = len(commands), plan.batch.operations
-    for index, command in enumerate(commands):
-        first = len(operations)
-        plan.batch.command_starts.append(len(plan.batch.uses))
-        with within(command=index):
+    plan.commands, batch = len(commands), plan.batch
+    with within() as place:
+        for place.command, command in enumerate(commands):
+            first = len(batch.operations)
+            batch.command_starts.append(len(batch.uses))
             _PLANNERS[command.op][0](plan, scope, command)
-            work = sum(map(work_of, operations[first:]))
+            work = sum(map(work_of, batch.operations[first:]))
             limits.check("max_command_work", work, "the texels that the command reads")
-            limits.check("max_launches", len(operations), "the batch's kernel launches")
+            limits.check("max_launches", len(batch.operations), "the batch's kernel launches")
     # What follows is the result, which is no command.
     plan.batch.command_starts.append(len(plan.batch.uses))

@@ -4,9 +4,11 @@ from dataclasses import replace
 
 from blitd.model.choices import Alpha, Transfer
 from blitd.model.errors import BlitError, Code, invalid, within
+from blitd.model.geometry import resolve_box
+from blitd.model.image import Image
 from blitd.model.layout import lay_out_level
 from blitd.model.regions import Region
-from blitd.model.requests.blits import BlitOptions, BufferSide, CopyCommand, ImageSide
+from blitd.model.requests.blits import BlitOptions, BufferSide, CopyCommand, CopySide, ImageSide
 from blitd.plan.blit import blit
 from blitd.plan.builder import Plan
 from blitd.plan.scope import Scope
@@ -15,6 +17,9 @@ from blitd.plan.selection import Selection
 
 def plan_copy(plan: Plan, scope: Scope, command: CopyCommand) -> None:
     src, dst = command.src, command.dst
+    if not command.size and (regions := _plain_regions(scope, src, dst)):
+        plan.copy(*regions)
+        return
     if command.size and (isinstance(src, ImageSide) or isinstance(dst, ImageSide)):
         raise invalid("size", "size is for a copy between buffers; an image takes an extent")
     if isinstance(src, ImageSide):
@@ -29,6 +34,24 @@ def plan_copy(plan: Plan, scope: Scope, command: CopyCommand) -> None:
     else:
         span = _span(scope, src, command.size, "src")
         plan.copy(span, _span(scope, dst, span.size, "dst"))
+
+
+def _plain_regions(scope: Scope, src: CopySide, dst: CopySide) -> tuple[Region, Region] | None:
+    """A short way for the copies that come by the thousand. It leaves refusals to the long one."""
+    if type(src) is not ImageSide or type(dst) is not ImageSide:
+        return None
+    ours, theirs = scope.find(src.image), scope.find(dst.image)
+    if type(ours) is not Image or type(theirs) is not Image or ours.format is not theirs.format:
+        return None
+    if dst.extent and dst.extent != src.extent:
+        return None
+    try:
+        source, target = ours.texels(src.level), theirs.texels(dst.level)
+        box = resolve_box(src.origin, src.extent, source.extent)
+        place = resolve_box(dst.origin, box.extent, target.extent)
+    except BlitError:
+        return None
+    return source.region_of(box), target.region_of(place)
 
 
 def _select_both(scope: Scope, src: ImageSide, dst: ImageSide) -> tuple[Selection, Selection]:

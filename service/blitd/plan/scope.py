@@ -15,10 +15,10 @@ D = TypeVar("D", bound=Descriptor)
 
 class Scope:
     def __init__(self, named: Mapping[str, Descriptor]) -> None:
-        self._named = named
+        self.find = named.get
 
     def get(self, name: str, wanted: type[D], field: str) -> D:
-        found = self._named.get(name)
+        found = self.find(name)
         if isinstance(found, wanted):
             return found
         if found is not None:
@@ -35,14 +35,14 @@ class Scope:
 
     def target(self, name: str) -> Image:
         """An image, or a surface's level of one."""
-        found = self._named.get(name)
+        found = self.find(name)
         return found.image if isinstance(found, Surface) else self.image(name)
 
     def is_texture(self, name: str) -> bool:
-        return isinstance(self._named.get(name), (Texture, TextureRef))
+        return isinstance(self.find(name), (Texture, TextureRef))
 
     def texture(self, name: str, field: str) -> Texture:
-        found = self._named.get(name)
+        found = self.find(name)
         return (
             binding(found, field)
             if isinstance(found, TextureRef)

@@ -1,7 +1,6 @@
 """Makes a file of a batch's output, for the kinds that are compressed as a whole."""
 
 import os
-import tempfile
 import time
 from collections.abc import AsyncIterator
 from typing import BinaryIO, NamedTuple
@@ -13,7 +12,6 @@ from blitd.runtime.threads import TenantThreads
 from blitd.store.pixels import disk_errors
 
 _CHUNK_BYTES = 1 << 20
-_MOST_IN_MEMORY = 8 << 20
 
 
 class Encoded(NamedTuple):
@@ -28,7 +26,8 @@ async def encoded(
     """The pixels are held once, until they are encoded."""
     pixels = await _gathered(pieces, output.size)
     started = time.perf_counter()
-    file = await threads.run(tenant, _as_file, pixels, output)
+    with disk_errors():
+        file = await threads.run(tenant, encode, pixels, output)
     milliseconds = (time.perf_counter() - started) * 1000
     return Encoded(file.seek(0, os.SEEK_END), _chunks(file), milliseconds)
 
@@ -42,17 +41,6 @@ async def _gathered(pieces: AsyncIterator[bytes], size: int) -> bytes | bytearra
         pixels[filled : filled + len(piece)] = piece
         filled += len(piece)
     return pixels
-
-
-def _as_file(pixels: bytes | bytearray, output: Output) -> BinaryIO:
-    """A large one waits on disk, as its client may be slow to read it."""
-    with disk_errors():
-        if output.size > _MOST_IN_MEMORY:
-            file: BinaryIO = tempfile.TemporaryFile(buffering=0)  # noqa: SIM115
-        else:
-            file = os.fdopen(os.memfd_create("encoded"), "rb", buffering=0)
-        encode(pixels, output, file.fileno())
-    return file
 
 
 async def _chunks(file: BinaryIO) -> AsyncIterator[bytes]:

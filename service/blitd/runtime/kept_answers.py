@@ -1,6 +1,6 @@
 """Answers of the table that hold for as long as nothing at all has been committed to it."""
 
-from asyncio import to_thread
+from asyncio import get_running_loop, to_thread
 from collections.abc import Callable, Hashable
 from typing import Any, TypeVar, TypeVarTuple, cast
 
@@ -19,14 +19,26 @@ class KeptAnswers:
         self._database = database
         self._generation: int | None = None
         self._answers: dict[Hashable, Any] = {}
+        self._is_current = False
 
     async def get(
         self, question: Hashable, query: Callable[[*Arguments], T], *arguments: *Arguments
     ) -> T:
-        generation = self._database.generation()
-        if generation is None or generation != self._generation or len(self._answers) > _MOST:
-            self._generation, self._answers = generation, {}
+        if not self._is_current:
+            self._forget_if_changed()
         answers = self._answers
         if question not in answers:
             answers[question] = await to_thread(query, *arguments)
         return cast(T, answers[question])
+
+    def _forget_if_changed(self) -> None:
+        generation = self._database.generation()
+        if generation is None or generation != self._generation or len(self._answers) > _MOST:
+            self._generation, self._answers = generation, {}
+        if generation is not None:
+            # Whatever the loop runs before this callback was due before we looked.
+            self._is_current = True
+            get_running_loop().call_soon(self._look_again)
+
+    def _look_again(self) -> None:
+        self._is_current = False

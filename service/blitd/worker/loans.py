@@ -2,7 +2,7 @@
 
 from bisect import bisect_right
 from collections.abc import Mapping
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 from blitd.model.batch import Batch, Use
 from blitd.model.errors import BlitError, Code
@@ -21,6 +21,10 @@ class Settled(NamedTuple):
 
 def settle(batch: Batch, blocks: Mapping[str, Stored]) -> Settled:
     loans = {id: list(block.state.loans) for id, block in blocks.items()}
+    if not any(loans.values()):
+        return Settled(
+            dict.fromkeys(loans, ()), cast(list[Operation], batch.operations), batch.pushes
+        )
     were_written: list[bool] = []
     for index, (use, region) in enumerate(batch.uses):
         try:

@@ -11,6 +11,8 @@ from blitd.worker.stored import Stored
 def rewritten_after(batch: Batch, blocks: Mapping[str, Stored]) -> dict[str, Rewritten]:
     """Refuses a batch that would read lost bytes, or leave some beside new ones."""
     rewritten = {id: block.state.rewritten for id, block in blocks.items()}
+    if all(it is None for it in rewritten.values()):
+        return rewritten
     for use, region in batch.uses:
         block, so_far = blocks[region.memory], rewritten[region.memory]
         if so_far is None or use is Use.LOCK or is_intact(region, so_far, batch.wholes):

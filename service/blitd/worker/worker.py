@@ -41,7 +41,8 @@ class Worker:
         return Transient(size, self._backing.engine, self._backing.pixels)
 
     def discard(self, transients: Collection[Transient]) -> None:
-        ids = [transient.id for transient in transients]
+        if not (ids := [transient.id for transient in transients]):
+            return
         with suppress(BlitError), self.residency.lock(ids):
             for id in ids:
                 self.residency.drop(id)

@@ -1,0 +1,29 @@
+"""How a long-lived process keeps freed memory for its next request, and no more than that."""
+
+import ctypes
+import gc
+import threading
+import time
+
+# Otherwise glibc maps each piece of pixels anew, and its page faults cost more than the copy.
+KEEP_FREED_MEMORY = {
+    "MALLOC_MMAP_THRESHOLD_": str(32 << 20),
+    "MALLOC_TRIM_THRESHOLD_": str(64 << 20),
+}
+_TIDY_SECONDS = 3
+
+
+def keep_heap_tidy() -> None:
+    # What has been imported stays for good, and a collection that went through it is a long pause.
+    gc.freeze()
+    gc.set_threshold(100_000)
+    threading.Thread(target=_tidy_forever, daemon=True).start()
+
+
+def _tidy_forever() -> None:
+    """By itself glibc gives back only a heap's end, so mixed sizes leave ever more holes."""
+    trim = ctypes.CDLL(None).malloc_trim
+    while True:
+        time.sleep(_TIDY_SECONDS)
+        gc.collect()
+        trim(0)
