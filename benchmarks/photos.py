@@ -44,11 +44,17 @@ def measure(service):
     parts = {f"f{n}": file for n, file in enumerate(files)}
     form = httpx.Request("POST", "http://localhost", data={"batch": json.dumps(batch)}, files=parts)
     request = "POST", "/v1/blits", form.read(), form.headers["content-type"]
+    size = len(line(*request))
+
+    def with_blitd():
+        """Into a new array, where Pillow's result is too."""
+        line(*request, into=np.empty(size, np.uint8))
+
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as threads:
         ms, peer = in_turns(
-            lambda: line.ms(*request, runs=1),
+            lambda: median_of(lambda: wall_ms(with_blitd), 3, 1),
             lambda: median_of(
-                lambda: wall_ms(lambda: np.stack(list(threads.map(with_pillow, files)))), 1, 1
+                lambda: wall_ms(lambda: np.stack(list(threads.map(with_pillow, files)))), 3, 1
             ),
             rounds=3,
         )

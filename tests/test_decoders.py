@@ -2,6 +2,7 @@
 
 import asyncio
 import io
+import os
 
 import numpy as np
 import psutil
@@ -23,7 +24,8 @@ def opening(decoders, tenant):
 async def decoded(decoders, tenant):
     async with opening(decoders, tenant) as (shape, decoder):
         await decoder.decode()
-        return b"".join([chunk async for chunk in decoder.texels(shape.sent_bytes)])
+        with decoder.texels(shape.sent_bytes) as descriptor:
+            return os.pread(descriptor, shape.sent_bytes, 0)
 
 
 async def end_the_idle_one(decoders):

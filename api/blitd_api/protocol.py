@@ -1,4 +1,4 @@
-"""Uvicorn's HTTP, with the bounds on a request's head that it lacks."""
+"""Uvicorn's HTTP, with bounds on a request's head and fewer copies of its body."""
 
 import asyncio
 from typing import Any
@@ -37,6 +37,15 @@ def bounded_protocol(seconds: float) -> type[asyncio.Protocol]:
             self._head_bytes = None
             self._stop_timer()
             super().on_headers_complete()
+
+        def on_body(self, body: bytes) -> None:
+            # Uvicorn adds each chunk to its buffer and copies that out. Empty bytes spare it both.
+            held = self.cycle.body
+            if not held:
+                self.cycle.body = b""  # type: ignore[assignment]
+            elif isinstance(held, bytes):
+                self.cycle.body = bytearray(held)
+            super().on_body(body)
 
         def on_message_complete(self) -> None:
             self._head_bytes = 0

@@ -1,8 +1,8 @@
 """Gives each request an id, a line in the log, and its place in the metrics."""
 
 import logging
+import random
 import re
-import secrets
 import time
 
 from starlette.datastructures import Headers
@@ -29,7 +29,7 @@ class Journal:
         if scope["type"] != "http":
             return await self._app(scope, receive, send)
         given = Headers(scope=scope).get("x-request-id", "")
-        request_id.set(id := given if _USABLE_ID.fullmatch(given) else secrets.token_hex(8))
+        request_id.set(id := given if _USABLE_ID.fullmatch(given) else random.randbytes(8).hex())
         started, status = time.perf_counter(), _CLIENT_HAS_GONE
 
         async def send_with_id(message: Message) -> None:

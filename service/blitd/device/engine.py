@@ -145,8 +145,9 @@ class Engine:
         return launch_fill(resources, Fill(region, b"\0", b"\xff"))
 
     def _lane_for(self, memory: Memory) -> AbstractContextManager[Lane]:
-        if zeroing := self._zeroings.pop(memory, None):
+        if zeroing := self._zeroings.get(memory):
             zeroing.wait()
+            self._zeroings.pop(memory, None)
         return self._lanes.take()
 
     @contextmanager

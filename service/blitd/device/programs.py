@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from importlib.resources import files
+from typing import NamedTuple
 
 import numpy as np
 import pyopencl as cl
@@ -17,8 +18,7 @@ from blitd.model.operations import Step
 Argument = cl.Buffer | bytes | None
 
 
-@dataclass(frozen=True)
-class Source:
+class Source(NamedTuple):
     """A program: kernel files in the order that they need one another, and its constants."""
 
     files: tuple[str, ...]

@@ -1,14 +1,12 @@
 """Decodes files in child processes, which can crash or be killed without harm."""
 
 import asyncio
-import fcntl
 import json
-import mmap
 import os
 import socket
 import subprocess
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from collections.abc import AsyncIterator, Iterator
+from contextlib import asynccontextmanager, contextmanager
 from typing import Any, BinaryIO, NamedTuple, Self
 from weakref import WeakValueDictionary
 
@@ -31,10 +29,10 @@ class Decoder:
         self,
         process: subprocess.Popen[bytes],
         streams: tuple[asyncio.StreamReader, asyncio.StreamWriter],
-        shared: mmap.mmap,
+        shared: BinaryIO,
         seconds: float,
     ) -> None:
-        self._shared = memoryview(shared)
+        self._shared = shared
         self._process = process
         self._reader, self._writer = streams
         self._seconds = seconds
@@ -43,13 +41,11 @@ class Decoder:
     @classmethod
     async def start(cls, seconds: float) -> Self:
         ours, theirs = socket.socketpair()
-        with theirs, open(os.memfd_create("texels", os.MFD_ALLOW_SEALING), "r+b") as memory:  # noqa: ASYNC230, PTH123
-            memory.truncate(_SHARED_BYTES)
-            # Shrinking it would kill this process, which has it mapped.
-            fcntl.fcntl(memory, fcntl.F_ADD_SEALS, fcntl.F_SEAL_SHRINK)
-            shared, inherits = mmap.mmap(memory.fileno(), 0), [memory.fileno()]
-            command = [*python_command("blitd.files.decoder_process"), str(memory.fileno())]
-            process = subprocess.Popen(command, stdin=theirs.fileno(), pass_fds=inherits)  # noqa: ASYNC220
+        shared = os.fdopen(os.memfd_create("texels"), "rb", buffering=0)
+        os.ftruncate(descriptor := shared.fileno(), _SHARED_BYTES)
+        with theirs:
+            command = [*python_command("blitd.files.decoder_process"), str(descriptor)]
+            process = subprocess.Popen(command, stdin=theirs.fileno(), pass_fds=[descriptor])  # noqa: ASYNC220
         streams = await asyncio.open_unix_connection(sock=ours, limit=_CHUNK_BYTES)
         return cls(process, streams, shared, seconds)
 
@@ -60,6 +56,7 @@ class Decoder:
     def kill(self) -> None:
         self._process.kill()
         self._writer.close()
+        self._shared.close()
         asyncio.get_running_loop().run_in_executor(None, self._process.wait)
 
     async def open(self, type: str, file: BinaryIO, options: ImportOptions) -> FileShape:
@@ -70,8 +67,8 @@ class Decoder:
         job = {"type": type, "size": size, "options": wanted}
         async with self._watched():
             self._writer.write(json.dumps(job).encode() + b"\n")
-            while chunk := await asyncio.to_thread(file.read, _CHUNK_BYTES):
-                self._writer.write(chunk)
+            for _ in range(0, size, _CHUNK_BYTES):
+                self._writer.write(await asyncio.to_thread(file.read, _CHUNK_BYTES))
                 await self._writer.drain()
             return FileShape(**await self._answer())
 
@@ -80,15 +77,17 @@ class Decoder:
             self._writer.write(b"\n")
             await self._answer()
 
-    async def texels(self, size: int) -> AsyncIterator[bytes | memoryview]:
-        if size <= _SHARED_BYTES:
-            yield self._shared[:size]
-        else:
-            for offset in range(0, size, _CHUNK_BYTES):
-                async with self._watched():
-                    chunk = await self._reader.readexactly(min(_CHUNK_BYTES, size - offset))
-                yield chunk
+    @contextmanager
+    def texels(self, size: int) -> Iterator[int | AsyncIterator[bytes]]:
+        """The descriptor of a file that starts with them, or else their chunks."""
+        yield self._shared.fileno() if size <= _SHARED_BYTES else self._chunks(size)
         self._is_busy = False
+
+    async def _chunks(self, size: int) -> AsyncIterator[bytes]:
+        for offset in range(0, size, _CHUNK_BYTES):
+            async with self._watched():
+                chunk = await self._reader.readexactly(min(_CHUNK_BYTES, size - offset))
+            yield chunk
 
     async def _answer(self) -> Any:
         answer = json.loads(await self._reader.readuntil())

@@ -96,8 +96,7 @@ class Batch:
     """For each allocation whose last write builds a mip chain, the image's `mip_chain`."""
 
 
-@dataclass(frozen=True)
-class Outcome:
+class Outcome(NamedTuple):
     queue_ms: float
     device_ms: float
     versions: dict[str, int]

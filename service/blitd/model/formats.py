@@ -124,48 +124,48 @@ class Format:
             return 4 if self.type.size == 3 else 8
         return self.type.size * (1 if self.type.packed_bits else len(self.order.stores))
 
-    @property
+    @cached_property
     def alignment(self) -> int:
         """What offsets and pitches must be multiples of."""
         if self.has_stencil:
             return 4
         return 1 if self.type.size == 3 else self.type.size
 
-    @property
+    @cached_property
     def components(self) -> int:
         """How many values a texel stores, a stencil included."""
         return len(self.order.stores) + self.has_stencil
 
-    @property
+    @cached_property
     def is_integer(self) -> bool:
         return self.type.number in (Number.UINT, Number.SINT)
 
-    @property
+    @cached_property
     def is_normalized(self) -> bool:
         return self.type.number in (Number.UNORM, Number.SNORM)
 
-    @property
+    @cached_property
     def is_float(self) -> bool:
         return self.type.number is Number.FLOAT
 
-    @property
+    @cached_property
     def is_srgb(self) -> bool:
         return self.order.name.startswith("s")
 
-    @property
+    @cached_property
     def is_depth(self) -> bool:
         return self.order.name.startswith("depth")
 
-    @property
+    @cached_property
     def has_stencil(self) -> bool:
         return self.order.name == "depth_stencil"
 
-    @property
+    @cached_property
     def has_alpha(self) -> bool:
         """Whether an alpha is stored beside some colour."""
         return "a" in self.order.stores and len(self.order.stores) > 1
 
-    @property
+    @cached_property
     def plain(self) -> "Format":
         """The twin of an sRGB format, with the same bits and no curve; else the format itself."""
         return FORMATS[f"{self.order.stores}_unorm8"] if self.is_srgb else self

@@ -4,6 +4,7 @@ import re
 import secrets
 from dataclasses import dataclass
 from enum import StrEnum, auto
+from functools import cached_property
 
 from blitd.model.choices import Durability
 from blitd.model.errors import BlitError, Code
@@ -133,7 +134,7 @@ class Handle:
     def kind(self) -> Kind:
         return Kind(self.id[:3])
 
-    @property
+    @cached_property
     def wholes(self) -> list[Region]:
         """The buffer, or each level of the image, that the handle stands for."""
         match self.descriptor:

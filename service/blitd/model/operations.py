@@ -2,8 +2,9 @@
 
 from enum import Enum, IntFlag, auto
 from fractions import Fraction
+from functools import lru_cache
 from math import ceil
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from blitd.model.blocks import Blocks
 from blitd.model.choices import Address, Filter, SampleMode
@@ -48,6 +49,12 @@ class Step(IntFlag):
     ENCODE = auto()
     KEEP_CHANNELS = auto()
 
+    if not TYPE_CHECKING:
+        # The enum module's own are slow, and a blit's planning has dozens.
+        __and__, __or__, __invert__ = map(
+            lru_cache(4096), (IntFlag.__and__, IntFlag.__or__, IntFlag.__invert__)
+        )
+
 
 class Conversion(NamedTuple):
     src_format: Format
@@ -91,6 +98,7 @@ class Axis(NamedTuple):
         return not self.is_identity and self.filter is not Filter.NEAREST
 
     @property
+    @lru_cache(256)  # noqa: B019
     def has_two_taps(self) -> bool:
         """Whether each result is a weighted sum of at most two neighbours."""
         grows, halves = self.reduction <= 1, self.reduction == 2 and not self.span
@@ -102,6 +110,7 @@ class Axis(NamedTuple):
         )
 
     @property
+    @lru_cache(256)  # noqa: B019
     def most_taps(self) -> int:
         if not self.is_filtered:
             return 1

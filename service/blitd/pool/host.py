@@ -101,6 +101,8 @@ class Host:
         match call:
             case ["write", name, size, offset, _]:
                 session.write(name, size, offset, piece)
+            case ["load", parts, descriptors]:
+                session.load({name: size for name, size, _ in parts}, descriptors)
             case ["run", batch, *_]:
                 outcome = session.run(_recent(batch) if len(batch) < 8192 else pickle.loads(batch))
                 if piece:
@@ -122,6 +124,9 @@ class Host:
                 return self.worker.status()
             case ["collect"]:
                 self.worker.collect()
+            case _:
+                # Such as a `load` whose descriptors this process had no room for.
+                raise ValueError(f"the call {call[0]} came without its arguments")
         return None
 
 

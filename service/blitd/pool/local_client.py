@@ -13,7 +13,7 @@ from typing import Any, Self
 from blitd.model.handles import Device, DeviceState
 from blitd.model.terms import Terms
 from blitd.pool.transport import SLOTS_BYTES, Session, unavailable
-from blitd.pool.wire import GIVE_UP, LENGTH, frame
+from blitd.pool.wire import GIVE_UP, LENGTH, MOST_FILES, frame
 
 _IDLE_CONNECTIONS = 16
 
@@ -22,12 +22,16 @@ class LocalSession(Session):
     def __init__(
         self,
         device: Device,
+        connection: socket.socket,
         streams: tuple[asyncio.StreamReader, asyncio.StreamWriter],
         segment: mmap.mmap,
     ) -> None:
         super().__init__(device, segment)
         self._reader, self._writer = streams
+        self._connection = connection
         self._length: int | None = None
+        self._files: dict[str, tuple[int, int]] = {}
+        """The size and descriptor of each that waits to be staged."""
 
     @classmethod
     async def open(cls, device: Device) -> Self:
@@ -44,11 +48,23 @@ class LocalSession(Session):
             raise unavailable(device) from error
         finally:
             os.close(descriptor)
-        return cls(device, await asyncio.open_unix_connection(sock=connection), segment)
+        return cls(device, connection, await asyncio.open_unix_connection(sock=connection), segment)
 
     @property
     def is_reusable(self) -> bool:
         return self.is_clean and not self._reader.at_eof()
+
+    async def upload_file(self, name: str, size: int, descriptor: int) -> None:
+        """The worker reads it by itself, along with any others that are waiting by then."""
+        self._files[name] = size, descriptor
+        try:
+            async with self._uploading:
+                if name in self._files:
+                    self._holds_memory = True
+                    names = list(self._files)[:MOST_FILES]
+                    await self._call("load", [(it, *self._files.pop(it)) for it in names])
+        finally:
+            self._files.pop(name, None)
 
     def close(self) -> None:
         self._writer.close()
@@ -57,7 +73,13 @@ class LocalSession(Session):
     def _send(self, message: tuple[Any, ...]) -> None:
         if self._writer.is_closing():
             raise unavailable(self.device)
-        self._writer.write(frame(message))
+        if message[3] != "load":
+            return self._writer.write(frame(message))
+        # The last call has been answered, so the socket is empty and takes all of this.
+        try:
+            socket.send_fds(self._connection, [frame(message)], [it[2] for it in message[4]])
+        except OSError as error:
+            raise unavailable(self.device) from error
 
     async def _receive(self) -> Any:
         try:

@@ -7,10 +7,11 @@ import select
 import socket
 import threading
 from contextlib import suppress
+from typing import Any
 
 from blitd.pool.host import Host
 from blitd.pool.transport import SLOTS_BYTES, slot_of
-from blitd.pool.wire import LENGTH, frame
+from blitd.pool.wire import LENGTH, MOST_FILES, frame
 from blitd.worker.session import Session
 
 
@@ -49,17 +50,33 @@ class LocalServer:
             segment = memoryview(mmap.mmap(descriptor, SLOTS_BYTES))
             os.close(descriptor)
             while True:
-                (length,) = LENGTH.unpack(_receive(connection, LENGTH.size))
-                if not length:
-                    continue
-                message = pickle.loads(_receive(connection, length))
-                session.begin_call()
-                with self._guard:
-                    self._calling[connection.fileno()] = session
-                answer = self._host.answer(session, message, segment[slot_of(message[3:])])
-                with self._guard:
-                    del self._calling[connection.fileno()]
-                connection.sendall(frame(answer))
+                head, files, _, _ = socket.recv_fds(connection, LENGTH.size, MOST_FILES)
+                try:
+                    (length,) = LENGTH.unpack(head + _receive(connection, LENGTH.size - len(head)))
+                    if length:
+                        message = pickle.loads(_receive(connection, length))
+                        piece = segment[slot_of(message[3:])]
+                        self._answer(
+                            connection, session, (*message, files) if files else message, piece
+                        )
+                finally:
+                    for file in files:
+                        os.close(file)
+
+    def _answer(
+        self,
+        connection: socket.socket,
+        session: Session,
+        message: tuple[Any, ...],
+        piece: memoryview,
+    ) -> None:
+        session.begin_call()
+        with self._guard:
+            self._calling[connection.fileno()] = session
+        answer = self._host.answer(session, message, piece)
+        with self._guard:
+            del self._calling[connection.fileno()]
+        connection.sendall(frame(answer))
 
 
 def _receive(connection: socket.socket, length: int) -> bytes:

@@ -2,6 +2,7 @@
 
 import asyncio
 import mmap
+import os
 import pickle
 from abc import ABC, abstractmethod
 from collections.abc import AsyncIterable, AsyncIterator, Collection
@@ -55,6 +56,15 @@ class Session(ABC):
                     self._slots[at : at + len(piece)] = piece
                     filled += len(piece)
             await self._call("write", name, size, sent, filled)
+
+    async def upload_file(self, name: str, size: int, descriptor: int) -> None:
+        """Stage the first `size` bytes of a file that is in memory."""
+
+        async def pieces() -> AsyncIterator[bytes]:
+            for offset in range(0, size, PIECE_BYTES):
+                yield os.pread(descriptor, min(PIECE_BYTES, size - offset), offset)
+
+        await self.upload(name, size, pieces())
 
     async def run(self, batch: Batch) -> Outcome:
         """When cancelled, this either leaves the batch without effect or lets it finish."""

@@ -10,6 +10,8 @@ import struct
 from typing import Any
 
 LENGTH = struct.Struct("<Q")
+MOST_FILES = 16
+"""That one `load` call hands over, as descriptors that come with its first byte."""
 
 
 def frame(message: Any) -> bytes:

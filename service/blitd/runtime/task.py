@@ -71,7 +71,11 @@ class Task:
             await decoder.decode()
             self.codec_ms += (time.perf_counter() - started) * 1000
             memory, size = plan.staging(), shape.sent_bytes
-            await self.session.upload(memory, size, decoder.texels(size))
+            with decoder.texels(size) as texels:
+                if isinstance(texels, int):
+                    await self.session.upload_file(memory, size, texels)
+                else:
+                    await self.session.upload(memory, size, texels)
         return place_staged(plan, shape, staged, memory)
 
     async def run(self, plan: Plan, output: Output | None = None) -> Outcome:

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from blitd.model.batch import Batch, BuiltMips
 from blitd.model.regions import Region
-from blitd.store.ledger import Change
+from blitd.store.ledger import Change, State
 from blitd.worker.loans import settle
 from blitd.worker.loss import rewritten_after
 from blitd.worker.stored import Backing, Stored
@@ -97,8 +97,9 @@ class Commit:
 
     def _change(self, block: Stored, written: set[Region]) -> Change:
         before, chain = block.state, self._batch.mip_chains.get(block.id)
-        after = replace(
-            before,
+        after = State(
+            durability=before.durability,
+            patches=before.patches,
             version=before.version + 1,
             rewritten=self._rewritten[block.id],
             dirty=block.is_scratch,
@@ -114,4 +115,8 @@ class Commit:
 
 def _only_advances_version(change: Change) -> bool:
     _, before, after = change
-    return replace(before, version=after.version, mips=after.mips, loans=after.loans) == after
+    return (before.dirty, before.rewritten, before.patches) == (
+        after.dirty,
+        after.rewritten,
+        after.patches,
+    )

@@ -1,16 +1,21 @@
 """One request's dealings with a worker: upload, run, download. Each step is optional."""
 
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager
 
 from blitd.model.batch import Batch, Outcome
 from blitd.model.errors import Elsewhere
+from blitd.model.regions import PIECE_BYTES, Region
 from blitd.model.terms import NO_TENANT
 from blitd.worker.jobs import Jobs
 from blitd.worker.moves import Moves
 from blitd.worker.transient import Transient
 from blitd.worker.watch import Watch
 from blitd.worker.worker import Worker
+
+_readers = ThreadPoolExecutor(3)
+"""Fewer than the engine has lanes, which leaves one for all other transfers."""
 
 
 class Session:
@@ -46,6 +51,19 @@ class Session:
             entry = residency.claim([self._stage(name, size)], self._watch)  # type: ignore[assignment]
         with entry:
             self._held[name].write(offset, data)
+
+    def load(self, sizes: dict[str, int], descriptors: list[int]) -> None:
+        """Stage the start of each file, side by side."""
+        staged = [self._stage(name, size) for name, size in sizes.items()]
+        with self._worker.residency.claim(staged, self._watch):
+            reads = [
+                _readers.submit(transient.read_file, descriptor, piece)
+                for transient, descriptor in zip(staged, descriptors, strict=True)
+                for piece in Region("", 0, transient.size).pieces(PIECE_BYTES)
+            ]
+            wait(reads)
+        for read in reads:
+            read.result()
 
     def run(self, batch: Batch) -> Outcome:
         """Run a batch on what was staged. Only its output stays."""

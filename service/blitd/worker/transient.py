@@ -1,9 +1,11 @@
 """Memory that lives for one request: uploads on their way in, temps, and results."""
 
+import os
 import tempfile
 from typing import IO
 
 from blitd.device.engine import Engine, Memory
+from blitd.model.errors import BlitError, Code
 from blitd.model.handles import new_memory_id
 from blitd.model.regions import Region, buffered_pieces
 from blitd.store.pixels import PixelStore, disk_errors
@@ -33,6 +35,15 @@ class Transient(Block):
                 self._file.seek(offset)
                 self._file.write(data)
                 self._file.flush()
+
+    def read_file(self, descriptor: int, piece: Region) -> None:
+        """Take a piece from the same place in a file."""
+
+        def supply(into: memoryview) -> None:
+            if os.preadv(descriptor, [into], piece.offset) < len(into):
+                raise BlitError(Code.INVALID_FILE, "the file's decoder left too few texels")
+
+        self._engine.write_from(self.on_device, piece, supply)
 
     def read(self, offset: int, into: memoryview) -> None:
         if self._file is None:
