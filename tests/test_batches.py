@@ -63,6 +63,19 @@ def test_photos_to_a_tensor_in_one_request(api, rng):
     assert_allclose(from_npy(answer), np.array(expected), rtol=0, atol=1e-5)
 
 
+def test_each_of_many_files_keeps_its_own_bytes(api, rng):
+    sizes = [5_000_000, *rng.integers(1, 100_000, 40), 9_000_000]
+    arrays = [rng.integers(0, 256, (size // 1000 + 1, 1000), np.uint8) for size in sizes]
+    tops = np.cumsum([0, *map(len, arrays)]).tolist()
+    answer = api.run(
+        *(copy(f"$f{n}", side("$out", origin=[0, top])) for n, top in enumerate(tops[:-1])),
+        files={f"f{n}": as_npy(array) for n, array in enumerate(arrays)},
+        temps={"out": {"format": "r_unorm8", "width": 1000, "height": tops[-1]}},
+        result={"image": "$out"},
+    )
+    assert_array_equal(np.frombuffer(answer.content, np.uint8), np.concatenate(arrays, axis=None))
+
+
 def test_the_channels_of_a_volume_come_before_its_depth(api, rng):
     volume = rng.random((2, 3, 4, 3), np.float32)
     result = {"image": api.image_of("rgb_float32", volume), "as": "NPY", "channels_first": True}

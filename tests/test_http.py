@@ -51,6 +51,13 @@ def test_a_foreign_host_or_origin_is_refused(api, headers):
     assert api.get("/v1/usage").json() == before
 
 
+def test_a_body_in_chunks_of_all_sizes(api, rng):
+    chunks = [rng.bytes(size) for size in rng.choice([1, 7, 3000, 70_000, 300_000], 200)]
+    buffer = api.create("buffers", size=sum(map(len, chunks)))["id"]
+    ok(api.put(api.data_url(buffer), content=iter(chunks)))
+    assert memoryview(api.read(buffer)) == b"".join(chunks)
+
+
 def test_openapi_types_every_body_and_error(api):
     answer = ok(api.get("/openapi.json"))
     document = answer.json()

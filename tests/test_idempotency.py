@@ -106,6 +106,13 @@ def test_a_refusal_does_not_use_the_key_up(api, key):
 
 
 @pytest.mark.processes
+@pytest.mark.parametrize("key", ["", "k" * 256])
+@pytest.mark.parametrize(("path", "body"), [("blits", {"commands": []}), ("samplers", {})])
+def test_a_key_of_the_wrong_length(api, key, path, body):
+    answer = api.post(f"/v1/{path}", json=body, headers={"Idempotency-Key": key})
+    refused(answer, 422, "invalid_value", "idempotency-key", "255")
+
+
 def test_keys_and_jobs_expire_with_their_results(tmp_path, key):
     with Service(tmp_path, BLITD_KEEP_SECONDS=0.5) as service:
         api = service.api

@@ -8,7 +8,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from PIL import Image, ImageCms, ImageOps, ImageSequence
 
-from tests.support.client import as_file, as_npy, ok, refused
+from tests.support.client import as_file, as_npy, ok, refused, url_of
 from tests.support.picture_files import meaning
 from tests.support.service import wait_until
 
@@ -60,6 +60,19 @@ def test_16_bit_png(api, rng, channels, expected):
 def test_jpeg_and_webp(api, photo, format, options):
     file = as_file(photo[..., : 3 if format == "JPEG" else 4], format, **options)
     assert_array_equal(api.array(api.imported(file)["id"]), Image.open(io.BytesIO(file)))
+
+
+@pytest.mark.parametrize("size", [(1, 1), (3, 2), (17, 33), (1400, 1001), (4200, 4100)])
+@pytest.mark.parametrize(("mode", "subsampling"), [("RGB", 0), ("RGB", 1), ("RGB", 2), ("L", 0)])
+def test_a_flawless_jpeg_decodes_as_a_padded_one(api, photo, size, mode, subsampling):
+    """They take different decoders, and the sizes different ways to the device."""
+    picture = Image.fromarray(photo).convert(mode).resize(size)
+    file = as_file(np.asarray(picture), "JPEG", subsampling=subsampling)
+    expected = Image.open(io.BytesIO(file)).tobytes()
+    for variant in (file, file[:-2] + bytes(100) + file[-2:]):
+        image = api.imported(variant, durability="scratch")["id"]
+        assert memoryview(api.read(image)) == expected
+        ok(api.delete(url_of(image)))
 
 
 def test_the_frames_of_an_animation_are_layers(api, photo):

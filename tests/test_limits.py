@@ -1,6 +1,9 @@
 """Past each limit there is a refusal that names it."""
 
+import json
 import socket
+from contextlib import closing
+from http.client import HTTPConnection
 from pathlib import Path
 
 import pytest
@@ -27,6 +30,15 @@ def test_json_depth(strict, depth):
     refused(strict.post("/v1/samplers", content=nested), 422, "invalid_value", "body", "depth")
     shallow = '{"label":' + "[" * 7 + '"[[[[[[[[["' + "]" * 7 + "}"
     refused(strict.post("/v1/samplers", content=shallow), 422, "invalid_value", "label")
+
+
+@pytest.mark.parametrize("type", ["application/json", "multipart/form-data; boundary=b"])
+def test_a_batch_whose_body_stalls(strict, type):
+    connection = HTTPConnection(strict.base_url.host, strict.base_url.port, timeout=60)
+    connection.request("POST", "/v1/blits", b"--", {"Content-Type": type, "Content-Length": "9"})
+    with closing(connection):
+        answer = connection.getresponse()
+        assert (answer.status, json.load(answer)["field"]) == (422, "body")
 
 
 def test_a_declared_length_is_refused_before_the_body(strict):

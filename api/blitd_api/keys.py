@@ -107,7 +107,7 @@ def _quotas(quota: str | None, handle_quota: int | None) -> "Quotas":
         handle_quota: Annotated[int, Field(ge=0, lt=2**63)] = 0
 
     values = given(quota=quota, handle_quota=handle_quota)
-    if str(quota).lower() == "none" and quota is not None:
+    if quota and quota.lower() == "none":
         values["quota"] = None
     return Wanted(**values).model_dump(exclude_unset=True)
 

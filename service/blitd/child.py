@@ -16,7 +16,7 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import Any
 
-from blitd.heap import KEEP_FREED_MEMORY, keep_heap_tidy
+from blitd.heap import MALLOC_SETTINGS, keep_heap_tidy
 from blitd.logs import configure_logging
 
 
@@ -40,7 +40,7 @@ class _Line:
 
 
 # NumPy would start a spinning thread for each core, for matrix products that we never ask for.
-_ENVIRONMENT = {"OPENBLAS_NUM_THREADS": "1", **KEEP_FREED_MEMORY}
+_ENVIRONMENT = {"OPENBLAS_NUM_THREADS": "1", **MALLOC_SETTINGS}
 
 
 def python_command(module: str) -> list[str]:

@@ -5,10 +5,12 @@ import gc
 import threading
 import time
 
-# Otherwise glibc maps each piece of pixels anew, and its page faults cost more than the copy.
-KEEP_FREED_MEMORY = {
+MALLOC_SETTINGS = {
+    # Otherwise glibc maps each piece of pixels anew, and its page faults cost more than the copy.
     "MALLOC_MMAP_THRESHOLD_": str(32 << 20),
     "MALLOC_TRIM_THRESHOLD_": str(64 << 20),
+    # `malloc_trim` leaves the end of every further heap alone, so each would stay at its peak.
+    "MALLOC_ARENA_MAX": "1",
 }
 _TIDY_SECONDS = 3
 

@@ -1,19 +1,16 @@
 from typing import Annotated
 from urllib.parse import quote
 
-from fastapi import Path, Query, Request, Response
+from fastapi import Path, Response
 
-from blitd.model.choices import Container
 from blitd.model.handles import Kind
-from blitd.model.requests.textures import Resource, SampleQuery, SampleRequest, TextureRefRequest
-from blitd.runtime import texture_refs, textures
-from blitd_api.answers import NPY_BODY, bytes_in, streamed
-from blitd_api.bodies import whole_body
+from blitd.model.requests.textures import Resource, TextureRefRequest
+from blitd.model.textures import Texture
+from blitd.runtime import texture_refs
 from blitd_api.dependencies import ReadingCall, ThisCall
-from blitd_api.descriptions.textures import TextureRefInfo, ValuesInfo
-from blitd_api.problems import documented
+from blitd_api.descriptions.textures import TextureRefInfo
 from blitd_api.routes.handles import listing_router
-from blitd_api.values import values_answer
+from blitd_api.routes.samples import add_sample_routes
 
 router = listing_router(Kind.TEXTURE_REF)
 
@@ -61,21 +58,8 @@ async def unbind_texture_ref(call: ThisCall, name: Name) -> None:
     await texture_refs.unbind_ref(call, name)
 
 
-@router.post("/{name}/sample", response_model=ValuesInfo)
-async def sample_texture_ref(call: ReadingCall, name: Name, request: SampleRequest) -> Response:
-    texture = await texture_refs.find_binding(call, name)
-    return await values_answer(call, await textures.sample_json(call, texture, request))
+async def _binding(call: ReadingCall, name: Name) -> Texture:
+    return await texture_refs.find_binding(call, name)
 
 
-@router.post(
-    "/{name}/sample.npy",
-    response_class=Response,
-    responses=bytes_in(Container.NPY) | documented(415),
-    openapi_extra=NPY_BODY,
-)
-async def sample_texture_ref_npy(
-    call: ReadingCall, name: Name, query: Annotated[SampleQuery, Query()], request: Request
-) -> Response:
-    texture = await texture_refs.find_binding(call, name)
-    file = await whole_body(request, "max_array_bytes")
-    return streamed(await textures.sample_npy(call, texture, file, query))
+add_sample_routes(router, "texture_ref", "/{name}", _binding)

@@ -3,7 +3,8 @@
 import asyncio
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from weakref import WeakValueDictionary
+
+from blitd.files.lines import TenantLines
 
 
 class ByteBudget:
@@ -11,13 +12,13 @@ class ByteBudget:
         self._free = total
         self._turn = asyncio.Lock()
         self._freed = asyncio.Event()
-        self._lines: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
+        self._lines = TenantLines(1)
 
     @asynccontextmanager
     async def reserve(self, size: int, tenant: str) -> AsyncIterator[None]:
         """Wait in turn for `size` bytes, which must be no more than the total."""
         # Only the first of each tenant's tasks stands in the common line.
-        async with self._lines.setdefault(tenant, asyncio.Lock()), self._turn:
+        async with self._lines.turn(tenant), self._turn:
             while size > self._free:
                 self._freed.clear()
                 await self._freed.wait()

@@ -11,10 +11,12 @@ import mmap
 import signal
 import socket
 import sys
+from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any, BinaryIO
 
 import numpy as np
+from numpy.typing import NDArray
 
 from blitd.files.exr import open_exr
 from blitd.files.npy import open_npy
@@ -45,6 +47,26 @@ def _open(type: str, data: bytes, options: ImportOptions) -> Opened:
     return open_picture(type, data, options)
 
 
+def _decode(opened: Opened, shared: mmap.mmap) -> Sequence[NDArray[Any]]:
+    """Gives the texels, unless they fit the shared memory and so are there."""
+    size = opened.shape.sent_bytes
+    fits = size <= len(shared)
+    if opened.shortcut:
+        room = np.frombuffer(shared, np.uint8, size) if fits else np.empty(size, np.uint8)
+        if opened.shortcut(room.data):
+            return [] if fits else [room]
+        del room
+    arrays = opened.decode()
+    # With other bytes than were promised, the next file's sender would get some of these.
+    assert sum(array.nbytes for array in arrays) == size
+    if not fits:
+        return arrays
+    shared.seek(0)
+    for array in arrays:
+        shared.write(np.ascontiguousarray(array).data)
+    return []
+
+
 def _decode_one(
     channel: socket.socket, reader: BinaryIO, shared: mmap.mmap, job: dict[str, Any]
 ) -> None:
@@ -55,15 +77,9 @@ def _decode_one(
         opened = _open(job["type"], reader.read(job["size"]), ImportOptions(**job["options"]))
         answer(opened.shape.model_dump(mode="json"))
         if reader.readline():
-            arrays = opened.decode()
-            # With other bytes than were promised, the next file's sender would get some of these.
-            assert sum(array.nbytes for array in arrays) == opened.shape.sent_bytes
-            if fits := opened.shape.sent_bytes <= len(shared):
-                shared.seek(0)
-                for array in arrays:
-                    shared.write(np.ascontiguousarray(array).data)
+            unsent = _decode(opened, shared)
             answer({})
-            for array in () if fits else arrays:
+            for array in unsent:
                 channel.sendall(np.ascontiguousarray(array).data)
     except BlitError as error:
         answer({"error": [error.code, error.detail, error.field]})

@@ -8,10 +8,10 @@ import subprocess
 from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager, contextmanager
 from typing import Any, BinaryIO, NamedTuple, Self
-from weakref import WeakValueDictionary
 
 from blitd.child import python_command
 from blitd.files.budget import ByteBudget
+from blitd.files.lines import TenantLines
 from blitd.files.sniff import HEAD_BYTES, file_type
 from blitd.model.errors import BlitError, Code
 from blitd.model.file_shape import FileShape
@@ -41,6 +41,7 @@ class Decoder:
     @classmethod
     async def start(cls, seconds: float) -> Self:
         ours, theirs = socket.socketpair()
+        ours.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, _CHUNK_BYTES)
         shared = os.fdopen(os.memfd_create("texels"), "rb", buffering=0)
         os.ftruncate(descriptor := shared.fileno(), _SHARED_BYTES)
         with theirs:
@@ -120,7 +121,7 @@ class Decoders:
     def __init__(self, limits: Limits) -> None:
         self._limits = limits
         self._slots = asyncio.Semaphore(limits.max_decodes)
-        self._shares: WeakValueDictionary[str, asyncio.Semaphore] = WeakValueDictionary()
+        self._lines = TenantLines(limits.max_decodes)
         self._budget = ByteBudget(limits.max_decoded_bytes)
         self._idle: list[Decoder] = []
 
@@ -133,9 +134,7 @@ class Decoders:
     ) -> AsyncIterator[Opening]:
         file.seek(0)
         type = file_type(file.read(HEAD_BYTES))
-        # So a tenant with a thousand files is never more than one round ahead of another.
-        share = self._shares.setdefault(tenant, asyncio.Semaphore(self._limits.max_decodes))
-        async with share, self._slots:
+        async with self._lines.turn(tenant), self._slots:
             decoder = self._reuse() or await Decoder.start(self._limits.max_decode_seconds)
             try:
                 shape = await decoder.open(type, file, options)

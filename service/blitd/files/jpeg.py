@@ -8,10 +8,8 @@ import re
 from dataclasses import dataclass
 from typing import NamedTuple
 
-import numpy as np
 import pyvips
 import simplejpeg
-from numpy.typing import NDArray
 
 from blitd.files.source import damaged, unsupported
 from blitd.files.vips import take_messages
@@ -37,15 +35,17 @@ class Jpeg:
         self.source = pyvips.SourceCustom()
         self.source.on_read(self._reader.read)
 
-    def flawless_texels(self, channels: int) -> NDArray[np.uint8] | None:
+    def decode_if_flawless(self, channels: int, into: memoryview) -> bool:
         """The same texels as libvips's in a third of the time, if there is nothing to judge."""
         if self._ends and self._ends.in_padding < self._ends.before_marker:
-            return None
+            return False
+        space = "rgb" if channels == 3 else "gray"
         try:
-            texels = simplejpeg.decode_jpeg(self._reader.data, "rgb" if channels == 3 else "gray")
+            texels = simplejpeg.decode_jpeg(self._reader.data, space, buffer=into, strict=True)
         except ValueError:
-            return None
-        return np.asarray(texels)
+            return False
+        # With fewer, the rest would be an earlier file's.
+        return bool(texels.nbytes == len(into))
 
     def check_decoding(self) -> None:
         for warning in filter(None, map(_DAMAGE.search, take_messages())):

@@ -1,5 +1,6 @@
 """Reads PNG, JPEG, WebP, AVIF and GIF files."""
 
+from functools import partial
 from typing import Any
 
 import pyvips
@@ -36,9 +37,6 @@ def open_picture(kind: str, data: bytes, options: ImportOptions) -> Opened:
             picture = picture[0].bandjoin([picture[0], picture])
 
     def decode() -> list[NDArray[Any]]:
-        is_plain = picture is as_stored and picture.bands in (1, 3)
-        if jpeg and is_plain and (texels := jpeg.flawless_texels(picture.bands)) is not None:
-            return [texels]
         with as_damage(kind):
             texels = picture.numpy()
         if jpeg:
@@ -53,6 +51,8 @@ def open_picture(kind: str, data: bytes, options: ImportOptions) -> Opened:
         transfer=Transfer.DATA if is_measurement else Transfer.SRGB,
         alpha=Alpha.DATA if is_measurement and picture.bands == 1 else Alpha.STRAIGHT,
     )
+    if jpeg and picture is as_stored and picture.bands in (1, 3):
+        return Opened(shape, decode, partial(jpeg.decode_if_flawless, picture.bands))
     return Opened(shape, decode)
 
 

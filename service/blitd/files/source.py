@@ -13,6 +13,8 @@ class Opened(NamedTuple):
     shape: FileShape
     decode: Callable[[], Sequence[NDArray[Any]]]
     """Gives arrays whose numbers, one after another, are the texels: little-endian, top first."""
+    shortcut: Callable[[memoryview], bool] | None = None
+    """Tries to put the texels straight into memory of their size, and says whether it could."""
 
 
 def damaged(kind: str, cause: object) -> BlitError:

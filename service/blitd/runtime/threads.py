@@ -3,17 +3,14 @@
 import asyncio
 from collections.abc import Callable
 from typing import TypeVar, TypeVarTuple
-from weakref import WeakValueDictionary
+
+from blitd.files.lines import TenantLines
 
 T = TypeVar("T")
 Arguments = TypeVarTuple("Arguments")
 
 
-class TenantThreads:
-    def __init__(self, each: int) -> None:
-        self._each = each
-        self._lines: WeakValueDictionary[str, asyncio.Semaphore] = WeakValueDictionary()
-
+class TenantThreads(TenantLines):
     async def run(self, tenant: str, work: Callable[[*Arguments], T], *arguments: *Arguments) -> T:
-        async with self._lines.setdefault(tenant, asyncio.Semaphore(self._each)):
+        async with self.turn(tenant):
             return await asyncio.to_thread(work, *arguments)
