@@ -4,7 +4,7 @@ import io
 
 import numpy as np
 import pytest
-import pyvips
+import simplejpeg
 from numpy.testing import assert_allclose, assert_array_equal
 from PIL import Image
 
@@ -171,11 +171,24 @@ def test_a_tag_changes_with_each_option(api):
 
 
 @pytest.mark.parametrize(("width", "height"), [(1024, 1024), (701, 391), (4099, 65), (35, 8000)])
-@pytest.mark.parametrize(("format", "quality"), [("rgb", 85), ("rgb", 95), ("r", 60)])
+@pytest.mark.parametrize(("format", "quality"), [("rgb", 85), ("r", 60)])
 def test_a_large_jpeg_decodes_as_one_that_was_encoded_whole(
     api, rng, width, height, format, quality
 ):
     texels = rng.integers(0, 256, (height, width, len(format)), np.uint8)
     answer = api.render(api.image_of(f"{format}_unorm8", texels), "jpg", quality=quality)
-    whole = pyvips.Image.new_from_array(texels, interpretation="b-w" if format == "r" else "srgb")
-    assert_array_equal(opened(answer), Image.open(io.BytesIO(whole.jpegsave_buffer(Q=quality))))
+    kind = ("gray", "Gray") if format == "r" else ("rgb", "420")
+    whole = simplejpeg.encode_jpeg(texels, quality, *kind)
+    assert_array_equal(opened(answer), Image.open(io.BytesIO(whole)))
+
+
+@pytest.mark.parametrize(("quality", "excess"), [(60, 0.01), (89, 0.01), (90, 0), (95, 0)])
+def test_a_jpeg_is_as_true_as_pillows(api, rng, quality, excess):
+    hills = Image.fromarray(rng.integers(20, 236, (40, 60, 3), np.uint8)).resize((700, 450))
+    texels = np.uint8(rng.normal(hills, 3).clip(0, 255))
+    ours = api.render(api.image_of("rgb_unorm8", texels), "jpg", quality=quality).content
+    pillows = as_file(texels, "JPEG", quality=quality, subsampling=2 if quality < 90 else 0)
+    our_error, their_error = (
+        np.linalg.norm(np.float64(Image.open(io.BytesIO(it))) - texels) for it in (ours, pillows)
+    )
+    assert our_error <= their_error * (1 + excess)

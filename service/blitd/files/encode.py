@@ -3,14 +3,13 @@
 import os
 import tempfile
 from io import BytesIO
-from math import prod
 from typing import BinaryIO
 
 import numpy as np
 import OpenEXR
 import pyvips
 
-from blitd.files.jpeg_bands import MOST_BANDED_PIXELS, jpeg_in_bands
+from blitd.files.jpeg_bands import jpeg_in_bands, suits_bands
 from blitd.model.choices import Container
 from blitd.model.output import Output
 
@@ -22,8 +21,11 @@ _JPEG = (Container.JPG, Container.JPEG)
 
 def encode(pixels: bytes | bytearray, output: Output) -> BinaryIO:
     """A large file waits on disk, as its client may be slow to read it."""
-    if output.container in _JPEG and prod(output.shape[:2]) <= MOST_BANDED_PIXELS:
-        assert output.quality is not None
+    if (
+        output.container in _JPEG
+        and output.quality
+        and suits_bands(output.shape[0], output.shape[1], output.quality)
+    ):
         return BytesIO(jpeg_in_bands(np.ndarray(output.shape, np.uint8, pixels), output.quality))
     if output.size > _MOST_IN_MEMORY:
         file: BinaryIO = tempfile.TemporaryFile(buffering=0)  # noqa: SIM115

@@ -115,4 +115,5 @@ def _mend_sequential_scan(data: bytearray, start: int) -> _Ends:
     if found is None:
         data += _END
     padding = len(data[:end].rstrip(b"\x00\xff"))
-    return _Ends(padding - _STRAY_BYTES, padding + _STRAY_BYTES, end - _STRAY_BYTES)
+    # No mark may lie in the header, as libvips would then read one mark ahead.
+    return _Ends(max(start, padding - _STRAY_BYTES), padding + _STRAY_BYTES, end - _STRAY_BYTES)

@@ -15,16 +15,23 @@ from numpy.typing import NDArray
 _MOST_BANDS = min(8, len(os.sched_getaffinity(0)))
 _LEAST_BAND_PIXELS = 1 << 17
 """Below, a thread costs more than it saves."""
-MOST_BANDED_PIXELS = 1 << 22
+_MOST_PIXELS = 1 << 22
+"""Above, a band could have over 65535 blocks."""
+_BEST_QUALITY = 89
+"""This encoder's DCT is the quick one, which up to here adds under 1% to a photo's error."""
 _FRAME, _SCAN = 0xC0, 0xDA
 _threads = ThreadPoolExecutor(len(os.sched_getaffinity(0)))
+
+
+def suits_bands(height: int, width: int, quality: int) -> bool:
+    return width * height <= _MOST_PIXELS and quality <= _BEST_QUALITY
 
 
 def jpeg_in_bands(pixels: NDArray[np.uint8], quality: int) -> bytes:
     height, width, channels = pixels.shape
     count = max(1, min(_MOST_BANDS, width * height // _LEAST_BAND_PIXELS))
     rows = -(-height // (16 * count)) * 16
-    space, chroma = ("gray", "Gray") if channels == 1 else ("rgb", "420" if quality < 90 else "444")
+    space, chroma = ("gray", "Gray") if channels == 1 else ("rgb", "420")
 
     def encode(top: int) -> bytes:
         return bytes(simplejpeg.encode_jpeg(pixels[top : top + rows], quality, space, chroma))

@@ -50,6 +50,8 @@ def place_staged(plan: Plan, file: FileShape, staged: Image, memory: str) -> Ima
 
 
 def imported_image(staged: Image, options: ImportOptions, memory: str) -> Image:
+    if not (options.format or options.geometry or options.levels):
+        return replace(staged, memory=memory)
     format = options.format or staged.format
     follows_format = format.is_srgb or format.is_integer or format.is_depth
     shape = ImageShape(
