@@ -80,6 +80,11 @@ def test_malformed_credentials(shared, header):
     refused(shared.api.get("/v1/usage", headers={"Authorization": header}), 401, "unauthenticated")
 
 
+@pytest.mark.parametrize("path", ["images", "blits"])
+def test_a_missing_right_is_named_before_a_wrong_body(shared, path):
+    refused(shared.tenant(role="read").post(f"/v1/{path}", json={"x": 1}), 403, "forbidden")
+
+
 def test_no_body_is_read_without_the_right_key(shared):
     for api, status in [(Client(shared.url), b"401"), (shared.tenant(role="read"), b"403")]:
         for path in ("/v1/blits", "/v1/images/import"):

@@ -3,7 +3,6 @@
 import asyncio
 import gc
 from collections.abc import AsyncIterator, Callable
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager
 from functools import cache, partial
 from importlib.metadata import version
@@ -11,6 +10,7 @@ from typing import Any
 
 from fastapi import FastAPI
 
+from blitd.executor import ThreadsAsNeeded
 from blitd.runtime.runtime import Runtime
 from blitd.settings import Settings
 from blitd_api.metrics import API_STARTS
@@ -41,11 +41,11 @@ from blitd_api.routes import (
 def create_app(settings: Settings, is_stopping: Callable[[], bool]) -> FastAPI:
     @asynccontextmanager
     async def lifespan(app: FastAPI) -> AsyncIterator[None]:
-        # Threads are made as needed, and a query must never wait behind encoders for one.
-        asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(4096))
+        asyncio.get_running_loop().set_default_executor(ThreadsAsNeeded())
         app.state.runtime = runtime = Runtime(settings, is_stopping)
         await runtime.decoders.warm_up()
         API_STARTS.inc()
+        # The routes stay for good too; see heap.py.
         gc.freeze()
         yield
         # Requests that were cut short get a moment to say so.
@@ -85,6 +85,7 @@ def create_app(settings: Settings, is_stopping: Callable[[], bool]) -> FastAPI:
     ):
         # An included router would build its routes again, and match each request twice.
         app.router.routes += resource.router.routes
+    # Routes are tried in turn, and batches must be the quickest.
     app.router.routes.sort(key=lambda route: route not in blits.router.routes)
     app.openapi = cache(partial(_with_security, app.openapi))  # type: ignore[method-assign]
     return app

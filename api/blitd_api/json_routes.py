@@ -25,7 +25,14 @@ class JsonRoute(APIRoute):
         handler = super().get_route_handler()
 
         async def with_json(request: Request) -> Response:
-            model = await self.model_of(request, await whole_body(request, "max_json_bytes"))
+            text = await whole_body(request, "max_json_bytes")
+            try:
+                model = await self.model_of(request, text)
+            except RequestValidationError as error:
+                if len(text) > _QUICK_JSON_BYTES:
+                    raise
+                # FastAPI refuses it too, but first a caller who may not use the route at all.
+                model = error.body
             return await handler(_ParsedRequest(request, model))
 
         return with_json if self.body_field else handler

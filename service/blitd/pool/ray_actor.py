@@ -2,7 +2,6 @@
 
 import asyncio
 import time
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
@@ -11,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from blitd.child import tune_process
+from blitd.executor import ThreadsAsNeeded
 from blitd.model.errors import BlitError, Code, StartupError
 from blitd.pool.hardware import choices, list_hardware, self_test
 from blitd.pool.host import Host
@@ -58,7 +58,7 @@ class WorkerActor:
         check_is_shared(database, self._settings.pixel_dir)
         self._table = DeviceTable(database)
         self._host = Host(self._settings, database, index, device_id(name), name)
-        self._threads = ThreadPoolExecutor(CONCURRENCY)
+        self._threads = ThreadsAsNeeded()
         self._lines: dict[str, _Line] = {}
         self._keepers: dict[str, float] = {}
 
