@@ -34,8 +34,13 @@ class Lane:
         if not region.is_contiguous:
             self._copy(Copy(region, region.packed("gathered")), buffer)
             buffer, offset = self._gathered, 0
-        cl.enqueue_copy(self.queue, host, buffer, src_offset=offset)
-        np.copyto(np.frombuffer(into, np.uint8, region.size), host)
+        wanted = np.frombuffer(into, np.uint8, region.size)
+        if self._resources.programs.shape.on_cpu:
+            # No bus lies between, so pinned memory would only add a copy.
+            cl.enqueue_copy(self.queue, wanted, buffer, src_offset=offset)
+        else:
+            cl.enqueue_copy(self.queue, host, buffer, src_offset=offset)
+            np.copyto(wanted, host)
 
     def write(
         self, buffer: cl.Buffer, region: Region, supply: Callable[[memoryview], None]

@@ -19,7 +19,7 @@ _MOST_IN_MEMORY = 8 << 20
 _JPEG = (Container.JPG, Container.JPEG)
 
 
-def encode(pixels: bytes | bytearray, output: Output) -> BinaryIO:
+def encode(pixels: memoryview, output: Output) -> BinaryIO:
     """A large file waits on disk, as its client may be slow to read it."""
     if (
         output.container in _JPEG
@@ -35,7 +35,7 @@ def encode(pixels: bytes | bytearray, output: Output) -> BinaryIO:
     return file
 
 
-def _write(pixels: bytes | bytearray, output: Output, descriptor: int) -> None:
+def _write(pixels: memoryview, output: Output, descriptor: int) -> None:
     """The file goes to a descriptor, since a library's own buffer would have to be copied."""
     if output.container is Container.EXR:
         _write_exr(pixels, output, descriptor)
@@ -43,7 +43,7 @@ def _write(pixels: bytes | bytearray, output: Output, descriptor: int) -> None:
         _write_picture(pixels, output, pyvips.Target.new_to_descriptor(descriptor))
 
 
-def _write_picture(pixels: bytes | bytearray, output: Output, target: pyvips.Target) -> None:
+def _write_picture(pixels: memoryview, output: Output, target: pyvips.Target) -> None:
     height, width, bands = output.shape
     is_deep = output.dtype.endswith("2")
     spaces = ("grey16", "rgb16") if is_deep else ("b-w", "srgb")
@@ -64,7 +64,7 @@ def _write_picture(pixels: bytes | bytearray, output: Output, target: pyvips.Tar
         picture.webpsave_target(target, keep="none", Q=output.quality)
 
 
-def _write_exr(pixels: bytes | bytearray, output: Output, descriptor: int) -> None:
+def _write_exr(pixels: memoryview, output: Output, descriptor: int) -> None:
     assert output.image is not None
     names = output.image.format.order.stores.upper()
     [texels] = np.frombuffer(pixels, output.dtype).reshape(output.shape)

@@ -48,15 +48,15 @@ class Frame(NamedTuple):
         """The same view of the smallest level that has detail enough. A volume's mix its slices."""
         if self.axis != 2 or image.geometry is Geometry.D3:
             return None
+        # For each axis, the fewest texels that a level may have along it.
+        least = [
+            min(whole, math.ceil(_LEAST_REDUCTION * size * whole / (end - begin)))
+            for (begin, end), size, whole in zip(self.spans, self.size, image.extent, strict=False)
+        ]
         for level in range(len(image.levels) - 1, 0, -1):
-            shrinkage = list(map(Fraction, image.levels[level].extent, image.extent))
-            if all(
-                factor == 1 or (end - begin) * factor >= _LEAST_REDUCTION * size
-                for (begin, end), size, factor in zip(
-                    self.spans, self.size, shrinkage, strict=False
-                )
-            ):
-                return self._shrunk(level, shrinkage)
+            extent = image.levels[level].extent
+            if extent[0] >= least[0] and extent[1] >= least[1]:
+                return self._shrunk(level, list(map(Fraction, extent, image.extent)))
         return None
 
     def _shrunk(self, level: int, shrinkage: list[Fraction]) -> Self:

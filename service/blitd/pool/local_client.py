@@ -68,7 +68,6 @@ class LocalSession(Session):
 
     def close(self) -> None:
         self._writer.close()
-        self._slots.close()
 
     def _send(self, message: tuple[Any, ...]) -> None:
         if self._writer.is_closing():

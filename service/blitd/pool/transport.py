@@ -98,6 +98,16 @@ class Session(ABC):
             at = offset % SLOTS_BYTES
             yield self._slots[at : at + min(PIECE_BYTES, size - offset)]
 
+    async def whole_output(self) -> memoryview:
+        """The same in one piece, which holds only until this session's next call or its end."""
+        if (size := self._output_bytes) <= PIECE_BYTES:
+            return memoryview(self._slots)[:size]
+        whole, filled = memoryview(bytearray(size)), 0
+        async for piece in self.download():
+            whole[filled : filled + len(piece)] = piece
+            filled += len(piece)
+        return whole
+
     async def versions(self, ids: Collection[str]) -> dict[str, int]:
         return cast(dict[str, int], await self._call("versions", ids))
 

@@ -7,7 +7,6 @@ from typing import BinaryIO, NamedTuple
 
 from blitd.files.encode import encode
 from blitd.model.output import Output
-from blitd.model.regions import PIECE_BYTES
 from blitd.runtime.threads import TenantThreads
 from blitd.store.pixels import disk_errors
 
@@ -21,26 +20,13 @@ class Encoded(NamedTuple):
 
 
 async def encoded(
-    pieces: AsyncIterator[bytes], output: Output, threads: TenantThreads, tenant: str
+    pixels: memoryview, output: Output, threads: TenantThreads, tenant: str
 ) -> Encoded:
-    """The pixels are held once, until they are encoded."""
-    pixels = await _gathered(pieces, output.size)
     started = time.perf_counter()
     with disk_errors():
         file = await threads.run(tenant, encode, pixels, output)
     milliseconds = (time.perf_counter() - started) * 1000
     return Encoded(file.seek(0, os.SEEK_END), _chunks(file), milliseconds)
-
-
-async def _gathered(pieces: AsyncIterator[bytes], size: int) -> bytes | bytearray:
-    if size <= PIECE_BYTES:
-        # Joining a single piece copies nothing.
-        return b"".join([piece async for piece in pieces])
-    pixels, filled = bytearray(size), 0
-    async for piece in pieces:
-        pixels[filled : filled + len(piece)] = piece
-        filled += len(piece)
-    return pixels
 
 
 async def _chunks(file: BinaryIO) -> AsyncIterator[bytes]:

@@ -130,7 +130,8 @@ class Task:
         tenant = self._caller.tenant
         async with self._runtime.encoding.reserve(output.size, tenant):
             outcome = await self.run(plan, output)
-            file = await encoded(self.session.download(), output, self._runtime.encoders, tenant)
+            pixels = await self.session.whole_output()
+            file = await encoded(pixels, output, self._runtime.encoders, tenant)
         self.codec_ms += file.codec_ms
         return Download(output, file.size, file.chunks, outcome, self.codec_ms)
 
