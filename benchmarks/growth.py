@@ -4,12 +4,14 @@ import json
 import secrets
 from pathlib import Path
 
+import numpy as np
 from sqlalchemy import insert, select
 
-from benchmarks.measure import Line, Row, median_of, wall_ms
+from benchmarks.measure import Line, Row, in_turns, median_of, wall_ms
 from blitd.store.counts import add_usage, assign
 from blitd.store.schema import allocations, handles
 from tests.support.client import blit, url_of
+from tests.support.service import Service
 
 HANDLES = 100_000
 
@@ -33,7 +35,7 @@ def measure(service):
             api.image("rgba_unorm8", width // 2, height // 2),
         )
         data, batch = (
-            bytes(4 * width * height),
+            np.random.default_rng(1).bytes(4 * width * height),
             json.dumps({"commands": [blit(src, dst, filter="cubic")]}),
         )
 
@@ -48,7 +50,9 @@ def measure(service):
             api.delete(url_of(image))
         return figures
 
-    (ms, mib), (more_ms, more_mib) = round_trip(4000, 2000), round_trip(10000, 8000)
+    # The sizes take turns, since a machine's speed drifts.
+    rounds = [[round_trip(4000, 2000), round_trip(10000, 8000)] for _ in range(5)]
+    (ms, mib), (more_ms, more_mib) = np.median(rounds, axis=0)
     work = "upload, `cubic` ÷2 and download, 8 and 80 megapixels"
     yield Row(work, f"{ms:.0f} and {more_ms:.0f} ms", f"{more_ms / ms:.1f} ×", "10 ×")
     yield Row(
@@ -58,37 +62,39 @@ def measure(service):
         "10 ×",
     )
 
-    src, dst = (api.image("rgba_unorm8", 8, 8) for _ in "ab")
+    with (
+        Service(service.data_dir / "few", log=service.log) as few,
+        Service(service.data_dir / "many", log=service.log) as many,
+    ):
+        yield from among_handles(few, many)
+
+
+def among_handles(few, many):
+    small, large = small_requests(few), small_requests(many)
+    multiply(many, many.api.image("rgba_unorm8", 8, 8, durability="scratch"))
+    for work in small:
+        base, ms = in_turns(small[work], large[work], rounds=9)
+        compared = f"{ms / base:.2f} × among a few"
+        yield Row(f"{work}, among {HANDLES:,} handles", f"{ms:.2f} ms", compared, "1 ×")
+    base, mib = peak_mib(few), peak_mib(many)
+    yield Row("the processes' peak memory then", f"{mib:.0f} MiB", f"{mib / base:.2f} ×", "1 ×")
+
+
+def small_requests(service):
+    """For each, a function that times it."""
+    line = Line(service.api.base_url.port)
+    src, dst = (service.api.image("rgba_unorm8", 8, 8, durability="scratch") for _ in "ab")
     batch, shape = json.dumps({"commands": [blit(src, dst)]}), json.dumps({"size": 8})
 
-    def figures():
-        def life():
-            line("DELETE", url_of(json.loads(line("POST", "/v1/buffers", shape))["id"]))
+    def life():
+        line("DELETE", url_of(json.loads(line("POST", "/v1/buffers", shape))["id"]))
 
-        peak_mib(service)
-        return {
-            "a small blit": line.ms("POST", "/v1/blits", batch, runs=200),
-            "a create and a delete": median_of(lambda: wall_ms(life), 100),
-            "a page of two": line.ms("GET", "/v1/images?limit=2", runs=200),
-            "`/v1/usage`": line.ms("GET", "/v1/usage", runs=200),
-        }, peak_mib(service)
-
-    few, few_mib = figures()
-    multiply(service, api.image("rgba_unorm8", 8, 8))
-    many, many_mib = figures()
-    for work, ms in many.items():
-        yield Row(
-            f"{work}, among {HANDLES:,} handles",
-            f"{ms:.2f} ms",
-            f"{ms / few[work]:.2f} × among a few",
-            "1 ×",
-        )
-    yield Row(
-        "the processes' peak memory then",
-        f"{many_mib:.0f} MiB",
-        f"{many_mib / few_mib:.2f} ×",
-        "1 ×",
-    )
+    return {
+        "a small blit": lambda: line.ms("POST", "/v1/blits", batch, runs=50),
+        "a create and a delete": lambda: median_of(lambda: wall_ms(life)),
+        "a page of two": lambda: line.ms("GET", "/v1/images?limit=2", runs=50),
+        "`/v1/usage`": lambda: line.ms("GET", "/v1/usage", runs=50),
+    }
 
 
 def multiply(service, image):
