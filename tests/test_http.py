@@ -23,6 +23,13 @@ def test_plain_routes(api, path):
     assert api.get(path).status_code == 200
 
 
+@pytest.mark.parametrize(
+    "name", ["", "none.js", "..%2fcore.py", "%2fetc%2fpasswd", "%00", "x" * 999]
+)
+def test_the_docs_serve_only_their_own_files(api, name):
+    refused(api.get(f"/docs/files/{name}"), 404, "route_not_found")
+
+
 @pytest.mark.parametrize("host", ["localhost", "LOCALHOST:1", "127.0.0.2:8400", "[::1]:8400"])
 def test_loopback_names_are_served(api, host):
     ok(api.get("/healthz", headers={"Host": host, "Origin": f"http://{host}"}))

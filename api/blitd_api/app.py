@@ -9,6 +9,7 @@ from importlib.metadata import version
 from typing import Any
 
 from fastapi import FastAPI
+from fastapi_offline import FastAPIOffline
 
 from blitd.executor import ThreadsAsNeeded
 from blitd.runtime.runtime import Runtime
@@ -51,12 +52,14 @@ def create_app(settings: Settings, is_stopping: Callable[[], bool]) -> FastAPI:
         # Requests that were cut short get a moment to say so.
         await asyncio.sleep(0.1)
 
-    app = FastAPI(
+    # Otherwise /docs would run a CDN's script on the origin where the dashboard keeps its key.
+    app = FastAPIOffline(
         title="blitd",
         summary="A GPU image runtime behind HTTP",
         version=version("blitd"),
         lifespan=lifespan,
         redoc_url=None,
+        static_url="/docs/files",
         # Its spans would hold paths, and a path can hold a link's token.
         telemetry={"tracing": False, "metrics": False, "logs": False},
     )

@@ -17,7 +17,7 @@ from blitd.runtime.runtime import Runtime
 from blitd_api.middleware.loopback import check_local
 from blitd_api.problems import problem_response
 
-PUBLIC = re.compile(r"/(|healthz|readyz|openapi\.json|docs|dashboard/.*)")
+PUBLIC = re.compile(r"/(|healthz|readyz|openapi\.json|docs|docs/files/.*|dashboard/.*)")
 """Paths that need no key, and say nothing of any tenant."""
 
 _LONGEST_KEY = 256
