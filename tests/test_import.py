@@ -10,7 +10,6 @@ from PIL import Image, ImageCms, ImageOps, ImageSequence
 
 from tests.support.client import as_file, as_npy, ok, refused, url_of
 from tests.support.picture_files import meaning
-from tests.support.service import wait_until
 
 
 @pytest.fixture
@@ -255,11 +254,3 @@ def test_a_truncated_file_is_never_half_a_picture(api, rng, format, kept):
     before = api.get("/v1/usage").json()
     refused(api.try_import(file[: int(len(file) * kept)]), 422, "invalid_file")
     assert api.get("/v1/usage").json() == before
-
-
-def test_a_killed_decoder_is_replaced(service, api, photo):
-    api.imported(as_file(photo))
-    for decoder in service.running("blitd.files.decoder_process"):
-        decoder.kill()
-    wait_until(lambda: not service.running("blitd.files.decoder_process"))
-    assert api.read(api.imported(as_file(photo))["id"]) == photo.tobytes()

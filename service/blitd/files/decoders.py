@@ -6,7 +6,7 @@ import os
 import socket
 import subprocess
 from collections.abc import AsyncIterator, Iterator
-from contextlib import asynccontextmanager, contextmanager
+from contextlib import ExitStack, asynccontextmanager, contextmanager, suppress
 from typing import Any, BinaryIO, NamedTuple, Self
 
 from blitd.child import python_command
@@ -20,6 +20,10 @@ from blitd.model.requests.images import ImportOptions
 
 _CHUNK_BYTES = 1 << 20
 _SHARED_BYTES = 48 << 20
+
+
+class _Crashed(BlitError):
+    """The decoder ended without an answer."""
 
 
 class Decoder:
@@ -67,15 +71,14 @@ class Decoder:
         wanted = options.model_dump(mode="json", include={"transfer", "geometry"})
         job = {"type": type, "size": size, "options": wanted}
         async with self._watched():
-            self._writer.write(json.dumps(job).encode() + b"\n")
+            await self._send(json.dumps(job).encode() + b"\n")
             for _ in range(0, size, _CHUNK_BYTES):
-                self._writer.write(await asyncio.to_thread(file.read, _CHUNK_BYTES))
-                await self._writer.drain()
+                await self._send(await asyncio.to_thread(file.read, _CHUNK_BYTES))
             return FileShape(**await self._answer())
 
     async def decode(self) -> None:
         async with self._watched():
-            self._writer.write(b"\n")
+            await self._send(b"\n")
             await self._answer()
 
     @contextmanager
@@ -89,6 +92,13 @@ class Decoder:
             async with self._watched():
                 chunk = await self._reader.readexactly(min(_CHUNK_BYTES, size - offset))
             yield chunk
+
+    async def _send(self, data: bytes) -> None:
+        # Otherwise uvloop raises a RuntimeError.
+        if self._writer.is_closing():
+            raise ConnectionResetError
+        self._writer.write(data)
+        await self._writer.drain()
 
     async def _answer(self) -> Any:
         answer = json.loads(await self._reader.readuntil())
@@ -107,7 +117,7 @@ class Decoder:
             detail = f"the file took over {self._seconds:g} s to decode (max_decode_seconds)"
             raise BlitError(Code.TOO_LARGE, detail) from None
         except (ConnectionError, EOFError) as error:
-            raise BlitError(Code.INVALID_FILE, "the file made its decoder crash") from error
+            raise _Crashed(Code.INVALID_FILE, "the file made its decoder crash") from error
 
 
 class Opening(NamedTuple):
@@ -135,17 +145,29 @@ class Decoders:
         file.seek(0)
         type = file_type(file.read(HEAD_BYTES))
         async with self._lines.turn(tenant), self._slots:
-            decoder = self._reuse() or await Decoder.start(self._limits.max_decode_seconds)
-            try:
-                shape = await decoder.open(type, file, options)
-                shape.check(self._limits)
-                async with self._budget.reserve(shape.decoded_bytes, tenant):
-                    yield Opening(shape, decoder)
-            finally:
-                if decoder.is_reusable:
-                    self._idle.append(decoder)
-                else:
-                    decoder.kill()
+            with ExitStack() as lent:
+                opening = await self._read_header(type, file, options, lent)
+                opening.shape.check(self._limits)
+                async with self._budget.reserve(opening.shape.decoded_bytes, tenant):
+                    yield opening
+
+    async def _read_header(
+        self, type: str, file: BinaryIO, options: ImportOptions, lent: ExitStack
+    ) -> Opening:
+        if decoder := self._reuse():
+            lent.callback(self._keep_or_kill, decoder)
+            # One that was killed while idle seems alive for a moment, so a new one decides.
+            with suppress(_Crashed):
+                return Opening(await decoder.open(type, file, options), decoder)
+        decoder = await Decoder.start(self._limits.max_decode_seconds)
+        lent.callback(self._keep_or_kill, decoder)
+        return Opening(await decoder.open(type, file, options), decoder)
+
+    def _keep_or_kill(self, decoder: Decoder) -> None:
+        if decoder.is_reusable:
+            self._idle.append(decoder)
+        else:
+            decoder.kill()
 
     def _reuse(self) -> Decoder | None:
         while self._idle:
