@@ -150,7 +150,7 @@ class Resample(NamedTuple):
                 )
                 grid = shape.down_columns(*dst.extent, rows)
             elif self.is_tiled:
-                source, kernel = tiles_source(_SOURCE, conversion, shape), "scale_tiles"
+                source, kernel = tiles_source(_SOURCE, conversion, x, shape), "scale_tiles"
                 tiling, grid = cut_into_tiles(dst.extent, x, y, src.format.components, shape)
             source = with_local_curve(specialised(source, conversion, src, dst), conversion, shape)
             source = source.plus(IN_RUN=run is not None)

@@ -46,7 +46,7 @@ def fits_tiles(axis: Axis) -> bool:
     return max(axis.most_taps, axis.reduction) <= MOST_TAPS and not axis.edge.repeats
 
 
-def tiles_source(source: Source, conversion: Conversion, shape: WorkShape) -> Source:
+def tiles_source(source: Source, conversion: Conversion, x: Axis, shape: WorkShape) -> Source:
     limits = _ON_CPU if shape.on_cpu else _ON_GPU
     source = source.plus(
         "blits/tiles.cl",
@@ -61,7 +61,14 @@ def tiles_source(source: Source, conversion: Conversion, shape: WorkShape) -> So
         return source.plus("blits/rows_cpu.cl", "blits/tiles_cpu.cl")
     # More loads in flight need more registers, and so does looking for missing texels.
     is_tight = conversion.steps & Step.FIND_MISSING and conversion.src_format.element_size <= 4
-    return source.plus("blits/tiles_gpu.cl", GROUP=limits.columns, LOADS=4 if is_tight else 6)
+    # Three components are stored one by one, which coalesces only along a row.
+    stores_dominate = conversion.dst_format.components == 3 and x.reduction < 2
+    return source.plus(
+        "blits/tiles_gpu.cl",
+        GROUP=limits.columns,
+        LOADS=4 if is_tight else 6,
+        ABREAST=limits.columns // limits.band_rows if stores_dominate else 1,
+    )
 
 
 def cut_into_tiles(

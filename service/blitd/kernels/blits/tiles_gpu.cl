@@ -56,18 +56,20 @@ INLINE void sum_down(float4 sums[BAND_ROWS], global const uchar *from, long step
     }
 }
 
-// Neighbouring work-items take the quads of one column, so they share its weights.
+// ABREAST neighbouring work-items lie along a row. The next ones take the other quads of those
+// columns, so they share their weights.
 INLINE void sum_across(global uchar *to, uint rows, Tile tile, const Part *part,
                        local const Columns *columns, local const float4 *quads,
                        Conversion conversion, Curve srgb) {
-    const uint quad = get_local_id(0) % QUADS, first_row = quad * QUAD_ROWS;
+    const uint item = get_local_id(0), quad = item / ABREAST % QUADS, first_row = quad * QUAD_ROWS;
+    const uint left = item / (QUADS * ABREAST) * ABREAST + item % ABREAST;
     to += first_row * part->dst.step_y;
-    for (uint x = get_local_id(0) / QUADS; x < tile.width && first_row < rows; x += GROUP / QUADS) {
+    for (uint x = left; x < tile.width && first_row < rows; x += GROUP / QUADS) {
         const ushort2 taps = columns->taps[x];
         local const float4 *first = quads + quad * QUAD_PITCH + taps.x;
         local const float *weights = columns->weights + x * tile.x_taps;
         float4 sum = 0;
-        #pragma unroll 2
+        #pragma unroll 4
         for (uint tap = 0; tap < taps.y; tap++) sum += first[tap] * weights[tap];
         global uchar *at = to + x * part->dst.step_x;
         #pragma unroll

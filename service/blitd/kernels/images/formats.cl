@@ -205,6 +205,12 @@ INLINE float exact_fraction(float code, float greatest) {
     return FMA(FMA(-guess, greatest, code), inverse, guess);
 }
 
+// As exact for every code of up to 16 bits, in one step fewer.
+INLINE float code_fraction(float code, float greatest) {
+    float inverse = reciprocal(greatest), rest = FMA(-inverse, greatest, 1.0f) * inverse;
+    return FMA(code, inverse, code * rest);
+}
+
 // Within an ulp, and without the integer conversion that GPUs do at a fraction of their rate.
 INLINE float quick_fraction(uint code, float greatest) {
     float inverse = reciprocal(greatest);
@@ -217,10 +223,10 @@ INLINE float code_to_value(uint code, uint format, uint component, bool exact) {
     case NUMBER_UINT: return code;
     case NUMBER_SINT: return (int)code;
     case NUMBER_FLOAT: return COMPONENT_SIZE(format) == 2 ? half_to_float(code) : as_float(code);
-    case NUMBER_SNORM: return GREATER(exact_fraction((int)code, greatest), -1.0f);
+    case NUMBER_SNORM: return GREATER(code_fraction((int)code, greatest), -1.0f);
     default:
-        if (exact || COMPONENT_SIZE(format) == 3) return exact_fraction(code, greatest);
-        return quick_fraction(code, greatest);
+        if (COMPONENT_SIZE(format) == 3) return exact_fraction(code, greatest);
+        return exact ? code_fraction(code, greatest) : quick_fraction(code, greatest);
     }
 }
 
