@@ -187,6 +187,19 @@ def test_a_crashed_build_fails_its_request_alone(cold, threads):
     assert cold.ready_worker() == worker
 
 
+def test_a_compiler_that_died_while_idle_is_replaced(cold, threads):
+    api = cold.tenant()
+    cold.flag.unlink()
+    assert is_seven(read_point(api))
+    [compiler], [file] = cold.compilers(), cold.cache.iterdir()
+    file.unlink()
+    compiler.suspend()
+    answer = threads.submit(read_point, api)
+    wait_until(lambda: cold.builds() == (1, 0))
+    compiler.kill()
+    assert is_seven(answer.result())
+
+
 def test_the_cache_saves_a_build_and_its_damage_costs_one(cold):
     api = cold.tenant()
     cold.flag.unlink()

@@ -3,10 +3,11 @@
 import threading
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 
 from blitd.device.binary_cache import BinaryCache
-from blitd.device.compiler import BuildError, Compiler
+from blitd.device.compiler import BuildError, Compiler, CompilerDied
 from blitd.model.errors import BlitError, Code
 
 _COMPILERS = 2
@@ -121,7 +122,13 @@ class Builder:
         self._close_spent()
         with self._changed:
             compiler = self._idle.pop() if self._idle else None
-        compiler = compiler or Compiler(self._index)
+        if compiler:
+            # It may have been killed while it was idle, and been slow to end.
+            with suppress(CompilerDied):
+                return self._compile_with(compiler, text)
+        return self._compile_with(Compiler(self._index), text)
+
+    def _compile_with(self, compiler: Compiler, text: str) -> bytes:
         try:
             binary = compiler.compile(text, self.seconds)
         except BaseException:

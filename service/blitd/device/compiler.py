@@ -15,6 +15,10 @@ class BuildError(Exception):
     """The compiler refused a program, or crashed."""
 
 
+class CompilerDied(BuildError):
+    """Its process ended without an answer."""
+
+
 class Compiler:
     """The process is killed when the thread that made this ends."""
 
@@ -56,4 +60,4 @@ class Compiler:
         status = self._child.reap(1)
         start = max(os.fstat(self._output).st_size - _MOST_OUTPUT_BYTES, 0)
         output = os.pread(self._output, _MOST_OUTPUT_BYTES, start).decode(errors="replace")
-        raise BuildError(f"the compiler ended with status {status}. {output}".strip())
+        raise CompilerDied(f"the compiler ended with status {status}. {output}".strip())
