@@ -20,6 +20,7 @@ from blitd.plan.images.descriptors import plan_image
 from blitd.runtime.call import Call
 from blitd.runtime.download import Download
 from blitd.runtime.task import Task
+from blitd.runtime.threads import in_turns
 
 _FEW_COMMANDS = 8
 _SMALL_BYTES = 64 << 20
@@ -42,7 +43,8 @@ async def run_blits(
     scope = Scope(named)
     size = sum(plan.batch.temps.values()) + sum(it.size for it in call.allocations)
     is_long = len(request.commands) > _FEW_COMMANDS or size > _SMALL_BYTES
-    await call.planned(is_long, plan_commands, plan, scope, request.commands, call.limits)
+    commands = in_turns(request.commands) if is_long else request.commands
+    await call.planned(is_long, plan_commands, plan, scope, commands, call.limits)
     output = plan_result(plan, scope, request.result, call.limits) if request.result else None
     if as_job:
         return await task.submit(plan, output)

@@ -1,12 +1,16 @@
 """Long work, kept off the event loop."""
 
 import asyncio
-from collections.abc import Callable
+import threading
+import time
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack
 from typing import TypeVar, TypeVarTuple
 
 T = TypeVar("T")
 Arguments = TypeVarTuple("Arguments")
+
+_TURN_SECONDS = 0.0004
 
 
 async def run_holding(
@@ -24,3 +28,21 @@ async def run_holding(
     running = asyncio.ensure_future(asyncio.to_thread(work, *arguments))
     running.add_done_callback(free)
     return await asyncio.shield(running)
+
+
+def in_turns(items: Iterable[T]) -> Iterator[T]:
+    """For a thread to go through. Now and then it stands still for one round of the event loop,
+    which would otherwise have to win the GIL back after each of its system calls."""
+    loop = asyncio.get_running_loop()
+
+    def paced() -> Iterator[T]:
+        until = time.perf_counter() + _TURN_SECONDS
+        for item in items:
+            if time.perf_counter() > until:
+                has_run = threading.Event()
+                loop.call_soon_threadsafe(has_run.set)
+                has_run.wait(1)
+                until = time.perf_counter() + _TURN_SECONDS
+            yield item
+
+    return paced()

@@ -1,6 +1,6 @@
 """The command table, and the planning of a batch's commands in order."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any, TypeVar
 
 from blitd.kernels.blits.runs import merge_runs
@@ -40,8 +40,8 @@ COMMANDS = dict(
 )
 
 
-def plan_commands(plan: Plan, scope: Scope, commands: list[Command], limits: Limits) -> None:
-    plan.commands, batch = len(commands), plan.batch
+def plan_commands(plan: Plan, scope: Scope, commands: Iterable[Command], limits: Limits) -> None:
+    batch = plan.batch
     with within() as place:
         for place.command, command in enumerate(commands):
             first = len(batch.operations)
@@ -50,6 +50,7 @@ def plan_commands(plan: Plan, scope: Scope, commands: list[Command], limits: Lim
             work = sum(operation.work for operation in batch.operations[first:])
             limits.check("max_command_work", work, "the texels that the command reads")
             limits.check("max_launches", len(batch.operations), "the batch's kernel launches")
+    plan.commands = len(batch.command_starts)
     batch.operations = list(merge_runs(batch.operations))
     # What follows is the result, which is no command.
     plan.batch.command_starts.append(len(plan.batch.uses))
