@@ -47,10 +47,10 @@ def test_one_huge_command_is_cut_up(shared):
         flooder.image("rgba_float16", 64, 64, levels="all"),
         {"filter": "linear", "mip_filter": "linear", "max_anisotropy": 16},
     )
-    side = 65536 if api.device()["type"] == "gpu" else 8192
+    width, height = (65536, 32000) if api.device()["type"] == "gpu" else (8192, 2048)
     command = warp(texture, "$t", matrix=[[50, 0, 0], [0, 3, 0]])
     job = flooder.submit(
-        command, temps={"t": {"format": "r_unorm8", "width": side, "height": side // 4}}
+        command, temps={"t": {"format": "r_unorm8", "width": width, "height": height}}
     )
     wait_until(lambda: 0 < flooder.job(job, wait=0)["progress"] < 1)
     small_blit(api)

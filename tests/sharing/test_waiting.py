@@ -16,6 +16,9 @@ MIB = 1 << 20
 ALLOWANCE = 130 * MIB
 """Of data in flight, for a quota of 1 MiB."""
 
+# No job within these limits keeps a GPU busy for long.
+beside_a_job = pytest.mark.only_on("cpu")
+
 
 @pytest.fixture(scope="module")
 def tight(tmp_path_factory):
@@ -32,6 +35,7 @@ def wait_for_queue(api, count):
     wait_until(lambda: api.device()["queued"] == count)
 
 
+@beside_a_job
 def test_renders_behind_a_job_keep_no_room_for_encoding(tight):
     api, other = tight.tenant(), tight.tenant()
     ours = api.image("rgba_unorm8", 8, 8, durability="durable")
@@ -46,6 +50,7 @@ def test_renders_behind_a_job_keep_no_room_for_encoding(tight):
         assert list(map(status_on, renders)) == [200, 200]
 
 
+@beside_a_job
 def test_downloads_beside_a_job_do_not_keep_the_device(tight):
     api, other = tight.tenant(quota=64 * MIB), tight.tenant()
     padded = api.data_url(api.image("r_unorm8", 1, 2)) + f"?row_pitch={50 * MIB}"
@@ -55,6 +60,7 @@ def test_downloads_beside_a_job_do_not_keep_the_device(tight):
         assert other.read(buffer) == bytes(64 * MIB)
 
 
+@beside_a_job
 def test_a_cancelled_write_that_never_began_leaves_its_image_on_the_device(tight):
     api = tight.tenant()
     image = api.image_of("r_unorm8", np.ones((1024, 1024, 1), "u1"), durability="durable")
@@ -66,6 +72,7 @@ def test_a_cancelled_write_that_never_began_leaves_its_image_on_the_device(tight
         assert api.device()["memory_used"] == used
 
 
+@beside_a_job
 def test_the_plans_of_unfinished_batches_are_bounded(tight):
     api, other = tight.tenant(), tight.tenant()
     long = {"commands": [fill("$t", [1])] * 600, "temps": {"t": {"format": "r_uint8", "width": 1}}}
@@ -121,6 +128,7 @@ def test_many_parts_take_one_file_and_arrive_whole(tight, rng):
         assert process.num_fds() < before + 5
 
 
+@beside_a_job
 def test_a_tenants_large_json_bodies_wait_unread_for_each_other(tight):
     api = tight.tenant()
     image = api.image("r_unorm8", 1, 1, durability="durable")
