@@ -30,18 +30,6 @@ INLINE void store_strip(global uchar *at, uint size, Words words) {
 typedef uint4 Words;
 typedef float4 Floats;
 
-// Reads whole words only, which stay inside memory because its size is a multiple of 16.
-INLINE Words load_strip(global const uchar *at, uint size) {
-    const uint misplaced = (size_t)at % 16, shift = misplaced % 4 * 8;
-    if (size == 4 && !misplaced) return *(global const uint4 *)at;
-    global const uint *word = (global const uint *)(at - misplaced % 4);
-    uint4 words = (uint4)(word[0], word[1], word[2], size == 4 || shift ? word[3] : 0);
-    if (size == 4) return words;
-    if (shift) words.xyz = words.xyz >> shift | words.yzw << (32 - shift);
-    return (uint4)(words.x, words.x >> 24 | words.y << 8, words.y >> 16 | words.z << 16,
-                   words.z >> 8);
-}
-
 // `at` is a multiple of 16 for texels of four bytes, and else of 4.
 INLINE void store_strip(global uchar *at, uint size, Words words) {
     if (size == 4) {
