@@ -6,7 +6,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from tests.reference.filters import premultiplied, resize, unpremultiplied
-from tests.reference.formats import FORMATS, to_linear, to_srgb
+from tests.reference.formats import FORMATS, Format, to_linear, to_srgb
 from tests.support.client import as_npy, fill, ok, opened, refused
 
 
@@ -166,6 +166,22 @@ def test_a_stencil_and_an_inverted_window(api):
     api.run(fill(image, [0.25, 9]))
     assert shown(api, image, channel="stencil", width=1, filter="box")[0, 0, 0] == 9
     assert shown(api, image, window=[1, 0])[0, 0, 0] == 191
+
+
+@pytest.mark.parametrize("name", ["r_sint16", "r_float32", "bgr_unorm16"])
+def test_a_picture_large_enough_for_a_build_of_its_own(api, rng, name):
+    format = Format(name)
+    values = rng.integers(0, 1400, (331, 403, len(format.channels)))
+    values[100:120, 50:300] = 7
+    image = api.image_of(name, format.pack(values))
+    colors = np.broadcast_to(values[..., ::-1], (331, 403, 3))
+    is_present = (values != 7).any(-1)
+
+    picture = shown(api, image, window=[100, 1300], nodata=7)
+    assert_array_equal(picture[..., 3], 255 * is_present)
+    close(picture[is_present][:, :3], (colors[is_present] - 100) / 1200)
+    mapped = shown(api, image, window=[0, 1280], channel=0, colormap="viridis")
+    close(mapped, cmap.Colormap("viridis")(np.clip(values[..., 0] / 1280, 0, 1)))
 
 
 def test_a_picture_of_several_bands(api, rng):
