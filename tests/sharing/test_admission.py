@@ -15,8 +15,8 @@ class Device(Admission):
     def __init__(self):
         super().__init__(100)
 
-    def asks(self, tenant, size, *, job=False, temps=0):
-        self.enqueue(claim := Claim(size, Share(tenant, temps, 10, job)))
+    def asks(self, tenant, size, *, job=False, temps=0, upload=False):
+        self.enqueue(claim := Claim(size, Share(tenant, temps, 10, job, upload)))
         return claim, self.try_admit(claim)
 
     def admits(self, tenant, size, **options):
@@ -50,6 +50,20 @@ def test_a_batch_that_waits_for_its_own_job_keeps_no_room():
     assert device.admits("a", 50, job=True)
     assert not device.admits("a", 95)
     assert device.admits("b", 50, job=True)
+
+
+def test_an_upload_that_waits_for_its_own_job_keeps_no_room():
+    device = Device()
+    assert device.admits("a", 10, job=True)
+    assert not device.admits("a", 95, upload=True)
+    assert device.admits("b", 50, job=True)
+
+
+def test_uploads_do_not_count_among_a_tenants_batches():
+    device = Device()
+    assert device.admits("a", 45, upload=True)
+    assert all(device.admits("a", 1) for _ in range(REQUESTS_AT_ONCE))
+    assert device.admits("a", 45, upload=True)
 
 
 def test_room_is_kept_for_a_large_batch_only_once_that_helps():

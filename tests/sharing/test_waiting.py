@@ -61,6 +61,19 @@ def test_downloads_beside_a_job_do_not_keep_the_device(tight):
 
 
 @beside_a_job
+def test_an_upload_that_waits_for_its_tenants_job_holds_up_no_other_job(tight):
+    api, other = tight.tenant(quota=64 * MIB), tight.tenant()
+    pitch = 250 * MIB
+    padded = api.data_url(api.image("r_unorm8", 1, 2)) + f"?row_pitch={pitch}"
+    image = other.image("r_unorm8", 4096, 4096)
+    with device_kept_busy(api), sent(api, "PUT", padded, bytes(5 * MIB), pitch + 1):
+        # It has reached the worker once it counts against the allowance there.
+        probe = api.data_url(api.image("r_unorm8", 1, 2)) + f"?row_pitch={8 * MIB}"
+        wait_until(lambda: api.get(probe).status_code == 429)
+        assert other.job(other.submit(fill(image, [1])), wait=30)["state"] == "done"
+
+
+@beside_a_job
 def test_a_cancelled_write_that_never_began_leaves_its_image_on_the_device(tight):
     api = tight.tenant()
     image = api.image_of("r_unorm8", np.ones((1024, 1024, 1), "u1"), durability="durable")

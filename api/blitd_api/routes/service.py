@@ -40,7 +40,7 @@ class DeviceInfo(Answer):
     queued: int
     """Batches that wait for it."""
     running: int
-    """Batches that share it now: at most one of each tenant."""
+    """Batches that share it now."""
     builds_queued: int
     """Programs that wait for a compiler."""
     builds_running: int

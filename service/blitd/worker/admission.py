@@ -13,9 +13,11 @@ class Share(NamedTuple):
     """What a batch counts for among its tenant's."""
 
     tenant: str
-    temp_bytes: int
-    most_temp_bytes: int
-    is_job: bool
+    temp_bytes: int = 0
+    most_temp_bytes: int = 0
+    is_job: bool = False
+    is_upload: bool = False
+    """An upload is no batch: it has its room only for a moment, and needs only to fit."""
 
 
 @dataclass(eq=False)
@@ -80,9 +82,15 @@ class Admission:
         return size <= self._capacity and self._is_within_share(claim, beside)
 
     def _is_within_share(self, claim: Claim, beside: Sequence[Claim]) -> bool:
-        own = [(it.size, it.share) for it in beside if it.share and it.tenant == claim.tenant]
+        own = [
+            (it.size, it.share)
+            for it in beside
+            if it.share and it.tenant == claim.tenant and not it.share.is_upload
+        ]
         if (share := claim.share) is None or not own:
             return True
+        if share.is_upload:
+            return claim.size + sum(size for size, _ in own) <= self._capacity
         alike = sum(it.is_job == share.is_job for _, it in own)
         if alike >= (1 if share.is_job else REQUESTS_AT_ONCE):
             return False

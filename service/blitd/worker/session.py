@@ -2,12 +2,13 @@
 
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor, wait
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 
 from blitd.model.batches.batch import Batch, Outcome
 from blitd.model.errors import Elsewhere
 from blitd.model.images.regions import PIECE_BYTES, Region
 from blitd.model.sharing.allowance import NO_TENANT
+from blitd.worker.admission import Share
 from blitd.worker.cancel_token import CancelToken
 from blitd.worker.jobs import Jobs
 from blitd.worker.moves import Moves
@@ -44,18 +45,17 @@ class Session:
 
     def write(self, name: str, size: int, offset: int, data: memoryview) -> None:
         """Write a piece of staging memory of `size` bytes, which the first piece makes."""
-        residency = self._worker.residency
-        if name in self._held:
-            entry = residency.lock([self._held[name].id])
-        else:
-            entry = residency.claim([self._stage(name, size)], self._token)  # type: ignore[assignment]
-        with entry:
+        with (
+            self._worker.residency.lock([self._held[name].id])
+            if name in self._held
+            else self._room_for([self._stage(name, size)])
+        ):
             self._held[name].write(offset, data)
 
     def load(self, sizes: dict[str, int], descriptors: list[int]) -> None:
         """Stage the start of each file, side by side."""
         staged = [self._stage(name, size) for name, size in sizes.items()]
-        with self._worker.residency.claim(staged, self._token):
+        with self._room_for(staged):
             reads = [
                 _readers.submit(transient.read_file, descriptor, piece)
                 for transient, descriptor in zip(staged, descriptors, strict=True)
@@ -98,6 +98,10 @@ class Session:
     def _read(self, transient: Transient, offset: int, into: memoryview) -> None:
         with self._worker.residency.lock([transient.id]):
             transient.read(offset, into)
+
+    def _room_for(self, uploads: list[Transient]) -> AbstractContextManager[object]:
+        share = Share(self.allowance.tenant, is_upload=True)
+        return self._worker.residency.claim(uploads, self._token, share)
 
     def _stage(self, name: str, size: int) -> Transient:
         self._worker.residency.check_fits(size)
