@@ -5,6 +5,7 @@ from typing import cast
 
 from fastapi import Request
 
+from blitd.files.budget import Reservation
 from blitd.runtime.call import Call
 from blitd.runtime.transfers import Body
 from blitd_api.versions import required_versions
@@ -41,18 +42,23 @@ async def counted_chunks(request: Request, limit: str) -> AsyncIterator[bytes]:
 
 
 async def whole_body(request: Request, limit: str) -> bytes:
-    call, chunks, received = call_of(request), [], 0
+    call, chunks, received, room = call_of(request), [], 0, None
     async for chunk in counted_chunks(request, limit):
-        if received <= SMALL_BODY_BYTES < (received := received + len(chunk)):
+        received += len(chunk)
+        if room is None and received > SMALL_BODY_BYTES:
             size = _declared_length(request) or getattr(call.limits, limit)
-            await make_room_in_memory(call, limit, size)
+            room = await make_room_in_memory(call, limit, size)
         chunks.append(chunk)
+    if room:
+        room.shrink_to(received)
     return b"".join(chunks)
 
 
-async def make_room_in_memory(call: Call, limit: str, size: int) -> None:
+async def make_room_in_memory(call: Call, limit: str, size: int) -> Reservation:
     """What is parsed takes many times its bytes, so a tenant's large bodies wait for each other."""
-    call.enter_context(await call.runtime.whole_bodies[limit].take(size, call.caller.tenant))
+    room = await call.runtime.whole_bodies[limit].reserve(size, call.caller.tenant)
+    call.enter_context(room.held)
+    return room
 
 
 def _declared_length(request: Request) -> int | None:

@@ -2,6 +2,7 @@
 
 import json
 import select
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 
 import numpy as np
@@ -156,3 +157,13 @@ def test_a_tenants_large_json_bodies_wait_unread_for_each_other(tight):
                 third.sendall(body[30_000:])
             ok(tight.tenant().post("/v1/blits", content=b'{"commands": []}'.ljust(15 * MIB)))
         assert list(map(status_on, first)) == [200, 200]
+
+
+def test_a_body_of_undeclared_length_keeps_only_the_room_that_it_needs(tight):
+    api = tight.tenant()
+    image = api.image("r_unorm8", 1, 1, durability="durable")
+    body = json.dumps({"commands": [fill(image, [1])]}).encode().ljust(20_000)
+    with ThreadPoolExecutor(3) as threads, device_kept_busy(api, fill(image, [1])):
+        answers = [threads.submit(api.post, "/v1/blits", content=iter([body])) for _ in "123"]
+        wait_for_queue(api, 3)
+    assert [it.result().status_code for it in answers] == [200] * 3

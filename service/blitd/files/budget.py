@@ -2,9 +2,11 @@
 
 import asyncio
 from collections import Counter
+from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import dataclass, field
-from typing import Self
+from functools import partial
+from typing import NamedTuple, Self
 
 _OWN_PARTS = 64
 
@@ -15,6 +17,11 @@ class _Claim:
     size: int
     is_own: bool = False
     granted: asyncio.Event = field(default_factory=asyncio.Event)
+
+
+class Reservation(NamedTuple):
+    held: ExitStack
+    shrink_to: Callable[[int], None]
 
 
 class Budget:
@@ -34,21 +41,31 @@ class Budget:
 
     async def take(self, size: int, tenant: str) -> ExitStack:
         """Wait for `size`, which must fit one of the two parts. Closing the result frees it."""
+        return (await self.reserve(size, tenant)).held
+
+    async def reserve(self, size: int, tenant: str) -> Reservation:
+        """The same, for one who knows only the most that it may need."""
         claim = _Claim(tenant, size)
         self._waiting.setdefault(tenant, []).append(claim)
         with ExitStack() as held:
             held.callback(self._end, claim)
             self._serve(tenant)
             await claim.granted.wait()
-            return held.pop_all()
+            return Reservation(held.pop_all(), partial(self._shrink, claim))
 
     def _end(self, claim: _Claim) -> None:
-        if not claim.granted.is_set():
-            self._dequeue(claim)
-        elif claim.is_own:
-            self._own_held[claim.tenant] -= claim.size
+        if claim.granted.is_set():
+            self._shrink(claim, 0)
         else:
-            self._free += claim.size
+            self._dequeue(claim)
+            self._serve(claim.tenant)
+
+    def _shrink(self, claim: _Claim, size: int) -> None:
+        freed, claim.size = claim.size - size, size
+        if claim.is_own:
+            self._own_held[claim.tenant] -= freed
+        else:
+            self._free += freed
         self._serve(claim.tenant)
 
     def _serve(self, tenant: str) -> None:
