@@ -167,3 +167,16 @@ def test_a_body_of_undeclared_length_keeps_only_the_room_that_it_needs(tight):
         answers = [threads.submit(api.post, "/v1/blits", content=iter([body])) for _ in "123"]
         wait_for_queue(api, 3)
     assert [it.result().status_code for it in answers] == [200] * 3
+
+
+def test_a_repeat_counts_its_body_until_it_is_answered(tight):
+    api, key = tight.tenant(quota=40 * MIB), {"Idempotency-Key": "k"}
+    temps = {"t": {"format": "r_uint8", "width": 8192, "height": 4096}}
+    body = json.dumps({"temps": temps, "result": {"image": "$t"}}).encode()
+    ok(api.post("/v1/blits", content=body, headers=key))
+    with sent(api, "POST", "/v1/blits", body.ljust(15 * MIB), headers=key) as unread:
+        assert status_on(unread) == 200
+        # The allowance is 208 MiB.
+        asking = {"Expect": "100-continue"}
+        with sent(api, "POST", "/v1/render.png", length=200 * MIB, headers=asking) as further:
+            assert status_on(further) == 429

@@ -55,9 +55,11 @@ class Call(AsyncExitStack):
         )
         self.handles: dict[str, Handle] = {}
         """Those that this request has looked up, by id."""
+        self._tasks = AsyncExitStack()
 
     async def __aexit__(self, *error: Any) -> bool | None:
         self.caller.in_flight.clear()
+        self.push_async_exit(self._tasks)
         return await super().__aexit__(*error)
 
     @property
@@ -125,10 +127,14 @@ class Call(AsyncExitStack):
             device = device_for(devices, self.grant.tenant, size)
         else:
             device = device_named(devices, device_id)
-        self.enter_context(self.runtime.admit(self.caller.tenant, device.id, "max_requests"))
-        client = await self.enter_async_context(self.connect(device))
+        self._tasks.enter_context(self.runtime.admit(self.caller.tenant, device.id, "max_requests"))
+        client = await self._tasks.enter_async_context(self.connect(device))
         known = self.handles.values()
         return Task(self.runtime, self.caller, device, client, known, pins=device_id is not None)
+
+    async def end_tasks(self) -> None:
+        """Give up what was begun at devices. The request's body stays, and stays counted."""
+        await self._tasks.aclose()
 
 
 def check_kind(id: str, kind: Kind) -> None:

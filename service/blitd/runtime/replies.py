@@ -34,7 +34,7 @@ async def recall(call: Call, holder: Handle, reply: Reply) -> Download | Reply:
     if reply.output is None or reply.memory is None:
         return reply
     # Whatever this call had begun is over; what follows only reads.
-    await call.aclose()
+    await call.end_tasks()
     call.handles, call.caller.key = {holder.id: holder}, None
     plan = Plan()
     recall_output(plan, reply.output, reply.memory)

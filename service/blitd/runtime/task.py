@@ -138,7 +138,12 @@ class Task:
         runtime.settings.check("max_decoded_bytes", output.size, "the picture's bytes")
         caller.in_flight.add(output.size)
         # The batch may wait long, so what other tenants need too is taken only after it.
-        outcome = await self.run(plan, output)
+        try:
+            outcome = await self.run(plan, output)
+        except BlitError:
+            # A twin's answer may take its place.
+            caller.in_flight.remove(output.size)
+            raise
         with await runtime.encoders.take(1, caller.tenant) as held:
             held.enter_context(await runtime.encoding.take(output.size, caller.tenant))
             file = await encode_in_thread(await self.client.whole_output(), output, held)
