@@ -180,3 +180,14 @@ def test_a_repeat_counts_its_body_until_it_is_answered(tight):
         asking = {"Expect": "100-continue"}
         with sent(api, "POST", "/v1/render.png", length=200 * MIB, headers=asking) as further:
             assert status_on(further) == 429
+
+
+def test_values_as_json_count_as_data_in_flight(tight):
+    api, asking = tight.tenant(quota=MIB), {"Expect": "100-continue"}
+    image = api.image_of("rgba_float32", np.full((1, 1, 4), 0.1, "f4"))
+    url, points = f"{url_of(api.surface(image))}/read", {"coords": [[0, 0]] * 70_000}
+    with sent(api, "POST", "/v1/render.png", length=ALLOWANCE - MIB, headers=asking) as paused:
+        assert status_on(paused) == 100
+        refused(api.post(url, json=points), 429, "busy", None, "max_temp_bytes")
+    answer = wait_until(lambda: api.post(url, json=points).json().get("values"))
+    assert np.array_equal(np.array(answer, "f4"), np.full((70_000, 4), 0.1, "f4"))
