@@ -18,6 +18,7 @@ from blitd_api.metrics import API_STARTS
 from blitd_api.middleware.access_log import AccessLog
 from blitd_api.middleware.authentication import Authentication
 from blitd_api.middleware.plain_bodies import PlainBodies
+from blitd_api.middleware.server_timing import ServerTiming
 from blitd_api.middleware.timeouts import Timeouts
 from blitd_api.middleware.uncached_errors import UncachedErrors
 from blitd_api.openapi import complete_document
@@ -71,6 +72,7 @@ def create_app(settings: Settings, is_stopping: Callable[[], bool]) -> FastAPI:
     )
     install_handlers(app)
     # From the innermost to the outermost.
+    app.add_middleware(ServerTiming)
     app.add_middleware(Timeouts, settings)
     app.add_middleware(PlainBodies)
     app.add_middleware(Authentication, settings.cors_origins)

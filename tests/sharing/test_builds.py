@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 
+import numpy as np
 import psutil
 import pytest
 
@@ -14,7 +15,7 @@ from blitd.device.binary_cache import BinaryCache
 from blitd.device.compiler import BuildError
 from blitd.pool.hardware import list_hardware
 from tests import support
-from tests.support.client import blit, fill, ok, refused, url_of
+from tests.support.client import as_file, blit, fill, ok, refused, url_of
 from tests.support.service import Service, is_running, wait_until
 from tests.support.streams import sent
 
@@ -127,7 +128,7 @@ def test_a_build_is_shown_and_shared_and_holds_nothing(cold, threads):
     api.write(image, b"\7")
     assert not any(it.done() for it in answers)
     compiler.resume()
-    assert all(is_seven(it.result()) for it in answers)
+    assert all(is_seven(it.result()) and build_ms(it.result()) > 0 for it in answers)
     assert (cold.builds(), cold.compilers()) == ((0, 0), [compiler])
 
 
@@ -160,6 +161,14 @@ def test_a_job_keeps_its_place_while_its_program_is_built(cold, threads):
     assert later.result() == b"\7\0" * 2048**2
     assert build_ms(api.run(blit(src, dst))) > 0
     assert build_ms(api.run()) == 0
+
+
+def test_imports_and_stats_show_their_builds(cold):
+    api = cold.tenant()
+    cold.flag.unlink()
+    imported = api.try_import(as_file(np.zeros((512, 512), "u1")), levels=2, transfer="data")
+    assert build_ms(imported) > 0
+    assert build_ms(api.get(f"{url_of(imported.json()['id'])}/stats")) > 0
 
 
 def test_those_who_give_up_stop_waiting(cold):

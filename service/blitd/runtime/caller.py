@@ -1,6 +1,7 @@
 """Whose request this is, and the rows that are made in their name."""
 
 from dataclasses import dataclass
+from operator import add
 from typing import NamedTuple
 
 from blitd.model.batches.records import Receipt, Reply
@@ -26,6 +27,11 @@ class Caller:
     key: IdempotencyKey | None = None
     wants_body: bool = True
     """Otherwise the answer's headers are enough."""
+    times: tuple[float, ...] = ()
+    """The milliseconds that its batches spent in the queue, on the device, in codecs and builds."""
+
+    def add_times(self, *times: float) -> None:
+        self.times = tuple(map(add, self.times, times)) if self.times else times
 
     @property
     def tenant(self) -> str:

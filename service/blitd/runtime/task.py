@@ -84,6 +84,7 @@ class Task:
             plan.batch.records = replace(plan.batch.records, receipt=receipt)
         outcome = await self._send(self.client.run, await self._finished(plan))
         self._runtime.last_seen.update(outcome.contents)
+        self._caller.add_times(outcome.queue_ms, outcome.device_ms, self.codec_ms, outcome.build_ms)
         return outcome
 
     async def submit(self, plan: Plan, output: Output | None) -> Handle:
