@@ -24,7 +24,11 @@ def keep_heap_tidy() -> None:
 def _tidy_forever() -> None:
     """By itself glibc gives back only a heap's end, so mixed sizes leave ever more holes."""
     trim = ctypes.CDLL(None).malloc_trim
+    taken = 0.0
     while True:
-        time.sleep(_TIDY_SECONDS)
+        # Beside a huge batch a collection is slow, and all other threads stand still for it.
+        time.sleep(max(_TIDY_SECONDS, 100 * taken))
+        started = time.thread_time()
         gc.collect()
+        taken = time.thread_time() - started
         trim(0)
