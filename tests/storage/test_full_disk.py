@@ -2,6 +2,7 @@
 
 import signal
 import subprocess
+from functools import partial
 
 import pytest
 
@@ -136,3 +137,20 @@ def test_a_stop_and_a_start_with_no_byte_free(tmp_path):
             1,
             "blitd: the disk that holds the database is full",
         )
+
+
+@pytest.mark.only_on("cpu")
+@pytest.mark.sqlite
+def test_a_program_with_no_room_to_be_unpacked_fails_alone(tmp_path):
+    with (
+        small_disk(16) as disk,
+        Service(tmp_path, program=disk.program, POCL_CACHE_DIR=disk.path) as service,
+    ):
+        api, worker = service.api, service.ready_worker()
+        image = api.image("r_uint8", 1, 1, durability="scratch")
+        read = partial(api.post, f"{url_of(api.surface(image))}/read", json={"coords": [[0, 0]]})
+        api.write(image, b"\7")
+        disk.fill()
+        refused(read(), 507, "disk_full", None, "programs")
+        disk.remove_filler()
+        assert (ok(read()).json(), service.ready_worker()) == ({"values": [[7]]}, worker)

@@ -11,7 +11,10 @@ from pathlib import Path
 
 from platformdirs import user_cache_path
 
+from blitd.model.errors import BlitError, Code
+
 _PREFIX = "blitd-pocl-"
+_PLATFORM = "Portable Computing Language"
 
 
 @cache
@@ -32,6 +35,13 @@ def configure_pocl() -> None:
                 _remove_abandoned(Path(parent))
                 os.environ["POCL_CACHE_DIR"] = str(_own_folder(Path(parent)))
                 return
+
+
+def check_room(platform: str, size: int) -> None:
+    """PoCL runs a program from files, and aborts at its launch if it could not write them."""
+    folder = os.environ.get("POCL_CACHE_DIR")
+    if platform == _PLATFORM and folder and shutil.disk_usage(folder).free < size + (64 << 10):
+        raise BlitError(Code.DISK_FULL, "the disk where the driver unpacks its programs is full")
 
 
 def _can_hold_libraries(folder: Path) -> bool:

@@ -12,6 +12,7 @@ from blitd.device.binaries import binary_key, load_binary
 from blitd.device.binary_cache import BinaryCache
 from blitd.device.builder import Builder, Check
 from blitd.device.compiler import BuildError
+from blitd.device.pocl import check_room
 from blitd.device.program import Kernel, Program, program_text
 from blitd.model.batches.launch import WorkShape
 
@@ -29,6 +30,7 @@ class Programs:
     ) -> None:
         self.shape = shape
         self._context = context
+        self._platform = context.devices[0].platform.name
         self._builder = builder
         self._cache = cache
         self._most_loaded = most_loaded
@@ -51,6 +53,7 @@ class Programs:
     def hold(self, program: Program, tenant: str, check: Check) -> Kernel:
         """Load the program, after its build if it needs one."""
         check()
+        check_room(self._platform, 0)
         text = program_text(program, self.shape)
         key = binary_key(self._context.devices[0], text)
         if binary := self._cache.read(key):
@@ -73,6 +76,7 @@ class Programs:
         with self._loading:
             if kernel := self.hold_loaded(program):
                 return kernel
+            check_room(self._platform, len(binary))
             kernel = Kernel(load_binary(self._context, binary), program, self.shape)
             with self._guard:
                 kernel.users += 1
