@@ -93,6 +93,7 @@ def frugal(services):
         BLITD_MAX_REQUESTS=1,
         BLITD_MAX_PIXELS=1_000_000,
         BLITD_MAX_LAUNCHES=5000,
+        BLITD_MAX_PROGRAMS=16,
         BLITD_KEEP_SECONDS=0.5,
     )
 

@@ -4,6 +4,7 @@ import json
 import socket
 from contextlib import closing
 from http.client import HTTPConnection
+from itertools import permutations
 from pathlib import Path
 
 import pytest
@@ -116,3 +117,9 @@ def test_a_head_that_is_too_long_or_never_ends(strict):
         with socket.create_connection(address, timeout=60) as connection:
             connection.sendall(b"GET /healthz HTTP/1.1\r\nX: " + b"x" * padding)
             assert connection.recv(12) == answer
+
+
+def test_a_batchs_programs_are_counted_before_any_is_built(frugal):
+    temps = {name: {"format": "rgba_unorm8", "width": 512, "height": 512} for name in "ab"}
+    blits = [blit("$a", "$b", swizzle="".join(it), scale=2) for it in permutations("rgba")]
+    refused(frugal.api.try_run(*blits, temps=temps), 413, "too_large", None, 24, "max_programs")

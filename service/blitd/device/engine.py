@@ -58,6 +58,7 @@ class Engine:
     def __init__(self, index: int, settings: Settings) -> None:
         device = opencl_devices()[index]
         self.hardware = describe(index, device)
+        self._limits = settings
         self._context = cl.Context([device])
         profiled = cl.command_queue_properties.PROFILING_ENABLE
         self._queue = cl.CommandQueue(self._context, properties=profiled)
@@ -98,9 +99,11 @@ class Engine:
         """Wait for the operations' programs, and keep them loaded. The watchdog ignores this."""
         programs, seconds = self._programs, 0.0
         launches = [(it.launch(programs.shape), it.work) for it in operations]
+        needed = dict.fromkeys(Program(it.source, it.kernel) for it, _ in launches)
+        self._limits.check("max_programs", len(needed), "the batch's programs")
         held: list[Kernel] = []
         try:
-            for program in dict.fromkeys(Program(it.source, it.kernel) for it, _ in launches):
+            for program in needed:
                 if (kernel := programs.hold_loaded(program)) is None:
                     start = time.perf_counter()
                     kernel = programs.hold(program, tenant, check)

@@ -40,6 +40,8 @@ class Limits(BaseModel):
     """Texels that one command reads or fills."""
     max_launches: PositiveInt = 250_000
     """Kernel launches that one batch is planned as."""
+    max_programs: PositiveInt = 1024
+    """Different programs that one batch runs, which are all loaded until it ends."""
     max_points: PositiveInt = 1 << 24
     """In one read or write of a texture or surface."""
     max_array_bytes: ByteSize = ByteSize(256 << 20)
