@@ -31,7 +31,7 @@ async def run_blits(
 ) -> Handle | Download | Reply:
     """Gives the job, or the `result`, or else the batch's figures."""
     _check_names(call, request, files)
-    plan = Plan()
+    plan = Plan(call.limits)
     named = await call.look_up(request.names())
     for name, shape in request.temps.items():
         with within(f"temps.{name}"):
@@ -43,6 +43,7 @@ async def run_blits(
     scope = Scope(named)
     size = sum(plan.batch.temps.values()) + sum(it.size for it in call.allocations)
     is_long = len(request.commands) > _FEW_COMMANDS or size > _SMALL_BYTES
+    is_long = is_long or any(command.is_long_to_plan for command in request.commands)
     commands = in_turns(request.commands) if is_long else request.commands
     await call.planned(is_long, plan_commands, plan, scope, commands, call.limits)
     output = plan_result(plan, scope, request.result, call.limits) if request.result else None

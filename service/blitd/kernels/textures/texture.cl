@@ -1,10 +1,16 @@
 // A texture unit. A value is four floats or four integers, and travels as its bits.
 
 // A field of an argument, which is a constant in a specialised build. See `knowing` in unit.py.
-#if SPECIALISED
+// A build for SEVERAL_TEXTURES writes each one's constants into its fields, and inlines every read.
+#if SPECIALISED && !SEVERAL_TEXTURES
 #define KNOWN(argument, field) KNOWN_##field
 #else
 #define KNOWN(argument, field) (argument).field
+#endif
+#if SEVERAL_TEXTURES
+#define READER INLINE
+#else
+#define READER static
 #endif
 
 #define ADDRESS(how, axis) (KNOWN(how, address) >> 4 * (axis) & 15)
@@ -34,16 +40,17 @@ INLINE uint4 codes_to_value(const Texture *texture, uint4 codes) {
 }
 
 // Each index has been checked against the level's extent.
-static uint4 texel_value(const Texture *texture, global const Level *level, uint x, uint y,
+READER uint4 texel_value(const Texture *texture, global const Level *level, uint x, uint y,
                          uint z) {
 #if HAS_BLOCKS
-    global const uchar *block = texture->memory + texel_at(level->view, x / 4, y / 4, z);
-    const float4 color = block_texel(block, KNOWN(texture->how, blocks), y % 4 * 4 + x % 4);
-    return as_uint4(KNOWN(texture->how, decodes) ? decode_srgb(color) : color);
-#else
+    if (!SEVERAL_TEXTURES || KNOWN(texture->how, has_blocks)) {
+        global const uchar *block = texture->memory + texel_at(level->view, x / 4, y / 4, z);
+        const float4 color = block_texel(block, KNOWN(texture->how, blocks), y % 4 * 4 + x % 4);
+        return as_uint4(KNOWN(texture->how, decodes) ? decode_srgb(color) : color);
+    }
+#endif
     global const uchar *at = texture->memory + texel_at(level->view, x, y, z);
     return codes_to_value(texture, load_codes(at, KNOWN(texture->how, format)));
-#endif
 }
 
 INLINE bool is_border(const Texture *texture, int x, int y, int z) {
@@ -108,7 +115,7 @@ INLINE float4 counts_to_color(float4 counts, float weight, uint format) {
     return (float4)(color.xyz, HAS_ALPHA(format) ? color.w : weight);
 }
 
-static uint4 sample_level(const Texture *texture, uint number, float4 at) {
+READER uint4 sample_level(const Texture *texture, uint number, float4 at) {
     global const Level *level = texture->levels + number;
     const bool is_linear = KNOWN(texture->how, is_linear);
     const Pair x = pair_on(&texture->how, level, at, 0, is_linear);
@@ -142,7 +149,7 @@ static uint4 sample_level(const Texture *texture, uint number, float4 at) {
     return as_uint4(sums_counts ? sum + counts_to_color(counts, counted, format) : sum);
 }
 
-static uint4 sample_lod(const Texture *texture, float4 at, float lod) {
+READER uint4 sample_lod(const Texture *texture, float4 at, float lod) {
     const Sampling *how = &texture->how;
     if (!is_finite(at)) return how->border;
     if (SPECIALISED && !KNOWN(*how, has_levels)) return sample_level(texture, 0, at);
@@ -157,7 +164,7 @@ static uint4 sample_lod(const Texture *texture, float4 at, float lod) {
 }
 
 // With anisotropy, several probes along the longer gradient share its length between them.
-static uint4 sample_gradients(const Texture *texture, float4 at, float4 ddx, float4 ddy) {
+READER uint4 sample_gradients(const Texture *texture, float4 at, float4 ddx, float4 ddy) {
     const float4 scale = texture->levels->scale;
     const float across = length((ddx * scale).xyz), down = length((ddy * scale).xyz);
     const float longer = GREATER(across, down), shorter = LESSER(across, down);
@@ -173,7 +180,7 @@ static uint4 sample_gradients(const Texture *texture, float4 at, float4 ddx, flo
     return as_uint4(sum / probes);
 }
 
-static uint4 gather(const Texture *texture, float4 at, int component) {
+READER uint4 gather(const Texture *texture, float4 at, int component) {
     global const Level *level = texture->levels;
     if (!is_finite(at)) return PICK(texture->how.border, component);
     const Pair x = pair_on(&texture->how, level, at, 0, true);

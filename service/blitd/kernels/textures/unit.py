@@ -37,6 +37,7 @@ class Sampling(Struct):
     address: Uint
     """Four bits for each axis."""
     format: Uint
+    has_blocks: Uint
     blocks: Uint
     decodes: Uint
     dimensions: Uint
@@ -56,6 +57,7 @@ _COMMON = CONVERSION_SOURCE.plus(
     "blits/sums.cl",
     structs=_PackedLevel.declarations + Sampling.declarations,
     HAS_SPECIALISED_BUILDS=1,
+    SEVERAL_TEXTURES=0,
     **{
         f"{prefix}_{choice.name}": number
         for prefix, choices in (("ADDRESS", Address), ("BLOCKS", Blocks), ("MODE", SampleMode))
@@ -66,6 +68,10 @@ _PLAIN = _COMMON.plus("textures/texture.cl", HAS_BLOCKS=0)
 # Block decoders are large, so they are in a program of their own.
 _BLOCK_FILES = ("bptc_partitions", "bptc", "bc6h_modes", "bc6h", "bc7", "blocks", "texture")
 _WITH_BLOCKS = _COMMON.plus(*(f"textures/{name}.cl" for name in _BLOCK_FILES), HAS_BLOCKS=1)
+
+
+def texture_source(*, has_blocks: bool) -> Source:
+    return _WITH_BLOCKS if has_blocks else _PLAIN
 
 
 def knowing(source: Source, **fields: int) -> Source:
@@ -95,7 +101,7 @@ class TextureUnit(NamedTuple):
 
     @property
     def source(self) -> Source:
-        return _WITH_BLOCKS if self.blocks else _PLAIN
+        return texture_source(has_blocks=self.blocks is not None)
 
     def uses(self) -> Uses:
         return [(Use.READ, level.region) for level in self.levels]
@@ -112,7 +118,7 @@ class TextureUnit(NamedTuple):
 
     def specialised(self, source: Source, conversion: Conversion, *others: Texels) -> Source:
         """A build for this format and sampler. `others` are what else its kernel touches."""
-        return knowing(specialised(source, conversion, *self.levels, *others), **self._choices())
+        return knowing(specialised(source, conversion, *self.levels, *others), **self.choices())
 
     def arguments(self) -> tuple[Argument, ...]:
         """Those that TEXTURE_ARGUMENTS declares."""
@@ -126,7 +132,7 @@ class TextureUnit(NamedTuple):
             min_lod=sampler.min_lod,
             max_lod=inf if sampler.max_lod is None else sampler.max_lod,
             max_anisotropy=sampler.max_anisotropy,
-            **self._choices(),
+            **self.choices(),
         )
         return self.levels[0].memory, Table(levels), SRGB_TABLE, sampling
 
@@ -143,13 +149,14 @@ class TextureUnit(NamedTuple):
         sizes = self.extents[0][: self.geometry.dimensions]
         return [1 if self.sampler.normalized else size for size in sizes]
 
-    def _choices(self) -> dict[str, int]:
+    def choices(self) -> dict[str, int]:
         """The settings that choose between ways through the kernel. The unused ones are 0."""
         sampler, geometry, has_levels = self.sampler, self.geometry, len(self.levels) > 1
         modes = map(list(Address).index, sampler.address[: geometry.dimensions])
         return {
             "address": sum(mode << 4 * axis for axis, mode in enumerate(modes)),
             "format": format_code(self.format),
+            "has_blocks": self.blocks is not None,
             "blocks": list(Blocks).index(self.blocks) if self.blocks else 0,
             "decodes": self.decodes,
             "dimensions": geometry.dimensions,

@@ -17,6 +17,11 @@ class Command(Request):
     def names(self) -> Iterable[str]:
         """Every id and `$NAME` that it mentions, so that one query can look them all up."""
 
+    @property
+    def is_long_to_plan(self) -> bool:
+        """Whether it would hold up the event loop even with small images."""
+        return False
+
 
 class ImageSide(BoxRequest):
     image: str

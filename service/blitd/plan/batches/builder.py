@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from itertools import accumulate
-from typing import Any
+from typing import Any, NamedTuple
 
 from numpy.typing import NDArray
 
@@ -11,11 +11,30 @@ from blitd.kernels.blits.copy import Copy
 from blitd.model.batches.batch import Batch
 from blitd.model.batches.operation import Operation, Use
 from blitd.model.images.regions import Region, Texels
+from blitd.model.limits import Limits
+
+
+Rect = tuple[float, float, float, float]
+"""x, y, width and height."""
+
+_DEFAULT_LIMITS = Limits()
+
+
+class Placement(NamedTuple):
+    """Where a `fit` took a picture from and put it, in texels from the origins of the two boxes."""
+
+    command: int
+    src: Rect
+    dst: Rect
 
 
 class Plan:
-    def __init__(self) -> None:
+    def __init__(self, limits: Limits = _DEFAULT_LIMITS) -> None:
         self.batch = Batch()
+        self.limits = limits
+        self.placements: list[Placement] = []
+        self.shared: dict[type, Any] = {}
+        """What the commands of one kind keep between them, by its class."""
         self.commands: int | None = None
         """How many a batch of commands has."""
         self.constants: dict[str, NDArray[Any]] = {}
@@ -57,6 +76,10 @@ class Plan:
             yield
         finally:
             self._covered = outer
+
+    def placed(self, src: Rect, dst: Rect) -> None:
+        """By the command that is being planned."""
+        self.placements.append(Placement(len(self.batch.command_starts) - 1, src, dst))
 
     def staging(self) -> str:
         """A name for memory that is uploaded before the batch runs."""

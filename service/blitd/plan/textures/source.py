@@ -59,10 +59,14 @@ def texture_selection(
     return Selection(src_image, texture_texels(plan, texture, box)), dst._replace(image=dst_image)
 
 
-def texture_unit(plan: Plan, texture: Texture, dst: Region | None = None) -> TextureUnit:
+def texture_unit(
+    plan: Plan, texture: Texture, dst: Region | None = None, purpose: str = "overlap"
+) -> TextureUnit:
     """Reads all the levels, before anything is written to `dst`."""
     numbers = range(len(texture.image.levels))
-    levels = plan.read_texels_first([texture.image.texels(level) for level in numbers], dst)
+    levels = plan.read_texels_first(
+        [texture.image.texels(level) for level in numbers], dst, purpose
+    )
     return TextureUnit(
         tuple(levels),
         tuple(texture.extent(level) for level in numbers),
