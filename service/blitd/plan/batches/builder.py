@@ -13,7 +13,6 @@ from blitd.model.batches.operation import Operation, Use
 from blitd.model.images.regions import Region, Texels
 from blitd.model.limits import Limits
 
-
 Rect = tuple[float, float, float, float]
 """x, y, width and height."""
 
