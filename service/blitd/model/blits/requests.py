@@ -1,7 +1,7 @@
 """The commands `copy`, `fill`, `blit` and `mipmaps`."""
 
 from collections.abc import Iterable
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Discriminator, Field, Tag
 
@@ -20,6 +20,7 @@ from blitd.model.fields import (
     lowered,
 )
 from blitd.model.images.requests import Placement
+from blitd.model.textures.requests import TextureSide, texture_names
 
 
 class BufferSide(Placement):
@@ -46,27 +47,52 @@ def _image_or(field: str) -> Discriminator:
     )
 
 
-_Image, _Other = Tag("(image)"), Tag("(other)")
+def _image_texture_or(field: str) -> Discriminator:
+    def form(side: Any) -> str:
+        if not isinstance(side, dict):
+            return "(image)"
+        if field in side:
+            return "(other)"
+        return "(texture)" if isinstance(side.get("image"), dict) else "(image)"
+
+    return Discriminator(form)
+
+
+_Image, _Texture, _Other = Tag("(image)"), Tag("(texture)"), Tag("(other)")
 CopySide = Annotated[
     Annotated[ImageSide, _Image] | Annotated[BufferSide, _Other], _image_or("buffer")
 ]
 BlitSide = Annotated[
     Annotated[ImageSide, _Image] | Annotated[FrameSide, _Other], _image_or("shared_surface")
 ]
+CopySource = Annotated[
+    Annotated[ImageSide, _Image] | Annotated[TextureSide, _Texture] | Annotated[BufferSide, _Other],
+    _image_texture_or("buffer"),
+]
+BlitSource = Annotated[
+    Annotated[ImageSide, _Image] | Annotated[TextureSide, _Texture] | Annotated[FrameSide, _Other],
+    _image_texture_or("shared_surface"),
+]
 PerChannel = Finite | Annotated[list[Finite], Field(min_length=1, max_length=4)]
+
+
+def _names(src: CopySource | BlitSource, dst: CopySide | BlitSide) -> Iterable[str]:
+    if isinstance(src, TextureSide):
+        return *texture_names(src.image), dst.name
+    return src.name, dst.name
 
 
 class CopyCommand(Command):
     """Copies the same bits between images of one format, buffers, or one of each."""
 
     op: Literal["copy"]
-    src: CopySide
+    src: CopySource
     dst: CopySide
     size: Count | None = None
     """Bytes, from buffer to buffer; by default the rest of the source."""
 
     def names(self) -> Iterable[str]:
-        return self.src.name, self.dst.name
+        return _names(self.src, self.dst)
 
 
 class FillCommand(Command):
@@ -107,11 +133,11 @@ class BlitCommand(BlitOptions, Command):
     """Scales one box onto another and converts between their formats."""
 
     op: Literal["blit"]
-    src: BlitSide
+    src: BlitSource
     dst: BlitSide
 
     def names(self) -> Iterable[str]:
-        return self.src.name, self.dst.name
+        return _names(self.src, self.dst)
 
 
 class MipmapOptions(Request):

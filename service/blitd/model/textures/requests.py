@@ -1,6 +1,6 @@
 """Requests about samplers, textures and texture references, and the command `warp`."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Annotated, Any, Literal
 
 from pydantic import (
@@ -16,6 +16,7 @@ from blitd.model.batches.requests import Command, ImageSide
 from blitd.model.choices import Blend, Choice, ReadMode, SampleMode, SamplerFilter, Units
 from blitd.model.fields import (
     Addresses,
+    BoxRequest,
     Count,
     Finite,
     Id,
@@ -110,7 +111,32 @@ class ReadSettings(Request):
     """Whether reads decode the sRGB curve; by default as the image's `transfer` says."""
 
 
-class TextureRequest(HandleRequest, ReadSettings, Resource):
+class TextureDescriptor(ReadSettings, Resource):
+    """A texture that lasts for one command. Its `image` may be a temp or a file part."""
+
+
+TextureOrId = Annotated[Id | Annotated[TextureDescriptor, Object], IdOrObject]
+"""The id of a texture or of a texture reference, or a texture in place."""
+
+
+def texture_names(texture: str | TextureDescriptor) -> Iterator[str]:
+    """Every id and `$NAME` that a `TextureOrId` mentions."""
+    if isinstance(texture, str):
+        yield texture
+        return
+    names = texture.image, texture.buffer and texture.buffer.id, texture.sampler
+    yield from (name for name in names if isinstance(name, str))
+
+
+class TextureSide(BoxRequest):
+    """A box of a texture in place."""
+
+    image: TextureDescriptor
+
+
+class TextureRequest(HandleRequest, TextureDescriptor):
+    """A texture that is kept as a handle."""
+
     model_config = ConfigDict(
         json_schema_extra={"examples": [{"image": "img_…", "sampler": {"filter": "linear"}}]}
     )
@@ -162,7 +188,8 @@ class WarpCommand(Command):
     """Samples a texture at each texel of a box."""
 
     op: Literal["warp"]
-    texture: str
+    texture: TextureOrId
+    """An id or a descriptor."""
     dst: ImageSide
     matrix: (
         Annotated[list[Annotated[list[Finite], Field(max_length=5)]], Field(max_length=4)] | None
@@ -175,6 +202,7 @@ class WarpCommand(Command):
     blend: Blend = Blend.REPLACE
 
     def names(self) -> Iterable[str]:
-        yield from (self.texture, self.dst.name)
+        yield from texture_names(self.texture)
+        yield self.dst.name
         if self.map is not None:
             yield self.map if isinstance(self.map, str) else self.map.name

@@ -53,21 +53,6 @@ class Scope:
         with within(field):
             return select(self.target(side.image), side, extent)
 
-    def select_stored(
-        self, side: ImageSide, field: str, extent: Sequence[int] | None = None
-    ) -> Selection:
-        """As `select`, but a texture may stand for the texels beneath it."""
-        if not self.is_texture(side.image):
-            return self.select(side, field, extent)
-        with within(field):
-            texture = self.texture(side.image, "image")
-            if texture.blocks:
-                detail = (
-                    f"the texels of a {texture.blocks} view are not stored; a blit decodes them"
-                )
-                raise BlitError(Code.FORMAT_MISMATCH, detail, "image")
-            return select(texture.image, side, extent)
-
 
 def binding(ref: TextureRef, field: str | None = None) -> Texture:
     if ref.binding is None:

@@ -3,17 +3,19 @@
 from dataclasses import replace
 
 from blitd.model.batches.requests import ImageSide
-from blitd.model.blits.requests import BlitOptions, BufferSide, CopyCommand, CopySide
+from blitd.model.blits.requests import BlitOptions, BufferSide, CopyCommand, CopySide, CopySource
 from blitd.model.choices import Alpha, Transfer
 from blitd.model.errors import BlitError, Code, invalid, within
 from blitd.model.images.geometry import resolve_box
 from blitd.model.images.image import Image
 from blitd.model.images.layout import lay_out_level
 from blitd.model.images.regions import Region
+from blitd.model.textures.requests import TextureSide
 from blitd.plan.batches.builder import Plan
 from blitd.plan.batches.scope import Scope
 from blitd.plan.blits.blit import blit
 from blitd.plan.images.selection import Selection
+from blitd.plan.textures.source import select_stored
 
 
 def plan_copy(plan: Plan, scope: Scope, command: CopyCommand) -> None:
@@ -21,13 +23,13 @@ def plan_copy(plan: Plan, scope: Scope, command: CopyCommand) -> None:
     if not command.size and (regions := _plain_regions(scope, src, dst)):
         plan.copy(*regions)
         return
-    if command.size and (isinstance(src, ImageSide) or isinstance(dst, ImageSide)):
+    if command.size and not (isinstance(src, BufferSide) and isinstance(dst, BufferSide)):
         raise invalid("size", "size is for a copy between buffers; an image takes an extent")
-    if isinstance(src, ImageSide):
+    if not isinstance(src, BufferSide):
         if isinstance(dst, ImageSide):
             _between_images(plan, *_select_both(scope, src, dst))
         else:
-            source = scope.select_stored(src, "src")
+            source = select_stored(scope, src, "src")
             plan.copy(source.texels.region, _shaped_like(scope, dst, source, "dst"))
     elif isinstance(dst, ImageSide):
         target = scope.select(dst, "dst")
@@ -37,7 +39,7 @@ def plan_copy(plan: Plan, scope: Scope, command: CopyCommand) -> None:
         plan.copy(span, _span(scope, dst, span.size, "dst"))
 
 
-def _plain_regions(scope: Scope, src: CopySide, dst: CopySide) -> tuple[Region, Region] | None:
+def _plain_regions(scope: Scope, src: CopySource, dst: CopySide) -> tuple[Region, Region] | None:
     """A short way for the copies that come by the thousand. It leaves refusals to the long one."""
     if type(src) is not ImageSide or type(dst) is not ImageSide:
         return None
@@ -55,7 +57,9 @@ def _plain_regions(scope: Scope, src: CopySide, dst: CopySide) -> tuple[Region, 
     return source.region_of(box), target.region_of(place)
 
 
-def _select_both(scope: Scope, src: ImageSide, dst: ImageSide) -> tuple[Selection, Selection]:
+def _select_both(
+    scope: Scope, src: ImageSide | TextureSide, dst: ImageSide
+) -> tuple[Selection, Selection]:
     """Each axis takes its extent from the side that gives one, else from the source."""
     if src.extent[: len(dst.extent)] != dst.extent[: len(src.extent)]:
         detail = f"a copy cannot scale {src.extent} to {dst.extent}; a blit can"
@@ -63,9 +67,9 @@ def _select_both(scope: Scope, src: ImageSide, dst: ImageSide) -> tuple[Selectio
     given = max(src.extent, dst.extent, key=len)
     if not src.extent and given:
         target = scope.select(dst, "dst")
-        rest = scope.select_stored(src, "src").texels.extent
+        rest = select_stored(scope, src, "src").texels.extent
         given = [*given, *map(min, rest[len(given) :], target.texels.extent[len(given) :])]
-    source = scope.select_stored(src, "src", given)
+    source = select_stored(scope, src, "src", given)
     return source, scope.select(dst, "dst", source.texels.extent)
 
 

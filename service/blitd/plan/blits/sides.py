@@ -3,19 +3,23 @@
 from blitd.model.batches.requests import ImageSide
 from blitd.model.blits.requests import BlitCommand, FrameSide
 from blitd.model.errors import within
+from blitd.model.textures.requests import TextureSide
 from blitd.plan.batches.builder import Plan
 from blitd.plan.batches.scope import Scope
 from blitd.plan.blits.blit import blit
 from blitd.plan.images.selection import Selection
+from blitd.plan.textures.descriptors import resolve_texture
 from blitd.plan.textures.source import as_images, texture_selection, texture_texels
 from blitd.plan.video.yuv import YuvBox, as_rgb, convert_directly, drawn_into, select_frame
 
 
 def plan_blit(plan: Plan, scope: Scope, command: BlitCommand) -> None:
-    dst = _select(scope, command.dst, "dst")
-    if isinstance(command.src, ImageSide) and scope.is_texture(command.src.image):
-        src, dst = _from_texture(plan, scope, command.src, dst)
-    elif isinstance(found := _select(scope, command.src, "src"), Selection):
+    side, dst = command.src, _select(scope, command.dst, "dst")
+    if isinstance(side, TextureSide) or (
+        isinstance(side, ImageSide) and scope.is_texture(side.image)
+    ):
+        src, dst = _from_texture(plan, scope, side, dst)
+    elif isinstance(found := _select(scope, side, "src"), Selection):
         src = found
     elif isinstance(dst, Selection) and convert_directly(plan, found, dst, command):
         return
@@ -36,10 +40,10 @@ def _select(scope: Scope, side: ImageSide | FrameSide, field: str) -> Selection 
 
 
 def _from_texture(
-    plan: Plan, scope: Scope, side: ImageSide, dst: Selection | YuvBox
+    plan: Plan, scope: Scope, side: ImageSide | TextureSide, dst: Selection | YuvBox
 ) -> tuple[Selection, Selection | YuvBox]:
     with within("src"):
-        texture = scope.texture(side.image, "image")
+        texture = resolve_texture(scope, side.image, "image")
         if isinstance(dst, Selection):
             return texture_selection(plan, texture, side, dst)
         source, _ = as_images(texture, dst.surface.planes[0].image)

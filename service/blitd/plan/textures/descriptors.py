@@ -9,7 +9,13 @@ from blitd.model.images.image import Image
 from blitd.model.images.requests import ImageMemory, ImageShape, View
 from blitd.model.textures.blocks import Blocks
 from blitd.model.textures.descriptors import Sampler, Texture, TextureRef
-from blitd.model.textures.requests import BufferResource, ReadSettings, Resource, TextureView
+from blitd.model.textures.requests import (
+    BufferResource,
+    ReadSettings,
+    Resource,
+    TextureDescriptor,
+    TextureView,
+)
 from blitd.plan.batches.scope import Scope
 from blitd.plan.images.descriptors import plan_image_over
 from blitd.plan.images.views import plan_view
@@ -30,6 +36,15 @@ def sampler_of(scope: Scope, settings: ReadSettings, base: Sampler | None = None
         return scope.get(settings.sampler, Sampler, "sampler")
     with within("sampler"):
         return plan_sampler(settings.sampler, base)
+
+
+def resolve_texture(scope: Scope, texture: str | TextureDescriptor, field: str) -> Texture:
+    """What a command's `TextureOrId` stands for."""
+    if isinstance(texture, str):
+        return scope.texture(texture, field)
+    with within(field):
+        sampler = sampler_of(scope, texture)
+        return plan_texture(scope, texture, sampler, texture.read_mode, texture.srgb)
 
 
 def plan_texture(

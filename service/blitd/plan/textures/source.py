@@ -1,18 +1,38 @@
 """A texture as the source of a command."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 from blitd.kernels.blits.conversion import Conversion
 from blitd.kernels.textures.unit import TextureUnit
 from blitd.kernels.textures.warp import Warp
+from blitd.model.batches.requests import ImageSide
 from blitd.model.choices import Transfer
+from blitd.model.errors import BlitError, Code, within
 from blitd.model.fields import BoxRequest
 from blitd.model.images.geometry import resolve_box
 from blitd.model.images.image import Image
 from blitd.model.images.regions import Region, Texels
 from blitd.model.textures.descriptors import Sampler, Texture
+from blitd.model.textures.requests import TextureSide
 from blitd.plan.batches.builder import Plan
+from blitd.plan.batches.scope import Scope
 from blitd.plan.images.selection import Selection, select
+from blitd.plan.textures.descriptors import resolve_texture
+
+
+def select_stored(
+    scope: Scope, side: ImageSide | TextureSide, field: str, extent: Sequence[int] | None = None
+) -> Selection:
+    """As `Scope.select`, but a texture may stand for the texels beneath it."""
+    if isinstance(side, ImageSide) and not scope.is_texture(side.image):
+        return scope.select(side, field, extent)
+    with within(field):
+        texture = resolve_texture(scope, side.image, "image")
+        if texture.blocks:
+            detail = f"the texels of a {texture.blocks} view are not stored; a blit decodes them"
+            raise BlitError(Code.FORMAT_MISMATCH, detail, "image")
+        return select(texture.image, side, extent)
 
 
 def as_images(texture: Texture, dst: Image) -> tuple[Image, Image]:

@@ -19,11 +19,13 @@ from blitd.plan.batches.builder import Plan
 from blitd.plan.batches.scope import Scope
 from blitd.plan.blits.conversion import plan_conversion
 from blitd.plan.images.selection import Selection
+from blitd.plan.textures.descriptors import resolve_texture
 from blitd.plan.textures.source import as_images, texture_unit
 
 
 def plan_warp(plan: Plan, scope: Scope, command: WarpCommand) -> None:
-    texture, dst = scope.texture(command.texture, "texture"), scope.select(command.dst, "dst")
+    texture = resolve_texture(scope, command.texture, "texture")
+    dst = scope.select(command.dst, "dst")
     if texture.image.geometry is Geometry.D1_BUFFER:
         raise invalid("texture", "linear memory is only fetched, so it cannot be warped")
     coordinates = _map(plan, scope, command.map, dst.texels) if command.map is not None else None
