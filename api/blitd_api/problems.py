@@ -42,6 +42,7 @@ CODES = {
         Code.FORMAT_MISMATCH,
         Code.DEVICE_MISMATCH,
         Code.INVALID_FILE,
+        Code.INVALID_PROGRAM,
     ],
     429: [Code.BUSY],
     500: [Code.INTERNAL_ERROR],
@@ -82,6 +83,9 @@ class Problem(BaseModel):
     """A dotted path into the body or the command, or a query parameter."""
     command: int | None = None
     """The index of the command in its batch."""
+    line: int | None = None
+    """Of the mistake in a program, from 1."""
+    column: int | None = None
 
 
 def documented(*statuses: int) -> dict[int | str, dict[str, Any]]:
@@ -101,6 +105,8 @@ def as_problem(error: BlitError) -> Problem:
         detail=error.detail,
         field=error.field,
         command=error.command,
+        line=error.place.line if error.place else None,
+        column=error.place.column if error.place else None,
     )
 
 

@@ -68,6 +68,12 @@ def warp(texture, dst, **options):
     return {"op": "warp", "texture": texture, "dst": side(dst), **options}
 
 
+def compute(code, dst, args=None, **options):
+    """An argument that is a string is an image's id or a temp."""
+    args = {name: side(it) if isinstance(it, str) else it for name, it in (args or {}).items()}
+    return {"op": "compute", "code": code, "args": args, "dst": side(dst), **options}
+
+
 def mipmaps(image, **options):
     return {"op": "mipmaps", "image": image, **options}
 

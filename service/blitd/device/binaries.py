@@ -19,7 +19,7 @@ def binary_key(device: cl.Device, text: str) -> str:
 
 def compile_binary(context: cl.Context, text: str) -> bytes:
     """Asking for the binary is what has PoCL make the machine code."""
-    program = cl.Program(context, text).build(_OPTIONS)
+    program = cl.Program(context, text).build(_options_for(context.devices[0], text))
     [binary] = program.get_info(cl.program_info.BINARIES)
     return bytes(binary)
 
@@ -28,3 +28,10 @@ def load_binary(context: cl.Context, binary: bytes) -> cl.Program:
     program = cl.Program(context, context.devices, [binary])
     program.build(_OPTIONS)
     return program
+
+
+def _options_for(device: cl.Device, text: str) -> list[str]:
+    """Otherwise a quotient or a root may be a few ulp off, and 6 / 3 less than 2."""
+    can_round = device.single_fp_config & cl.device_fp_config.CORRECTLY_ROUNDED_DIVIDE_SQRT
+    must_round = can_round and "#define IEEE_DIVISION 1" in text
+    return [*_OPTIONS, "-cl-fp32-correctly-rounded-divide-sqrt"] if must_round else _OPTIONS

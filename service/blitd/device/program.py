@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 import pyopencl as cl
 
-from blitd.model.batches.launch import Source, WorkShape
+from blitd.model.batches.launch import Source, Text, WorkShape
 from blitd.model.images.geometry import Triple
 
 DeviceArgument = cl.Buffer | bytes | None
@@ -37,10 +37,13 @@ class Kernel:
     def __init__(self, loaded: cl.Program, program: Program, shape: WorkShape) -> None:
         self.users = 0
         """The batches that hold it."""
-        self.pace = 1e-7 if is_cpu(loaded.devices[0]) else 1e-10
+        constants, on_cpu = dict(program.source.constants), is_cpu(loaded.devices[0])
+        self.pace = 1e-7 if on_cpu else 1e-10
         """Seconds for each texel of work: a gloomy guess, until a large launch has been timed."""
+        self.least_pace = self.pace / 20 if constants.get("UNEVEN") else 0
+        """An UNEVEN kernel may skip its work at some texels, which says nothing of the next."""
         # A fixed group size also saves PoCL a compilation for each new size of image.
-        self.group = dict(program.source.constants).get("GROUP", shape.group)
+        self.group = constants.get("GROUP", shape.group)
         self._kernel = cl.Kernel(loaded, program.kernel)
         self._knows_types = False
         self._arguments_in_use = threading.Lock()
@@ -83,5 +86,8 @@ def program_text(program: Program, shape: WorkShape) -> str:
     parts = [f"#define {name} {value:d}" for name, value in constants.items()]
     parts += source.structs
     for name in ("work.cl", *source.files):
-        parts += [f'#line 1 "{name}"', (folder / name).read_text(encoding="utf-8")]
+        if isinstance(name, Text):
+            parts += ['#line 1 "generated"', name.code]
+        else:
+            parts += [f'#line 1 "{name}"', (folder / name).read_text(encoding="utf-8")]
     return _KERNEL.sub(blanked_unless_wanted, "\n".join(parts))

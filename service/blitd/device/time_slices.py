@@ -79,4 +79,4 @@ class TimeSlicer:
             if expected > notable or seconds > 2 * self._seconds:
                 taken = (event.profile.end - event.profile.start) / 1e9
                 if max(expected, taken) > notable:
-                    launch.kernel.pace = max(taken, 1e-6) / work
+                    launch.kernel.pace = max(max(taken, 1e-6) / work, launch.kernel.least_pace)

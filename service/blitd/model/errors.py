@@ -1,7 +1,7 @@
 """The one error that every layer raises, and its stable codes."""
 
 from enum import StrEnum, auto
-from typing import Self
+from typing import NamedTuple, Self
 
 
 class Code(StrEnum):
@@ -30,6 +30,7 @@ class Code(StrEnum):
     FORMAT_MISMATCH = auto()
     DEVICE_MISMATCH = auto()
     INVALID_FILE = auto()
+    INVALID_PROGRAM = auto()
     BUSY = auto()
     INTERNAL_ERROR = auto()
     DEVICE_UNAVAILABLE = auto()
@@ -37,6 +38,13 @@ class Code(StrEnum):
     QUOTA_EXCEEDED = auto()
     OUT_OF_MEMORY = auto()
     DISK_FULL = auto()
+
+
+class Place(NamedTuple):
+    """In a program. Both count from 1, and the column counts characters."""
+
+    line: int
+    column: int
 
 
 class BlitError(ValueError):
@@ -48,6 +56,7 @@ class BlitError(ValueError):
         self.detail = detail
         self.field = field
         self.command: int | None = None
+        self.place: Place | None = None
 
     def __str__(self) -> str:
         return self.detail

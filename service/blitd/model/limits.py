@@ -42,6 +42,14 @@ class Limits(BaseModel):
     """Kernel launches that one batch is planned as."""
     max_programs: PositiveInt = 1024
     """Different programs that one batch runs, which are all loaded until it ends."""
+    max_code_bytes: ByteSize = ByteSize(64 << 10)
+    """Of a program's code."""
+    max_program_args: Annotated[int, Field(ge=1, le=96)] = 64
+    """Of one program. More would not fit the arguments that OpenCL promises a kernel."""
+    max_table_length: PositiveInt = 1 << 16
+    """Of a program's table."""
+    max_program_steps: PositiveInt = 1 << 16
+    """That a program takes for one texel, which cannot give way to another tenant."""
     max_points: PositiveInt = 1 << 24
     """In one read or write of a texture or surface."""
     max_array_bytes: ByteSize = ByteSize(256 << 20)

@@ -6,14 +6,20 @@ from typing import NamedTuple
 from blitd.model.images.geometry import Triple
 
 
+class Text(NamedTuple):
+    """OpenCL C that was generated, and stands among a source's files."""
+
+    code: str
+
+
 class Source(NamedTuple):
     """A program: its constants, its structs, and files in the order that they need one another."""
 
     constants: tuple[tuple[str, int], ...] = ()
     structs: tuple[str, ...] = ()
-    files: tuple[str, ...] = ()
+    files: tuple[str | Text, ...] = ()
 
-    def plus(self, *files: str, structs: Iterable[str] = (), **constants: int) -> "Source":
+    def plus(self, *files: str | Text, structs: Iterable[str] = (), **constants: int) -> "Source":
         return Source(
             tuple((dict(self.constants) | constants).items()),
             tuple(dict.fromkeys((*self.structs, *structs))),

@@ -8,6 +8,7 @@ from blitd.model.batches.requests import Command
 from blitd.model.blits.requests import BlitCommand, CopyCommand, FillCommand, MipmapsCommand
 from blitd.model.errors import within
 from blitd.model.limits import Limits
+from blitd.model.programs.requests import ComputeCommand
 from blitd.model.textures.requests import WarpCommand
 from blitd.model.video.requests import PlanesCommand
 from blitd.plan.batches.builder import Plan
@@ -16,6 +17,7 @@ from blitd.plan.blits.copy import plan_copy
 from blitd.plan.blits.fill import plan_fill
 from blitd.plan.blits.mipmaps import plan_mipmaps
 from blitd.plan.blits.sides import plan_blit
+from blitd.plan.programs.compute import plan_compute
 from blitd.plan.textures.warp import plan_warp
 from blitd.plan.video.shared_surfaces import plan_planes
 
@@ -34,6 +36,7 @@ COMMANDS = dict(
         _row(FillCommand, plan_fill),
         _row(BlitCommand, plan_blit),
         _row(WarpCommand, plan_warp),
+        _row(ComputeCommand, plan_compute),
         _row(MipmapsCommand, plan_mipmaps),
         _row(PlanesCommand, plan_planes),
     ]

@@ -1,0 +1,1 @@
+"""The language of `compute`: from Python's syntax to a typed tree, and on to OpenCL C."""

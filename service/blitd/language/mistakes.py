@@ -1,0 +1,40 @@
+"""What is wrong with a program, and where."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+from blitd.model.errors import BlitError, Code, Place
+
+
+class Mistake(BlitError):
+    """Without a place, it is given that of the expression or statement being translated."""
+
+    def __init__(self, detail: str, place: Place | None = None) -> None:
+        super().__init__(Code.INVALID_PROGRAM, detail, "code")
+        self.place = place
+
+
+def quoted(name: str) -> str:
+    return f"{name!r:.60}"
+
+
+def suggestion(name: str, known: Iterable[str]) -> str:
+    close = get_close_matches(name[:60], [it for it in known if len(it) <= 60], n=1)
+    return f"; did you mean {quoted(close[0])}?" if close else ""
+
+
+class Effort:
+    """Bounds the host's own work on programs."""
+
+    def __init__(self, most: int) -> None:
+        self.spent = 0
+        self._most = most
+
+    def spend(self, amount: int = 1) -> None:
+        self.spent += amount
+        if self.spent > self._most:
+            detail = (
+                f"checking the batch's programs takes more than {self._most} steps, "
+                "which is the most that max_program_steps allows"
+            )
+            raise BlitError(Code.TOO_LARGE, detail, "code")
