@@ -1,1 +1,1 @@
-"""Fuzz targets. They are run by hand; docs/files.md says how."""
+"""Fuzz targets. They are run by hand; docs/files.md and docs/development.md say how."""

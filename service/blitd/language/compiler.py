@@ -15,6 +15,9 @@ from blitd.language.tree import Access, Block, If, Kind, Loop, Read, Uniform
 from blitd.language.work import Numbers, count_steps, count_trips
 from blitd.model.limits import Limits
 
+_TRANSLATING_PER_STEP = 2
+"""No driver would build a longer program in time."""
+
 
 class Bound(NamedTuple):
     """A program's part in one command."""
@@ -61,7 +64,9 @@ def compile_program(text: str, signature: Signature, limits: Limits, effort: Eff
     limits.check(
         "max_program_steps", size, "the program's parts, with its calls written out", "code"
     )
-    tree, result = Translator(code, signature, effort).translate()
+    own = Effort(_TRANSLATING_PER_STEP * limits.max_program_steps, "translating the program")
+    tree, result = Translator(code, signature, own).translate()
+    effort.spend(own.spent)
     writer, statements = Writer(tree, result), list(tree.walk())
     images: dict[str, set[Access]] = {name: set() for name in writer.images}
     tables = {}

@@ -69,6 +69,7 @@ def power(build: Builder, /, base: Value, exponent: Value) -> Value:
         ):
             product = build.map(do.MULTIPLY, base, integer(1)) if count else _ones_like(base)
             for bit in f"{count:b}"[1:]:
+                build.count(1 + int(bit))
                 product = build.map(do.MULTIPLY, product, product)
                 product = build.map(do.MULTIPLY, product, base) if bit == "1" else product
             return product

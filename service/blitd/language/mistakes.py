@@ -26,15 +26,15 @@ def suggestion(name: str, known: Iterable[str]) -> str:
 class Effort:
     """Bounds the host's own work on programs."""
 
-    def __init__(self, most: int) -> None:
+    def __init__(self, most: int, purpose: str) -> None:
         self.spent = 0
-        self._most = most
+        self._most, self._purpose = most, purpose
 
     def spend(self, amount: int = 1) -> None:
         self.spent += amount
         if self.spent > self._most:
             detail = (
-                f"checking the batch's programs takes more than {self._most} steps, "
+                f"{self._purpose} takes more than {self._most} steps, "
                 "which is the most that max_program_steps allows"
             )
             raise BlitError(Code.TOO_LARGE, detail, "code")

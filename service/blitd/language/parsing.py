@@ -14,6 +14,8 @@ DEEPEST = 100
 """Of expressions, blocks and calls inside one another."""
 TOO_DEEP = f"this is nested more than {DEEPEST} deep; give some of its parts names of their own"
 
+_MOST_BRACES = 500
+"""Python takes quadratic time over an f-string, and no other thread runs meanwhile."""
 _FILE = "<program>"
 # Python 3.11 keeps the depth of the tree that it builds in one place for all threads.
 _parsing = threading.Lock()
@@ -76,10 +78,13 @@ class Code:
         return Place(line, indent + max(characters, 0) + 1)
 
     def _parse(self) -> list[ast.stmt]:
+        braces = 0
         for number, line in enumerate(self._lines, 1):
             if found := re.search("[\0\ud800-\udfff]", line):
                 detail = f"the character U+{ord(found[0]):04X} cannot be in a program"
                 raise Mistake(detail, self._place(number, found.start()))
+            if (braces := braces + line.count("{")) > _MOST_BRACES:
+                raise Mistake("a program has no use for {", self._place(number, line.index("{")))
         try:
             with _parsing:
                 return ast.parse("\n".join(self._lines), _FILE).body

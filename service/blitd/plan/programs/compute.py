@@ -34,7 +34,10 @@ class _Programs:
     """Those of one batch. What its commands repeat costs nothing more."""
 
     def __init__(self, limits: Limits) -> None:
-        self._limits, self._effort = limits, Effort(_EFFORT_PER_STEP * limits.max_program_steps)
+        self._limits = limits
+        self._effort = Effort(
+            _EFFORT_PER_STEP * limits.max_program_steps, "checking the batch's programs"
+        )
         self._compiled: dict[Hashable, Program] = {}
         self._bound: dict[Hashable, Bound] = {}
 

@@ -1,0 +1,140 @@
+"""What the random programs leave out: functions that round, and rules at the language's edges."""
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+
+from tests.programs.running import computed, each_computed
+from tests.reference.formats import on_color, to_linear, to_srgb
+
+LEAST, GREATEST = -(2**31), 2**31 - 1
+
+
+def test_functions_agree_with_numpy(api, rng):
+    a, b = rng.uniform(0.05, 0.95, (2, 1, 64, 4)).astype("f4")
+    images = {"a": api.image_of("rgba_float32", a), "b": api.image_of("rgba_float32", b)}
+    a, b = a[0].astype(float), b[0].astype(float)
+    length = np.linalg.norm(a, axis=-1, keepdims=True)
+    t = ((a - 0.2) / 0.5).clip(0, 1)
+
+    def opaque(color):
+        return np.c_[np.broadcast_to(color, (64, 3)), np.ones(64)]
+
+    cases = {
+        **{
+            f"{it}(a)": getattr(np, it)(a)
+            for it in ["exp", "exp2", "log", "log2", "log10", "tan", "tanh"]
+        },
+        **{f"a{it}(a)": getattr(np, f"arc{it}")(a) for it in ("sin", "cos", "tan")},
+        "sin(a * 64)": np.sin(a * 64),
+        "cos(a * 65536)": np.cos(a * 65536),
+        "atan2(a - 0.5, b - 0.5)": np.arctan2(a - 0.5, b - 0.5),
+        "a ** b": a**b,
+        "pow(-a, 3)": -(a**3),
+        "a ** -2": a**-2,
+        "(-a) ** 11": -(a**11),
+        "mix(a, 3, b)": a + (3 - a) * b,
+        "smoothstep(0.2, 0.7, a)": t * t * (3 - 2 * t),
+        "cross(a.rgb, b.xyz)": opaque(np.cross(a[:, :3], b[:, :3])),
+        "length(a)": opaque(length),
+        "normalize(a)": a / length,
+        "normalize(a * 0)": a * 0,
+        "srgb_to_linear(a)": on_color(to_linear, a),
+        "linear_to_srgb(a)": on_color(to_srgb, a),
+        "max(a)": opaque(a.max(-1, keepdims=True)),
+        "min(a, b, 0.5)": np.minimum(np.minimum(a, b), 0.5),
+        "a[x - 2]": opaque(a[np.arange(64), (np.arange(64) - 2).clip(None, 3)][:, None]),
+        "pi": opaque(np.pi),
+    }
+    rows = each_computed(api, cases, images, width=64)
+    for (expression, expected), row in zip(cases.items(), rows, strict=True):
+        assert_allclose(row, expected, rtol=2e-6, atol=5e-7, err_msg=expression)
+
+
+def test_no_operation_on_ints_is_undefined(api):
+    cases = {
+        "(n // zero, n % zero, least // -one, least % -one)": [0, 0, LEAST, 0],
+        "(-n // 2, -n % 2, n // -2, n % -2)": [-4, 1, -4, -1],
+        "(one << 31, one << 32, n << -one, -n >> 99)": [LEAST, 0, 7, -1],
+        "(least - one, -least, abs(least), n ** 13)": [GREATEST, LEAST, LEAST, 7**13 - 23 * 2**32],
+        "int((nan, inf, -inf, -2.9 * one))": [0, GREATEST, LEAST, -2],
+        "(0xFFFFFFFF, -2147483648, True + True, zero ** 0)": [-1, LEAST, 2, 1],
+    }
+    args = {"n": 7, "zero": 0, "one": 1, "least": LEAST}
+    assert each_computed(api, cases, args, "rgba_sint32")[:, 0].tolist() == list(cases.values())
+
+
+def test_floats_follow_ieee(api):
+    cases = {
+        "(one / zero, -one / zero, zero / zero, 2 ** -1)": [np.inf, -np.inf, np.nan, 0.5],
+        "round(vec(0.5, 1.5, 2.5, -3.5) * one)": [0, 2, 2, -4],
+        "(min(nan, one), max(one, nan), clamp(nan, 2, 3), 1e39)": [1, 1, 2, np.inf],
+        "(one // 0.1, -5.5 % (2 * one), sqrt(-one), log(zero))": [9, 0.5, np.nan, -np.inf],
+        "(one / 4, 0.5)": [0.25, 0.5, 0, 1],
+    }
+    rows = each_computed(api, cases, {"zero": 0, "one": 1})
+    assert_array_equal(rows[:, 0], list(cases.values()))
+
+
+def test_the_statements_and_calls_of_a_longer_program(api):
+    code = '''
+    def shifted(v, by=vec(1, 2), *, times: float = 1):
+        """A docstring."""
+        v.xy += by * times
+        return v
+
+    def main(first, count=5, pi=3):
+        p, q = first, 1
+        for i in range(count):
+            for j in range(i, 0, -1):
+                if j == 3:
+                    continue
+                p, q = q, p + q
+        x = x * 10
+        v = vec(0, 0, 0)
+        v[2] = pi
+        r, g, b = shifted(v, times=x)
+        return p / 2, r, g, b
+    '''
+    p, q = 2, 1
+    for _ in range(8):
+        p, q = q, p + q
+    texels = computed(api, code, {"first": 2}, width=2)
+    assert texels[0].tolist() == [[p / 2, 0, 0, 3], [p / 2, 10, 20, 3]]
+
+
+def test_a_variable_that_is_ever_a_float_never_wraps(api):
+    code = """
+def main(n):
+    total = n
+    square = total * total
+    total = 0.5
+    return square
+"""
+    assert computed(api, code, {"n": 2**20}, "r_float32").item() == 2.0**40
+
+
+def test_random_is_a_fixed_hash_of_the_position_and_the_seed(api):
+    def scrambled(word):
+        word = word + np.uint32(0x9E3779B9)
+        word = (word ^ word >> 16) * np.uint32(0x85EBCA6B)
+        word = (word ^ word >> 13) * np.uint32(0xC2B2AE35)
+        return word ^ word >> 16
+
+    code, shape = "(random(seed), random(seed + 1))", {"depth": 4}
+    values = computed(api, code, {"seed": 5}, "rg_float32", 128, 128, shape)
+    z, y, x, seed = np.indices(values.shape, np.uint32)
+    assert_array_equal(
+        values, (scrambled(x ^ scrambled(y ^ scrambled(z ^ scrambled(seed + 5)))) >> 8) / 2**24
+    )
+    assert np.histogram(values, 8, (0, 1))[0] == pytest.approx(values.size / 8, rel=0.03)
+    for axis in range(4):
+        assert abs(np.corrcoef(values.ravel(), np.roll(values, 1, axis).ravel())[0, 1]) < 0.015
+
+
+def test_code_as_editors_save_it_is_the_same_program(api):
+    """The names are also C's own words, or no names of C at all."""
+    clean = "def main(größe, kernel):\n    float4 = größe\n    return float4 + kernel\n"
+    saved = "\ufeff" + clean.replace("    ", "\t").replace("\n", "  # */ é\r\n")
+    for code in (clean, saved):
+        assert computed(api, code, {"größe": 2, "kernel": 3}, "r_float32").item() == 5
