@@ -10,6 +10,7 @@ from benchmarks import (
     growth,
     kernels,
     photos,
+    programs,
     render,
     requests,
     sharing,
@@ -27,6 +28,7 @@ BENCHMARKS = {
     for module in (
         kernels,
         textures,
+        programs,
         requests,
         photos,
         render,

@@ -147,6 +147,13 @@ def test_a_source_that_overlaps_the_destination_is_read_first(api, rng, code, sh
     assert api.read(image) == expected.tobytes()
 
 
+def test_channels_change_places_where_they_lie(api, rng):
+    before = rng.integers(0, 256, (3, 999, 3), "u1")
+    image = api.image_of("rgb_unorm8", before)
+    api.run(compute("a.gbr", image, {"a": image}))
+    assert_array_equal(api.array(image), before[..., [1, 2, 0]])
+
+
 def test_a_program_may_have_the_most_images(api):
     image = api.image_of("r_uint8", np.arange(64, dtype="u1").reshape(64, 1, 1))
     args = {f"a{row}": side(image, origin=[0, row], extent=[1, 1]) for row in range(64)}

@@ -21,14 +21,6 @@ def test_functions_agree_with_numpy(api, rng):
         return np.c_[np.broadcast_to(color, (64, 3)), np.ones(64)]
 
     cases = {
-        **{
-            f"{it}(a)": getattr(np, it)(a)
-            for it in ["exp", "exp2", "log", "log2", "log10", "tan", "tanh"]
-        },
-        **{f"a{it}(a)": getattr(np, f"arc{it}")(a) for it in ("sin", "cos", "tan")},
-        "sin(a * 64)": np.sin(a * 64),
-        "cos(a * 65536)": np.cos(a * 65536),
-        "atan2(a - 0.5, b - 0.5)": np.arctan2(a - 0.5, b - 0.5),
         "a ** b": a**b,
         "pow(-a, 3)": -(a**3),
         "a ** -2": a**-2,
@@ -49,6 +41,38 @@ def test_functions_agree_with_numpy(api, rng):
     rows = each_computed(api, cases, images, width=64)
     for (expression, expected), row in zip(cases.items(), rows, strict=True):
         assert_allclose(row, expected, rtol=2e-6, atol=5e-7, err_msg=expression)
+
+
+def test_elementary_functions_over_all_floats(api, rng):
+    """OpenCL allows 16 ulp for pow, and up to 6 for the others."""
+    special = [0, -0.0, 1, -1, 2, -2, 3, -3, 0.5, -0.5, np.pi, np.inf, -np.inf, np.nan, 3e38, 2e-38]
+    anywhere = rng.integers(0, 2**32, (2, 4000), "u4").view("f4")
+    pairs = np.reshape(np.meshgrid(special, special), (2, -1))
+    a, b = np.c_[pairs, anywhere, rng.normal(size=(2, 4000)) * [[1], [9]]].astype("f4")
+    args = {"a": api.image_of("r_float32", a[None, :, None])}
+    args["b"] = api.image_of("r_float32", b[None, :, None])
+    names = [
+        "exp",
+        "exp2",
+        "log",
+        "log2",
+        "log10",
+        "sin",
+        "cos",
+        "tan",
+        "tanh",
+        "asin",
+        "acos",
+        "atan",
+    ]
+    calls = [*(f"{it}(a)" for it in names), "atan2(a, b)", "pow(a, b)", "a % b", "a // b"]
+    rows = each_computed(api, calls, args, "r_float32", len(a))
+    for call, row in zip(calls, rows.reshape(len(calls), -1), strict=True):
+        with np.errstate(all="ignore"):
+            exact = eval(call, vars(np) | {"a": a.astype(float), "b": b.astype(float)})
+            expected = {"a % b": a % b, "a // b": a // b}.get(call, exact.astype("f4"))
+        ulps = {"pow(a, b)": 16, "a % b": 0, "a // b": 0}.get(call, 6)
+        assert_allclose(row, expected, ulps * 2**-23, ulps * 2**-149, err_msg=call)
 
 
 def test_no_operation_on_ints_is_undefined(api):

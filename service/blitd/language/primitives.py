@@ -1,4 +1,4 @@
-"""Every operation on scalars. The C functions are in kernels/programs/primitives.cl."""
+"""Every operation on scalars. The C functions are in kernels/programs."""
 
 from typing import Any
 
@@ -7,6 +7,10 @@ import numpy as np
 from blitd.language.tree import Kind, Primitive
 
 DTYPES = {Kind.BOOL: np.bool_, Kind.INT: np.int32, Kind.FLOAT: np.float32}
+_ELEMENTARY = (
+    *("exp", "exp2", "log", "log2", "log10"),
+    *("sin", "cos", "tan", "asin", "acos", "atan", "tanh"),
+)
 
 
 def _wrapping(evaluate: Any, sign: str) -> Primitive:
@@ -60,7 +64,7 @@ MULTIPLY = _wrapping(np.multiply, "*")
 DIVIDE = Primitive(np.divide, "{} / {}")
 FLOOR_DIVIDE = Primitive(np.floor_divide, "float_quotient({}, {})", "int_quotient({}, {})")
 MODULO = Primitive(np.mod, "float_remainder({}, {})", "int_remainder({}, {})")
-POWER = _of_floats(np.power, "pow", 2)
+POWER = _of_floats(np.power, "ELEMENTARY(pow)", 2)
 NEGATE = Primitive(np.negative, "-{}", "-(uint){}")
 
 AND = _bitwise(np.bitwise_and, "&")
@@ -83,7 +87,7 @@ MIN = Primitive(np.fmin, "MATH(fmin)({}, {})", "LESSER({}, {})")
 MAX = Primitive(np.fmax, "MATH(fmax)({}, {})", "GREATER({}, {})")
 SIGN = Primitive(np.sign, "{0} > 0 ? 1 : {0} < 0 ? -1 : {0}", "({0} > 0) - ({0} < 0)")
 SQRT = _of_floats(np.sqrt, "MATH(sqrt)")
-ATAN2 = _of_floats(np.arctan2, "atan2", 2)
+ATAN2 = _of_floats(np.arctan2, "ELEMENTARY(atan2)", 2)
 DECODE = _of_floats(_decoded, "decoded")
 ENCODE = _of_floats(_encoded, "encoded")
 OF_ONE_FLOAT = {
@@ -91,11 +95,7 @@ OF_ONE_FLOAT = {
     "ceil": _of_floats(np.ceil, "MATH(ceil)"),
     "round": _of_floats(np.rint, "MATH(rint)"),
     "sqrt": SQRT,
-    **{name: _of_floats(getattr(np, f"arc{name[1:]}"), name) for name in ("asin", "acos", "atan")},
-    **{
-        name: _of_floats(getattr(np, name), name)
-        for name in ("exp", "exp2", "log", "log2", "log10", "sin", "cos", "tan", "tanh")
-    },
+    **{name: _of_floats(getattr(np, name), f"ELEMENTARY({name})") for name in _ELEMENTARY},
 }
 # The position is among its operands, so the host never evaluates it.
 RANDOM = Primitive(NotImplementedError, ints="random_at({}, {}, {}, {})", gives=Kind.FLOAT)

@@ -97,7 +97,7 @@ INLINE uint4 converted_color(float4 color, bool clear, uint4 below, Conversion c
     if (DOES(ADD)) color += under;
 
     if (DOES(LUMA)) color.x = luma(color);
-    if (DOES(ENCODE) && IS_UNORM8(format)) color.xyz = light_to_counts(color.xyz) * (1 / 255.0f);
+    if (DOES(ENCODE) && IS_UNORM8(format)) color = encode_for_bytes(color);
     else if (DOES(ENCODE)) color = encode_srgb(color);
     return with_kept_channels(color_to_codes(color, format), below, conversion);
 }

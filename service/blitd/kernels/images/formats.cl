@@ -152,7 +152,7 @@ INLINE void store_codes(global uchar *at, uint format, uint4 codes) {
     }
 }
 
-#if ON_CPU && defined(__F16C__)
+#if ON_CPU && defined(__F16C__) && !PLAIN_HALVES
 // Without these instructions, the compiler would call a library that the driver does not link.
 INLINE float half_to_float(uint code) {
     const ushort bits = code;

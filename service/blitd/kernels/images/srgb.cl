@@ -53,6 +53,13 @@ INLINE float3 light_to_counts(float3 light) {
     return (float3)(light_to_count(light.x), light_to_count(light.y), light_to_count(light.z));
 }
 
+// Component by component, so that a loop around it can be vectorised.
+INLINE float4 encode_for_bytes(float4 color) {
+    const float unit = 1 / 255.0f;
+    return (float4)(light_to_count(color.x) * unit, light_to_count(color.y) * unit,
+                    light_to_count(color.z) * unit, color.w);
+}
+
 INLINE float4 codes_to_linear(uint4 codes, uint format, bool exact, Curve srgb) {
     const float4 color = codes_to_color(codes, format, exact);
     if (!IS_UNORM8(format)) return decode_srgb(color);

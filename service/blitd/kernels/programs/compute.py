@@ -50,6 +50,16 @@ class SourceImage(NamedTuple):
     is_read_elsewhere: bool
 
 
+class _KnownImage(NamedTuple):
+    """What a build knows of an image."""
+
+    format: int
+    decodes: bool
+    is_read_here: bool
+    step: int
+    is_dst: bool
+
+
 class Compute(NamedTuple):
     program: Outline
     words: bytes
@@ -81,7 +91,8 @@ class Compute(NamedTuple):
         source = self._specialised().plus(STRIP=strip, RUN=run)
         if shape.on_cpu:
             run = min(max(_MOST_STEPS_IN_A_RUN // max(self.steps, 1), 1), shape.run)
-            source = source.plus("programs/compute_cpu.cl")
+            # The compiler vectorises only plain arithmetic on components that are loaded apart.
+            source = source.plus("programs/compute_cpu.cl", ALIGNED=0, PLAIN_HALVES=1)
         else:
             has_curve = strip > 1 and any(it.decodes for it in self.images)
             source = source.plus(
@@ -107,7 +118,9 @@ class Compute(NamedTuple):
         has_blocks = any(it.blocks for it in self.textures)
         source = texture_source(has_blocks=has_blocks) if self.textures else CONVERSION_SOURCE
         images = tuple(
-            (format_code(texels.format), decodes, is_here, _step(texels))
+            _KnownImage(
+                format_code(texels.format), decodes, is_here, _step(texels), texels == self.dst
+            )
             for texels, decodes, is_here, _ in self.images
         )
         choices = tuple(tuple(it.choices().items()) for it in self.textures)
@@ -115,6 +128,7 @@ class Compute(NamedTuple):
         touched += [level for texture in self.textures for level in texture.levels]
         return specialised(source, self.conversion, self.dst, *touched).plus(
             _declarations(images, choices),
+            "programs/elementary.cl",
             "programs/primitives.cl",
             "programs/inputs.cl",
             Text(f"PROGRAM {{\n{self.program.text}\n}}"),
@@ -160,7 +174,7 @@ def _box(texels: Texels) -> _Box:
 
 @lru_cache(maxsize=256)
 def _declarations(
-    images: tuple[tuple[int, bool, bool, int], ...],
+    images: tuple[_KnownImage, ...],
     textures: tuple[tuple[tuple[str, int], ...], ...],
 ) -> Text:
     """What inputs.cl needs to know of each image and texture."""
@@ -170,13 +184,11 @@ def _declarations(
 
     lines = [
         listing("FOR_EACH_IMAGE", list(range(len(images)))),
-        listing(
-            "FOR_EACH_READ_HERE", [n for n, (_, _, is_here, _) in enumerate(images) if is_here]
-        ),
+        listing("FOR_EACH_READ_HERE", [n for n, it in enumerate(images) if it.is_read_here]),
         listing("FOR_EACH_TEXTURE", list(range(len(textures)))),
     ]
-    for n, (format, decodes, _, step) in enumerate(images):
-        known = {"FORMAT": format, "DECODES": decodes, "STRIDE": step}
+    for n, (format, decodes, _, step, is_dst) in enumerate(images):
+        known = {"FORMAT": format, "DECODES": decodes, "STRIDE": step, "IS_DST": is_dst}
         lines += [f"#define {name}_{n} {value:d}" for name, value in known.items()]
     for n, choices in enumerate(textures):
         settings = ", ".join(f"how.{field} = {value:d}" for field, value in choices)

@@ -73,7 +73,8 @@ typedef uint Level, Sampling;
     global const uint *restrict tables, global const float *restrict curve, \
     global uchar *restrict dst, const Compute op
 
-#define TAKE_IMAGE(n) in.images[n] = (Image){image_##n, boxes[n]};
+// What is written through one restricted pointer must not be read through another.
+#define TAKE_IMAGE(n) in.images[n] = (Image){IS_DST_##n ? dst : image_##n, boxes[n]};
 #define TAKE_TEXTURE(n) \
     in.textures[n] = (Texture){texture_##n, levels, srgb, samplings[n]}; \
     levels += samplings[n].levels;

@@ -25,7 +25,7 @@ INLINE int int_quotient(int a, int b) {
 }
 
 INLINE float float_remainder(float a, float b) {
-    const float rest = fmod(a, b);
+    const float rest = ELEMENTARY(fmod)(a, b);
     if (rest == 0) return MATH(copysign)(0.0f, b);
     return rest < 0 != b < 0 ? rest + b : rest;
 }
@@ -33,7 +33,8 @@ INLINE float float_remainder(float a, float b) {
 // Not floor(a / b), whose rounding can reach the next whole number.
 INLINE float float_quotient(float a, float b) {
     if (b == 0) return a / b;
-    const float rest = fmod(a, b), nearly = (a - rest) / b - (rest != 0 && rest < 0 != b < 0);
+    const float rest = ELEMENTARY(fmod)(a, b);
+    const float nearly = (a - rest) / b - (rest != 0 && rest < 0 != b < 0);
     if (nearly == 0) return MATH(copysign)(0.0f, a / b);
     return MATH(floor)(nearly) + (nearly - MATH(floor)(nearly) > 0.5f);
 }
@@ -48,11 +49,12 @@ INLINE int shifted_right(int value, int count) {
 
 INLINE float decoded(float value) {
     if (value <= 0.04045f) return value / 12.92f;
-    return value == 1 ? 1 : pow((value + 0.055f) / 1.055f, 2.4f);
+    return value == 1 ? 1 : ELEMENTARY(pow)((value + 0.055f) / 1.055f, 2.4f);
 }
 
 INLINE float encoded(float value) {
-    return value < 0.0031308f ? value * 12.92f : (pow(value, 1 / 2.4f) - 1) * 1.055f + 1;
+    if (value < 0.0031308f) return value * 12.92f;
+    return (ELEMENTARY(pow)(value, 1 / 2.4f) - 1) * 1.055f + 1;
 }
 
 // MurmurHash3's finaliser, with an offset so that 0 does not stay 0.
