@@ -44,7 +44,7 @@ def _compiled(text):
     numbers = {None: (11, 3, 1)} | {name: values for name, (_, values) in given.items()}
     effort = Effort(16 * LIMITS.max_program_steps, "checking")
     try:
-        program = compile_program(text, Signature(types, Destination(2, False, 1)), LIMITS, effort)
+        program = compile_program(text, Signature(types, Destination(2, False, 1)), LIMITS)
         assert program.bind(numbers, LIMITS, effort).steps <= LIMITS.max_program_steps
     except BlitError as error:
         return error

@@ -24,13 +24,13 @@ def random_texels(rng, format, *shape):
 
 @pytest.mark.parametrize("format", [Format(it) for it in DRAWN], ids=str)
 def test_boxes_of_any_format_at_any_alignment(api, rng, format):
-    a, b, before = (random_texels(rng, format, 4, 1100) for _ in range(3))
+    a, b, before = (random_texels(rng, format, 4, 9000) for _ in range(3))
     if format.type == "uint32":
         a[..., 3::4] &= 0x7F
         b[..., 3::4] &= 0x7F
     images = [api.image_of(format.name, it, alpha="data") for it in (a, b, before)]
     expected = before.copy()
-    for row, (lefts, width) in enumerate([((0, 0, 0), 1100), ((1, 6, 3), 1075), ((2, 0, 5), 3)]):
+    for row, (lefts, width) in enumerate([((0, 0, 0), 9000), ((1, 6, 3), 8975), ((2, 0, 5), 3)]):
         first, second, dst = (
             side(image, origin=[left, row], extent=[width, 1])
             for image, left in zip(images, lefts, strict=True)
@@ -40,7 +40,7 @@ def test_boxes_of_any_format_at_any_alignment(api, rng, format):
         colors = np.maximum(format.read(a[parts[0]]), format.read(b[parts[1]]))
         expected[parts[2]] = format.write(colors)
     assert_array_equal(
-        format.codes(format.texels(api.read(images[2]), 4, 1100)), format.codes(expected)
+        format.codes(format.texels(api.read(images[2]), 4, 9000)), format.codes(expected)
     )
 
 

@@ -1,6 +1,7 @@
 """Compiles a program, and says what running it takes."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -8,15 +9,17 @@ import numpy as np
 from blitd.language.functions import Translator
 from blitd.language.mistakes import Effort
 from blitd.language.opencl import Writer
-from blitd.language.parsing import Code
+from blitd.language.parsing import Script
 from blitd.language.primitives import DTYPES
 from blitd.language.signature import Signature
 from blitd.language.tree import Access, Block, If, Kind, Loop, Read, Uniform
 from blitd.language.work import Numbers, count_steps, count_trips
+from blitd.model.errors import BlitError, Code
 from blitd.model.limits import Limits
 
 _TRANSLATING_PER_STEP = 2
 """No driver would build a longer program in time."""
+_SHORT = Limits(max_program_steps=2048)
 
 
 class Bound(NamedTuple):
@@ -40,6 +43,8 @@ class Program:
     tables: dict[str, Kind]
     has_loops: bool
     has_branches: bool
+    effort: int
+    """What compiling it costs the host."""
 
     def bind(self, numbers: Numbers, limits: Limits, effort: Effort) -> Bound:
         most = limits.max_program_steps
@@ -57,16 +62,29 @@ class Program:
             return Bound(b"".join(map(word, self.words)), steps)
 
 
-def compile_program(text: str, signature: Signature, limits: Limits, effort: Effort) -> Program:
-    effort.spend(len(text) // 4)
-    code = Code(text)
+def compile_program(text: str, signature: Signature, limits: Limits) -> Program:
+    return _short_program(text, signature) or _compile(text, signature, limits)
+
+
+@lru_cache(maxsize=64)
+def _short_program(text: str, signature: Signature) -> Program | None:
+    """These are kept, since a client often sends one again with new values."""
+    try:
+        return _compile(text, signature, _SHORT)
+    except BlitError as error:
+        if error.code is not Code.TOO_LARGE:
+            raise
+    return None
+
+
+def _compile(text: str, signature: Signature, limits: Limits) -> Program:
+    code = Script(text)
     size = min(code.written_out_size(), 2**63)
     limits.check(
         "max_program_steps", size, "the program's parts, with its calls written out", "code"
     )
-    own = Effort(_TRANSLATING_PER_STEP * limits.max_program_steps, "translating the program")
-    tree, result = Translator(code, signature, own).translate()
-    effort.spend(own.spent)
+    effort = Effort(_TRANSLATING_PER_STEP * limits.max_program_steps, "translating the program")
+    tree, result = Translator(code, signature, effort).translate()
     writer, statements = Writer(tree, result), list(tree.walk())
     images: dict[str, set[Access]] = {name: set() for name in writer.images}
     tables = {}
@@ -85,4 +103,5 @@ def compile_program(text: str, signature: Signature, limits: Limits, effort: Eff
         tables,
         has_loops=any(isinstance(it, Loop) for it in statements),
         has_branches=any(isinstance(it, If) for it in statements),
+        effort=len(text) // 4 + effort.spent,
     )

@@ -8,7 +8,7 @@ from typing import Any
 from blitd.language import library
 from blitd.language import primitives as do
 from blitd.language.mistakes import Mistake, quoted, suggestion
-from blitd.language.parsing import DEEPEST, TOO_DEEP, Code
+from blitd.language.parsing import DEEPEST, TOO_DEEP, Script
 from blitd.language.resources import (
     METHODS,
     Resource,
@@ -54,7 +54,7 @@ _COMPREHENSIONS = ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp
 
 class Expressions:
     def __init__(
-        self, code: Code, build: Builder, variables: Variables, caller: Caller, depth: int
+        self, code: Script, build: Builder, variables: Variables, caller: Caller, depth: int
     ) -> None:
         self.code, self.build, self.variables = code, build, variables
         self._caller, self._depth = caller, depth

@@ -7,7 +7,7 @@ from collections.abc import Callable, Hashable, Mapping, Sequence
 from blitd.language.expressions import Expressions
 from blitd.language.library import given_names
 from blitd.language.mistakes import Effort, Mistake, quoted, suggestion
-from blitd.language.parsing import Code, parameters_of
+from blitd.language.parsing import Script, parameters_of
 from blitd.language.resources import Resource
 from blitd.language.signature import Argument, Numbers, Signature, Table
 from blitd.language.statements import Statements, annotated_kind, as_annotated
@@ -17,7 +17,7 @@ from blitd.language.variables import Findings, Meaning, Variables
 
 
 class Translator:
-    def __init__(self, code: Code, signature: Signature, effort: Effort) -> None:
+    def __init__(self, code: Script, signature: Signature, effort: Effort) -> None:
         self._code, self._signature, self._build = code, signature, Builder(effort)
         self._given = given_names(self._build, signature.destination)
         self._findings: defaultdict[Hashable, Findings] = defaultdict(Findings)

@@ -22,7 +22,7 @@ _parsing = threading.Lock()
 warnings.filterwarnings("ignore", module=_FILE)
 
 
-class Code:
+class Script:
     """One expression, or else functions."""
 
     def __init__(self, text: str) -> None:

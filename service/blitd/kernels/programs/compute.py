@@ -19,9 +19,12 @@ from blitd.model.batches.operation import Use, Uses
 from blitd.model.images.regions import Texels
 
 _STEPS_IN_A_READ = 8
-_MOST_STEPS_IN_A_RUN = 1 << 18
-"""Of a CPU's work-item, which cannot give way."""
-_MOST_LINES_IN_STRIPS = 200
+_STEPS_IN_A_CPU_RUN = 1 << 18
+"""A work-item cannot give way, so its run is the shorter the longer the program is."""
+_STEPS_IN_A_GPU_RUN = 1 << 9
+_MOST_WAITING = 8
+"""The strips that a GPU's work-item holds, or the texels that it takes one by one."""
+_MOST_LINES_IN_STRIPS = 400
 """A strip repeats the program for each of its texels, and a longer one would be slow to build."""
 
 
@@ -86,20 +89,20 @@ class Compute(NamedTuple):
 
     def launch(self, shape: WorkShape) -> Launch:
         width, height, depth = self.dst.extent
-        strip = 1 if shape.on_cpu else self._strip()
-        run = 2 if 1 < strip <= 4 else 1
-        source = self._specialised().plus(STRIP=strip, RUN=run)
+        source, steps, strip = self._specialised(), max(self.steps, 1), 1
         if shape.on_cpu:
-            run = min(max(_MOST_STEPS_IN_A_RUN // max(self.steps, 1), 1), shape.run)
+            run = min(ceil(_STEPS_IN_A_CPU_RUN / steps), shape.run)
             # The compiler vectorises only plain arithmetic on components that are loaded apart.
             source = source.plus("programs/compute_cpu.cl", ALIGNED=0, PLAIN_HALVES=1)
         else:
-            has_curve = strip > 1 and any(it.decodes for it in self.images)
-            source = source.plus(
-                "images/strips_gpu.cl", "programs/compute_gpu.cl", LOCAL_CURVE=has_curve
-            )
+            source = source.plus("images/strips_gpu.cl", "programs/compute_gpu.cl")
+            if (strip := self._strip()) == 1:
+                run = min(ceil(_STEPS_IN_A_GPU_RUN / steps), _MOST_WAITING)
+            else:
+                run = min(ceil(_MOST_WAITING / max(len(self.images), 1)), shape.run)
+                source = source.plus(RUN=run, LOCAL_CURVE=any(it.decodes for it in self.images))
         grid = shape._replace(run=run).along_rows(ceil(width / strip), height, depth)
-        return Launch(source, "compute", grid, self._arguments(run))
+        return Launch(source.plus(STRIP=strip), "compute", grid, self._arguments(run))
 
     def _strip(self) -> int:
         """How many texels of each image a GPU's work-item can load at once."""

@@ -43,7 +43,8 @@ class _Programs:
 
     def compiled(self, code: str, signature: Signature) -> Program:
         if (key := (code, signature)) not in self._compiled:
-            self._compiled[key] = compile_program(code, signature, self._limits, self._effort)
+            self._compiled[key] = compile_program(code, signature, self._limits)
+            self._effort.spend(self._compiled[key].effort)
         return self._compiled[key]
 
     def bound(self, program: Program, numbers: Numbers) -> Bound:
