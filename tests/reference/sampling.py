@@ -6,6 +6,8 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from tests.reference.filters import KERNELS
+
 
 @dataclass
 class Unit:
@@ -44,6 +46,12 @@ class Unit:
             return self.texel(level, [*map(math.floor, u), *layer])
         low = np.floor(u - 0.5).astype(int)
         alpha = u - 0.5 - low
+        if self.sampler["filter"] == "cubic":
+            return sum(
+                KERNELS["cubic"](abs(step - alpha)).prod()
+                * self.texel(level, [*low + step, *layer])
+                for step in itertools.product((-1, 0, 1, 2), repeat=self.dimensions)
+            )
         return sum(
             np.where(corner, alpha, 1 - alpha).prod() * self.texel(level, [*low + corner, *layer])
             for corner in itertools.product((0, 1), repeat=self.dimensions)

@@ -68,6 +68,12 @@ class Blend(Choice):
 class SamplerFilter(Choice):
     NEAREST = auto()
     LINEAR = auto()
+    CUBIC = auto()
+
+
+class MipFilter(Choice):
+    NEAREST = auto()
+    LINEAR = auto()
 
 
 class Address(Choice):

@@ -83,21 +83,47 @@ INLINE float bounded(float value) {
     return value > -0x1p22f ? LESSER(value, 0x1p22f) : -0x1p22f;
 }
 
+// On a spatial axis, before the address mode has brought the texels into the level.
+INLINE Pair unaddressed_pair(const Sampling *how, global const Level *level, float coordinate,
+                             int axis, bool blends) {
+    const float scale = PICK(level->scale, axis), period = PICK(how->period, axis);
+    if (REPEATS(ADDRESS(*how, axis)))
+        coordinate = FMA(-period, trunc(coordinate / period), coordinate);
+    const float low = FLOOR(bounded(FMA(coordinate, scale, blends ? -0.5f : 0)));
+    return (Pair){low, low + 1, blends ? saturated(FMA(coordinate, scale, -0.5f - low)) : 0};
+}
+
 INLINE Pair pair_on(const Sampling *how, global const Level *level, float4 at, int axis,
                     bool is_linear) {
     const int size = PICK(level->extent, axis);
-    float coordinate = PICK(at, axis);
+    const float coordinate = PICK(at, axis);
     if (axis >= KNOWN(*how, dimensions)) {
         const bool is_layer = axis == KNOWN(*how, layer_axis);
         const int layer = is_layer ? CLAMPED((int)RINT(bounded(coordinate)), 0, size - 1) : 0;
         return (Pair){layer, layer, 0};
     }
     const uint mode = ADDRESS(*how, axis);
-    const float scale = PICK(level->scale, axis), period = PICK(how->period, axis);
-    if (REPEATS(mode)) coordinate = FMA(-period, trunc(coordinate / period), coordinate);
-    const float low = FLOOR(bounded(FMA(coordinate, scale, is_linear ? -0.5f : 0)));
-    const float weight = is_linear ? saturated(FMA(coordinate, scale, -0.5f - low)) : 0;
-    return (Pair){addressed(low, size, mode), addressed(low + 1, size, mode), weight};
+    const Pair pair = unaddressed_pair(how, level, coordinate, axis, is_linear);
+    return (Pair){addressed(pair.low, size, mode), addressed(pair.high, size, mode), pair.weight};
+}
+
+// The four texels around a coordinate, and their Catmull-Rom weights. A layer has only the first.
+typedef struct {
+    int4 indices;
+    float4 weights;
+} Quad;
+
+INLINE Quad quad_on(const Sampling *how, global const Level *level, float4 at, int axis) {
+    if (axis >= KNOWN(*how, dimensions))
+        return (Quad){(int4)pair_on(how, level, at, axis, false).low, (float4)(1, 0, 0, 0)};
+    const int size = PICK(level->extent, axis);
+    const uint mode = ADDRESS(*how, axis);
+    const Pair pair = unaddressed_pair(how, level, PICK(at, axis), axis, true);
+    const float t = pair.weight, s = 1 - t;
+    return (Quad){(int4)(addressed(pair.low - 1, size, mode), addressed(pair.low, size, mode),
+                         addressed(pair.high, size, mode), addressed(pair.high + 1, size, mode)),
+                  (float4)(-0.5f * t * s * s, (1.5f * t - 2.5f) * t * t + 1,
+                           (1.5f * s - 2.5f) * s * s + 1, -0.5f * s * t * t)};
 }
 
 INLINE bool is_finite(float4 at) {
@@ -115,19 +141,64 @@ INLINE float4 counts_to_color(float4 counts, float weight, uint format) {
     return (float4)(color.xyz, HAS_ALPHA(format) ? color.w : weight);
 }
 
+// A weighted sum of taps. A build that knows a normalized format adds up the codes of its texels,
+// and divides only once.
+typedef struct {
+    float4 values, counts;
+    float counted;
+} TapSum;
+
+INLINE bool sums_counts(const Texture *texture) {
+    return SPECIALISED && !HAS_BLOCKS && IS_NORMALIZED(KNOWN(texture->how, format)) &&
+           !KNOWN(texture->how, decodes);
+}
+
+INLINE void add_tap(TapSum *sum, float weight, const Texture *texture, global const Level *level,
+                    int x, int y, int z) {
+    const uint format = KNOWN(texture->how, format);
+    if (sums_counts(texture) && !is_border(texture, x, y, z)) {
+        const uint4 bits = load_bits(texture->memory + texel_at(level->view, x, y, z), format);
+        sum->counts += weight * counts_of(bits, format);
+        sum->counted += weight;
+    } else if (weight != 0) {
+        // Nothing times an infinity would be NaN.
+        sum->values += weight * as_float4(tap(texture, level, x, y, z));
+    }
+}
+
+INLINE uint4 value_of_sum(const TapSum *sum, const Texture *texture) {
+    if (!sums_counts(texture)) return as_uint4(sum->values);
+    const uint format = KNOWN(texture->how, format);
+    return as_uint4(sum->values + counts_to_color(sum->counts, sum->counted, format));
+}
+
+READER uint4 sample_cubic(const Texture *texture, global const Level *level, float4 at) {
+    const Sampling *how = &texture->how;
+    const Quad x = quad_on(how, level, at, 0), y = quad_on(how, level, at, 1),
+               z = quad_on(how, level, at, 2);
+    TapSum sum = {0};
+    for (uint row = 0; row < 1 << 2 * (KNOWN(*how, dimensions) - 1); row++) {
+        const uint j = row % 4, k = row / 4;
+        const float weight = PICK(y.weights, j) * PICK(z.weights, k);
+#if SPECIALISED && !HAS_BLOCKS
+        #pragma unroll
+#endif
+        for (uint i = 0; i < 4; i++)
+            add_tap(&sum, weight * PICK(x.weights, i), texture, level, PICK(x.indices, i),
+                    PICK(y.indices, j), PICK(z.indices, k));
+    }
+    return value_of_sum(&sum, texture);
+}
+
 READER uint4 sample_level(const Texture *texture, uint number, float4 at) {
     global const Level *level = texture->levels + number;
+    if (KNOWN(texture->how, is_cubic)) return sample_cubic(texture, level, at);
     const bool is_linear = KNOWN(texture->how, is_linear);
     const Pair x = pair_on(&texture->how, level, at, 0, is_linear);
     const Pair y = pair_on(&texture->how, level, at, 1, is_linear);
     const Pair z = pair_on(&texture->how, level, at, 2, is_linear);
     if (!is_linear) return tap(texture, level, x.low, y.low, z.low);
-    const uint format = KNOWN(texture->how, format);
-    // A build that knows a normalized format adds up its codes, and divides only once.
-    const bool sums_counts = SPECIALISED && !HAS_BLOCKS && IS_NORMALIZED(format) &&
-                             !KNOWN(texture->how, decodes);
-    float4 sum = 0, counts = 0;
-    float counted = 0;
+    TapSum sum = {0};
 #if SPECIALISED && !HAS_BLOCKS
     #pragma unroll
 #endif
@@ -135,18 +206,10 @@ READER uint4 sample_level(const Texture *texture, uint number, float4 at) {
         const float weight = (corner & 1 ? x.weight : 1 - x.weight) *
                              (corner & 2 ? y.weight : 1 - y.weight) *
                              (corner & 4 ? z.weight : 1 - z.weight);
-        const int i = corner & 1 ? x.high : x.low, j = corner & 2 ? y.high : y.low,
-                  k = corner & 4 ? z.high : z.low;
-        if (sums_counts && !is_border(texture, i, j, k)) {
-            const uint4 bits = load_bits(texture->memory + texel_at(level->view, i, j, k), format);
-            counts += weight * counts_of(bits, format);
-            counted += weight;
-        } else if (weight != 0) {
-            // Nothing times an infinity would be NaN.
-            sum += weight * as_float4(tap(texture, level, i, j, k));
-        }
+        add_tap(&sum, weight, texture, level, corner & 1 ? x.high : x.low,
+                corner & 2 ? y.high : y.low, corner & 4 ? z.high : z.low);
     }
-    return as_uint4(sums_counts ? sum + counts_to_color(counts, counted, format) : sum);
+    return value_of_sum(&sum, texture);
 }
 
 READER uint4 sample_lod(const Texture *texture, float4 at, float lod) {

@@ -12,7 +12,7 @@ from blitd.kernels.images.formats import SRGB_TABLE, TexelView, format_code
 from blitd.kernels.structs import Float, Float4, Struct, Uint, Uint4, packed
 from blitd.model.batches.launch import Argument, Source, Table
 from blitd.model.batches.operation import Use, Uses
-from blitd.model.choices import Address, SampleMode, SamplerFilter
+from blitd.model.choices import Address, MipFilter, SampleMode, SamplerFilter
 from blitd.model.images.formats import Format, Number
 from blitd.model.images.geometry import Geometry, Triple
 from blitd.model.images.regions import Texels
@@ -21,6 +21,7 @@ from blitd.model.textures.descriptors import Sampler
 
 _ROUNDING = 1e-6
 """How far from 1 the gradients of a plain turn may be, once its matrix has been written down."""
+_TAPS_ON_AN_AXIS = {SamplerFilter.NEAREST: 1, SamplerFilter.LINEAR: 2, SamplerFilter.CUBIC: 4}
 
 
 class _PackedLevel(Struct, name="Level"):
@@ -45,6 +46,7 @@ class Sampling(Struct):
     levels: Uint
     has_levels: Uint
     is_linear: Uint
+    is_cubic: Uint
     is_mip_linear: Uint
     is_anisotropic: Uint
     lod_bias: Float
@@ -95,8 +97,8 @@ class TextureUnit(NamedTuple):
     def taps(self) -> int:
         """The most texels that one sample reads."""
         sampler = self.sampler
-        taps = 1 << self.geometry.dimensions if sampler.filter is SamplerFilter.LINEAR else 1
-        levels = 2 if sampler.mip_filter is SamplerFilter.LINEAR else 1
+        taps: int = _TAPS_ON_AN_AXIS[sampler.filter] ** self.geometry.dimensions
+        levels = 2 if sampler.mip_filter is MipFilter.LINEAR else 1
         return taps * levels * sampler.max_anisotropy
 
     @property
@@ -163,7 +165,8 @@ class TextureUnit(NamedTuple):
             "layer_axis": geometry.layer_axis or 0,
             "has_levels": has_levels,
             "is_linear": sampler.filter is SamplerFilter.LINEAR,
-            "is_mip_linear": has_levels and sampler.mip_filter is SamplerFilter.LINEAR,
+            "is_cubic": sampler.filter is SamplerFilter.CUBIC,
+            "is_mip_linear": has_levels and sampler.mip_filter is MipFilter.LINEAR,
             "is_anisotropic": sampler.max_anisotropy > 1,
         }
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from blitd.model.choices import Address, Boundary, ReadMode, SamplerFilter, Transfer
+from blitd.model.choices import Address, Boundary, MipFilter, ReadMode, SamplerFilter, Transfer
 from blitd.model.images.format_names import FormatName
 from blitd.model.images.formats import Format, Number
 from blitd.model.images.geometry import Triple
@@ -17,7 +17,7 @@ _AS_ELEMENTS = {Number.UNORM: Number.UINT, Number.SNORM: Number.SINT}
 class Sampler:
     normalized: bool = True
     filter: SamplerFilter = SamplerFilter.NEAREST
-    mip_filter: SamplerFilter = SamplerFilter.NEAREST
+    mip_filter: MipFilter = MipFilter.NEAREST
     address: tuple[Address, ...] = (Address.CLAMP_TO_EDGE,) * 3
     border_color: tuple[float, float, float, float] | None = None
     lod_bias: float = 0

@@ -13,7 +13,7 @@ from pydantic import (
 )
 
 from blitd.model.batches.requests import Command, ImageSide
-from blitd.model.choices import Blend, Choice, ReadMode, SampleMode, SamplerFilter, Units
+from blitd.model.choices import Blend, Choice, MipFilter, ReadMode, SampleMode, SamplerFilter, Units
 from blitd.model.fields import (
     Addresses,
     BoxRequest,
@@ -39,7 +39,9 @@ class SamplerSettings(Request):
     normalized: bool = True
     """Whether coordinates run from 0 to 1, rather than in texels."""
     filter: SamplerFilter = SamplerFilter.NEAREST
-    mip_filter: SamplerFilter = SamplerFilter.NEAREST
+    """Within a level. `cubic` is Catmull-Rom, which may overshoot."""
+    mip_filter: MipFilter = MipFilter.NEAREST
+    """Between levels."""
     address: Addresses = Field(default=[])
     """One mode, or a list by axis; `clamp_to_edge` by default. The repeats need `normalized`."""
     border_color: Annotated[list[Finite], Field(min_length=4, max_length=4)] | None = None

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from blitd.model.choices import Access, ReadMode, SamplerFilter, Transfer
+from blitd.model.choices import Access, MipFilter, ReadMode, SamplerFilter, Transfer
 from blitd.model.errors import BlitError, Code, invalid, within
 from blitd.model.images.geometry import MAX_BUFFER_WIDTH, Geometry
 from blitd.model.images.image import Image
@@ -133,8 +133,8 @@ def _check_sampler(texture: Texture) -> None:
     if has_mips and not sampler.normalized:
         raise unsupported("normalized", "a mipmapped texture needs normalized coordinates")
     averages = {
-        "filter": sampler.filter is SamplerFilter.LINEAR,
-        "mip_filter": sampler.mip_filter is SamplerFilter.LINEAR and has_mips,
+        "filter": sampler.filter is not SamplerFilter.NEAREST,
+        "mip_filter": sampler.mip_filter is MipFilter.LINEAR and has_mips,
         "max_anisotropy": sampler.max_anisotropy > 1,
     }
     for field, is_set in averages.items():
