@@ -25,6 +25,7 @@ def measure(service):
         ours, bare = Line(api.base_url.port), Line(port)
         yield from small_blits(api, ours, bare, src)
         yield crops(api, ours, blit(src, dst))
+        yield from rects(api, ours, src)
 
         copies = [
             copy(
@@ -100,6 +101,35 @@ def crops(api, ours, small_blit):
     return Row(
         f"{CROPS} `linear` crops of new sizes into 112² layers", f"{ms:.1f} ms", compared, "1 ×"
     )
+
+
+def rects(api, ours, small_src):
+    """Both sides write scratch memory, so that neither waits for the disk."""
+    rng = np.random.default_rng(1)
+    frame = api.image_of("rgb_unorm8", rng.integers(0, 256, (1080, 1920, 3), np.uint8))
+    layers = api.image("rgb_unorm8", 112, 112, layers=CROPS, durability="scratch")
+    small_dst = api.image("rgba_unorm8", 128, 128, durability="scratch")
+    small = json.dumps({"commands": [blit(small_src, small_dst)]})
+
+    def batch_ms(options):
+        """A detector's boxes are fractional and new each time, and some reach outside."""
+        sizes = rng.uniform(32, 640, (CROPS, 2))
+        origins = rng.uniform(-16, (1936, 1096) - sizes)
+        boxes = np.c_[origins, sizes].round(2).tolist()
+        body = json.dumps({"commands": [blit(frame, layers, rects=boxes, **options)]})
+        return wall_ms(partial(ours, "POST", "/v1/blits", body))
+
+    for how, options in [
+        ("`linear`", {"filter": "linear"}),
+        ("`triangle`", {}),
+        ("`triangle`, letterboxed", {"fit": "contain", "pad": "#727272"}),
+    ]:
+        ms, small_ms = interleaved(
+            partial(median_of, partial(batch_ms, options), 30),
+            partial(ours.ms, "POST", "/v1/blits", small, runs=30),
+        )
+        compared = f"{ms / small_ms:.2f} × a small blit's {small_ms:.2f} ms"
+        yield Row(f"{CROPS} `rects` into 112² layers, {how}", f"{ms:.2f} ms", compared, "2 ×")
 
 
 def together(service):

@@ -208,3 +208,36 @@ def test_illegal_warps(api):
         (warp(texture, api.image("r_uint8", 1), matrix=identity), "format_mismatch", "dst.image"),
     ]:
         refused(api.try_run(command), 404 if code == "handle_not_found" else 422, code, field)
+
+
+@pytest.mark.parametrize("size", [(9, 7), (421, 315)], ids=str)
+@pytest.mark.parametrize("filter", ["nearest", "linear"])
+def test_swizzle_scale_bias_clamp_and_channels(api, rng, filter, size):
+    codes, before = rng.integers(0, 256, (30, 40, 3), np.uint8), rng.random((*size[::-1], 4), "f4")
+    sampler = {"filter": filter, "address": "clamp_to_border", "border_color": [0.1, 0.2, 0.3, 1]}
+    texture = {"image": api.image_of("srgb_unorm8", codes), "sampler": sampler}
+    dst, matrix = api.image_of("rgba_float32", before), np.array([[50, 3, 0], [-3, 40, 0]]) / 512
+    options = {"swizzle": "bgr1", "scale": [2, 3, 4, 5], "bias": -1, "clamp": [-0.75, 1]}
+    api.run(warp(texture, dst, matrix=matrix.tolist(), channels="rba", **options))
+
+    places = tuple(rng.integers(0, size[::-1], (200, 2)).T)
+    colors = np.dstack([codes / 255, np.ones((30, 40))])
+    unit = Unit([x_first(colors)], 2, sampler | {"normalized": False})
+    red, _, blue, _ = np.transpose([unit.sample(it) for it in centres(*size)[places] @ matrix.T])
+    wanted = before[places]
+    wanted[:, [0, 2]] = np.c_[2 * blue - 1, 4 * red - 1].clip(-0.75, 1)
+    wanted[:, 3] = 5
+    assert_allclose(api.array(dst)[places], wanted, rtol=0, atol=1e-5)
+
+
+def test_a_scale_takes_fractions_to_integers_and_back(api):
+    codes, same = np.uint8([[[0], [51], [255]]]), np.eye(2, 3)
+    fractions, integers = (api.texture(api.image_of(it, codes)) for it in ("r_unorm8", "r_uint8"))
+    assert_array_equal(warped(api, fractions, 3, 1, "r_uint8", matrix=same, scale=255), codes)
+    assert_array_equal(warped(api, integers, 3, 1, "r_unorm8", matrix=same, scale=1 / 255), codes)
+
+
+def test_labels_are_swizzled_and_clamped_exactly(api):
+    labels = api.texture(api.image_of("rg_sint32", np.int32([[[2**24 + 1, -7]]])))
+    options = {"matrix": np.eye(2, 3), "swizzle": "gr01", "clamp": [-1, 2**30]}
+    assert warped(api, labels, 1, 1, "rg_sint32", **options).ravel().tolist() == [-1, 2**24 + 1]

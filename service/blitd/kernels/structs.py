@@ -3,8 +3,11 @@
 import struct
 from array import array
 from collections.abc import Callable, Sequence
+from functools import cache
 from math import prod
 from typing import Annotated, Any, ClassVar, NamedTuple, Self, dataclass_transform, get_origin
+
+import numpy as np
 
 
 class CType(NamedTuple):
@@ -44,6 +47,13 @@ Uint4 = Annotated[Sequence[int], _vector("uint4", "I")]
 def _c_type(hint: Any) -> CType:
     found: CType = hint.__metadata__[0] if get_origin(hint) is Annotated else hint.c_type
     return found
+
+
+def _dtype(hint: Any) -> Any:
+    if get_origin(hint) is not Annotated:
+        return hint.dtype()
+    type = _c_type(hint)
+    return {"float": "<f4", "float4": "4<f4", "uint4": "4<u4"}.get(type.name, f"<{type.code}")
 
 
 def array_of(element: Any, *lengths: int) -> CType:
@@ -96,6 +106,14 @@ class Struct(bytes):
         for field, convert in cls._converted:
             values[field] = convert(values[field])
         return bytes.__new__(cls, cls._layout.pack(*map(values.__getitem__, cls._fields)))
+
+    @classmethod
+    @cache
+    def dtype(cls) -> np.dtype[np.void]:
+        """For making a table of many at once. The struct must hold no arrays."""
+        formats = [_dtype(hint) for hint in cls.__annotations__.values()]
+        names, offsets, size = list(cls.offsets), list(cls.offsets.values()), cls.c_type.size
+        return np.dtype({"names": names, "formats": formats, "offsets": offsets, "itemsize": size})
 
     @classmethod
     def fields_of(cls, data: bytes) -> dict[str, bytes]:

@@ -4,6 +4,9 @@ from fractions import Fraction
 from math import ceil
 from typing import NamedTuple
 
+import numpy as np
+from numpy.typing import NDArray
+
 from blitd.kernels.structs import Float, Long, Struct, Uint, Ulong
 from blitd.model.choices import Address, Filter
 
@@ -18,12 +21,14 @@ FILTER_CODES = {filter: code for code, filter in enumerate(Filter)}
 _ONE = 1 << 64
 _NUDGE = 1 << 24
 """More than all rounding of the steps, so that a centre on a texel's edge never falls short."""
+CENTRE_NUDGE = 2.0**-33
+"""The same in texels, for centres and steps that were float64."""
 
 
 class PackedAxis(Struct, name="Axis"):
     """Lengths are in source texels, with 32 bits after the point, and 32 more in a `_low` field."""
 
-    start: Ulong
+    start: Long
     """The centre of the first destination texel."""
     step: Ulong
     reach: Long
@@ -50,6 +55,8 @@ class Axis(NamedTuple):
     start: int = 0
     span: Span | None = None
     """The part of the source that `target` covers, if not all of it. Taps reach beyond it."""
+    overhangs: bool = False
+    """Whether a centre may lie beyond the source, and then takes the texel at the edge."""
 
     @property
     def is_identity(self) -> bool:
@@ -71,6 +78,10 @@ class Axis(NamedTuple):
 
     @property
     def most_taps(self) -> int:
+        return min(self._width, self.source) if self.overhangs else self._width
+
+    @property
+    def _width(self) -> int:
         if not self.is_filtered:
             return 1
         if self.filter is Filter.LINEAR:
@@ -81,7 +92,7 @@ class Axis(NamedTuple):
         return ceil(self.reduction) + (not is_on_edges)
 
     def packed(self) -> PackedAxis:
-        filter, source, target, edge, first, span = self
+        filter, source, target, edge, first, span, _ = self
         begin, step = 0, source * _ONE // target
         if span:
             begin, step = int(span[0] * _ONE), int((span[1] - span[0]) * _ONE / target)
@@ -105,3 +116,33 @@ class Axis(NamedTuple):
 
 
 Axes = tuple[Axis, Axis, Axis]
+
+
+def reaches(filter: Filter, steps: NDArray[np.float64]) -> NDArray[np.float64]:
+    """From a centre to where the filter ends, in texels, for each of many steps."""
+    return _RADII[filter] * _widths(filter, steps) if filter in _RADII else (steps + 1) / 2
+
+
+def pack_axes(
+    table: NDArray[np.void],
+    filter: Filter,
+    sizes: NDArray[np.int64],
+    begins: NDArray[np.float64],
+    steps: NDArray[np.float64],
+) -> None:
+    """As `Axis.packed` does, for many axes that do not repeat. `table` starts as zeros."""
+    for field, texels in ("start", begins + steps / 2 + CENTRE_NUDGE), ("step", steps):
+        units = texels * 2**32
+        table[field] = whole = np.floor(units)
+        # What is left of a tiny negative number rounds to 1, which must not overflow.
+        table[f"{field}_low"] = (units - whole) * (2**32 - 1)
+    table["size"], table["filter"] = sizes, FILTER_CODES[filter]
+    widths = _widths(filter, steps)
+    table["scale"], table["gain"] = 2.0**-32 / widths, np.exp2(-np.ceil(np.log2(widths)))
+    if filter is not Filter.NEAREST:
+        table["reach"] = reaches(filter, steps) * 2**32 - 2
+
+
+def _widths(filter: Filter, steps: NDArray[np.float64]) -> NDArray[np.float64]:
+    is_narrow = filter in (Filter.LINEAR, Filter.NEAREST)
+    return np.ones_like(steps) if is_narrow else np.maximum(steps, 1)

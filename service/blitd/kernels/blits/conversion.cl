@@ -77,11 +77,17 @@ INLINE uint4 converted_marker(uint4 codes, uint4 below, Conversion conversion) {
     return with_kept_channels(color_to_codes(color, to), below, conversion);
 }
 
+// NaN stays NaN.
+#define BETWEEN(value, least, greatest) \
+    ((value) < (least) ? (least) : (value) > (greatest) ? (greatest) : (value))
+
 INLINE uint4 converted_color(float4 color, bool clear, uint4 below, Conversion conversion,
                              Curve srgb) {
     const uint format = conversion.dst_format;
     if (DOES(SWIZZLE)) color = SWIZZLED(float4, color, (int)conversion.swizzle);
     if (DOES(SCALE)) color = color * conversion.scale + conversion.bias;
+    if (DOES(CLAMP))
+        color.xyz = BETWEEN(color, (float4)conversion.least, (float4)conversion.greatest).xyz;
     if (DOES(FLATTEN) || DOES(OVER)) color.w = saturated(color.w);
     if (DOES(PREMULTIPLY)) color = premultiplied(color);
     if (clear) color = 0;
@@ -105,6 +111,10 @@ INLINE uint4 converted_color(float4 color, bool clear, uint4 below, Conversion c
 INLINE uint4 converted_integers(long4 color, uint4 below, Conversion conversion) {
     const uint format = conversion.dst_format;
     if (DOES(SWIZZLE)) color = SWIZZLED(long4, color, (long)conversion.swizzle);
+    if (DOES(CLAMP)) {
+        const long4 least = conversion.least_integer, greatest = conversion.greatest_integer;
+        color.xyz = BETWEEN(color, least, greatest).xyz;
+    }
     if (DOES(ADD)) color += codes_to_integers(below, format);
     return with_kept_channels(integers_to_codes(color, format), below, conversion);
 }

@@ -5,7 +5,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from blitd.kernels.images.formats import FORMAT_SOURCE, format_code, swizzle_code
-from blitd.kernels.structs import Float4, Struct, Uint
+from blitd.kernels.structs import Float, Float4, Long, Struct, Uint
 from blitd.model.batches.launch import Source, WorkShape
 from blitd.model.batches.operation import Use
 from blitd.model.images.formats import Format, Number
@@ -43,6 +43,7 @@ class Step(IntEnum):
     MAXIMUM = auto()
     SWIZZLE = auto()
     SCALE = auto()
+    CLAMP = auto()
     PREMULTIPLY = auto()
     CLEAR_MISSING = auto()
     """A missing texel becomes transparent; otherwise it keeps its value."""
@@ -73,6 +74,7 @@ class Conversion(NamedTuple):
     channels: str = "rgba"
     has_nodata: bool = False
     """If not, only NaN marks a missing texel, and `nodata` is the NaN to write for one."""
+    clamp: tuple[float, float] = (0, 0)
 
     @property
     def write(self) -> Use:
@@ -92,6 +94,10 @@ class PackedConversion(Struct, name="Conversion"):
     nodata: Uint
     has_nodata: Uint
     channels: Uint
+    least: Float
+    greatest: Float
+    least_integer: Long
+    greatest_integer: Long
 
 
 CONVERSION_SOURCE = FORMAT_SOURCE.plus(
@@ -104,6 +110,7 @@ CONVERSION_SOURCE = FORMAT_SOURCE.plus(
 
 @lru_cache(maxsize=256)
 def packed_conversion(conversion: Conversion) -> PackedConversion:
+    least, greatest = conversion.clamp
     return PackedConversion(
         scale=conversion.scale,
         bias=conversion.bias,
@@ -115,6 +122,10 @@ def packed_conversion(conversion: Conversion) -> PackedConversion:
         nodata=_nodata_code(conversion),
         has_nodata=conversion.has_nodata,
         channels=_channel_mask(conversion.channels),
+        least=least,
+        greatest=greatest,
+        least_integer=_integer_bound(least),
+        greatest_integer=_integer_bound(greatest),
     )
 
 
@@ -160,6 +171,11 @@ def with_local_curve(source: Source, conversion: Conversion, shape: WorkShape) -
 
 def _channel_mask(channels: str) -> int:
     return sum(1 << "rgba".index(channel) for channel in set(channels))
+
+
+def _integer_bound(bound: float) -> int:
+    """Beyond 2³³ a bound saturates every format, even after another texel has been added."""
+    return round(min(max(bound, -(2**33)), 2**33))
 
 
 def _nodata_code(conversion: Conversion) -> int:

@@ -1,6 +1,6 @@
 """Scales and converts texels, and chooses the kernel and the build that do it."""
 
-from math import prod
+from math import ceil, prod
 from typing import NamedTuple
 
 from blitd.kernels.blits.axes import FILTER_CODES, Axes, PackedAxis
@@ -52,6 +52,7 @@ _SOURCE = CONVERSION_SOURCE.plus(
     "blits/sums.cl",
     "blits/taps.cl",
     structs=_Arguments.declarations,
+    OVERHANGS=1,
     **{f"FILTER_{filter.name}": code for filter, code in FILTER_CODES.items()},
 )
 GENERAL_SOURCE = _SOURCE.plus("blits/resample.cl", HAS_SPECIALISED_BUILDS=1)
@@ -110,7 +111,8 @@ class Resample(NamedTuple):
         (x, y, _), (width, height, depth), taps = self.axes, self.dst.extent, self.taps
         if x.is_linear or taps < LARGE_WORK or not self.is_tiled:
             return taps
-        return (x.source * y.most_taps + width * x.most_taps) * height * depth
+        columns = min(x.source, ceil(width * x.reduction) + x.most_taps)
+        return (columns * y.most_taps + width * x.most_taps) * height * depth
 
     def uses(self) -> Uses:
         return (Use.READ, self.src.footprint), (self.conversion.write, self.dst.footprint)
@@ -153,7 +155,7 @@ class Resample(NamedTuple):
                 source, kernel = tiles_source(_SOURCE, conversion, x, shape), "scale_tiles"
                 tiling, grid = cut_into_tiles(dst.extent, x, y, src.format.components, shape)
             source = with_local_curve(specialised(source, conversion, src, dst), conversion, shape)
-            source = source.plus(IN_RUN=run is not None)
+            source = source.plus(IN_RUN=run is not None, OVERHANGS=x.overhangs)
         resample = _Arguments(
             conversion=packed_conversion(conversion),
             part=self.part(),

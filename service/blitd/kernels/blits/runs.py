@@ -21,7 +21,7 @@ _SMALL_COPY_BYTES = 4096
 _SMALL_BLIT_SIDE = 512
 """Each blit of a run is given as many work-items as the largest, so none may be very large."""
 _SMALL_BLIT_TAPS = 1 << 23
-_MOST_WASTE = 8
+MOST_WASTE = 8
 """For the same reason, a run of very unequal blits is split."""
 
 
@@ -135,7 +135,7 @@ def _written_apart(blits: list[Resample]) -> Iterator[list[Resample]]:
 def _blit_runs(blits: list[Resample]) -> Iterator[Launchable]:
     if len(blits) < _SHORTEST:
         yield from blits
-    elif _span(envelope := _envelope(blits)) <= _MOST_WASTE * sum(map(_span, blits)):
+    elif _span(envelope := _envelope(blits)) <= MOST_WASTE * sum(map(_span, blits)):
         yield BlitRun(envelope, Table(b"".join(blit.part() for blit in blits)))
     else:
         yield from _blit_runs(blits[: len(blits) // 2])

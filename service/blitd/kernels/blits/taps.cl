@@ -5,10 +5,21 @@
 
 #define ONE (1L << 32)
 
-// The centre of destination texel i, in the source.
-INLINE ulong centre_of(const Axis *axis, uint i) {
+INLINE long place_of(const Axis *axis, uint i) {
     const ulong low = axis->start_low + (ulong)i * axis->step_low;
     return axis->start + i * axis->step + (low >> 32);
+}
+
+// Only a rect OVERHANGS the source. What lies beyond an edge takes the texel at that edge, alone.
+INLINE bool is_beyond(const Axis *axis, uint i) {
+    return OVERHANGS && (ulong)place_of(axis, i) >> 32 >= axis->size;
+}
+
+// The centre of destination texel i, in the source.
+INLINE ulong centre_of(const Axis *axis, uint i) {
+    const long place = place_of(axis, i);
+    if (!is_beyond(axis, i)) return place;
+    return place < 0 ? ONE / 2 : ((ulong)axis->size << 32) - ONE / 2;
 }
 
 typedef struct {
@@ -22,7 +33,7 @@ typedef struct {
 INLINE Taps taps_of(const Axis *axis, uint i) {
     const ulong centre = centre_of(axis, i);
     const long whole = centre >> 32, rest = (long)(uint)centre - ONE / 2;
-    if (axis->filter == FILTER_NEAREST) return (Taps){whole, 1, 0};
+    if (axis->filter == FILTER_NEAREST || is_beyond(axis, i)) return (Taps){whole, 1, 0};
     long first = whole + ((rest - axis->reach + ONE - 1) >> 32);
     long last = whole + ((rest + axis->reach) >> 32);
     if (!axis->period) first = GREATER(first, 0), last = LESSER(last, (long)axis->size - 1);

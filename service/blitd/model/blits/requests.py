@@ -3,10 +3,11 @@
 from collections.abc import Iterable
 from typing import Annotated, Any, Literal
 
-from pydantic import BeforeValidator, Discriminator, Field, Tag
+from pydantic import Discriminator, Field, Tag
 
 from blitd.model.batches.requests import Command, ImageSide
-from blitd.model.choices import Blend, Filter, Fit, Flip
+from blitd.model.blits.options import ColorOptions
+from blitd.model.choices import Filter, Fit, Flip
 from blitd.model.fields import (
     Addresses,
     Channels,
@@ -14,10 +15,10 @@ from blitd.model.fields import (
     Coordinates,
     Count,
     Finite,
+    LongList,
     Real,
     Request,
     Rotation,
-    lowered,
 )
 from blitd.model.images.requests import Placement
 from blitd.model.textures.requests import TextureSide, texture_names
@@ -73,7 +74,12 @@ BlitSource = Annotated[
     Annotated[ImageSide, _Image] | Annotated[TextureSide, _Texture] | Annotated[FrameSide, _Other],
     _image_texture_or("shared_surface"),
 ]
-PerChannel = Finite | Annotated[list[Finite], Field(min_length=1, max_length=4)]
+
+_FARTHEST = 2**24
+_RECTS_IN_A_SHORT_PLAN = 1024
+# Unlike `Finite`, this is checked with no call to Python, and there may be thousands.
+_RectNumber = Annotated[float, Field(strict=True, allow_inf_nan=False, ge=-_FARTHEST, le=_FARTHEST)]
+_Rect = Annotated[list[_RectNumber], Field(min_length=4, max_length=5)]
 
 
 def _names(src: CopySource | BlitSource, dst: CopySide | BlitSide) -> Iterable[str]:
@@ -109,7 +115,7 @@ class FillCommand(Command):
         return [self.dst.name]
 
 
-class BlitOptions(Request):
+class BlitOptions(ColorOptions):
     filter: Filter | None = None
     """`triangle` by default, and `nearest` for integer and depth formats."""
     flip: Flip | None = None
@@ -118,15 +124,15 @@ class BlitOptions(Request):
     fit: Fit = Fit.FILL
     background: ColorValue | None = None
     """Pads `contain`, and flattens alpha."""
-    swizzle: Annotated[str, Field(pattern="^[rgba01]{4}$"), BeforeValidator(lowered)] = "rgba"
-    scale: PerChannel | None = None
-    """After `swizzle`, value·scale + bias. One or three numbers leave alpha alone."""
-    bias: PerChannel | None = None
-    blend: Blend = Blend.REPLACE
-    channels: Channels = "rgba"
-    """The channels to write; the others stay."""
+    pad: ColorValue | None = None
+    """A colour of the source, for the margins of `contain` and what a rect has outside the box."""
     nodata: Real | None = None
     """The source's stored value that is left out of averages."""
+
+    @property
+    def has_fit(self) -> bool:
+        """Whether the client gave one, and so is told what it came to."""
+        return "fit" in self.model_fields_set
 
 
 class BlitCommand(BlitOptions, Command):
@@ -135,9 +141,16 @@ class BlitCommand(BlitOptions, Command):
     op: Literal["blit"]
     src: BlitSource
     dst: BlitSide
+    rects: LongList[_Rect] | None = None
+    """Parts of the source as `[x, y, w, h]`, and perhaps its layer, for the first layers of `dst`.
+    They count from the origin of its box, and may be fractional and reach outside it."""
 
     def names(self) -> Iterable[str]:
         return _names(self.src, self.dst)
+
+    @property
+    def is_long_to_plan(self) -> bool:
+        return len(self.rects or ()) > _RECTS_IN_A_SHORT_PLAN
 
 
 class MipmapOptions(Request):

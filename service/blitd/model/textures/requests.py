@@ -13,7 +13,8 @@ from pydantic import (
 )
 
 from blitd.model.batches.requests import Command, ImageSide
-from blitd.model.choices import Blend, Choice, MipFilter, ReadMode, SampleMode, SamplerFilter, Units
+from blitd.model.blits.options import ColorOptions
+from blitd.model.choices import Choice, MipFilter, ReadMode, SampleMode, SamplerFilter, Units
 from blitd.model.fields import (
     Addresses,
     BoxRequest,
@@ -186,7 +187,7 @@ class SampleQuery(SampleOptions):
     """What further columns follow the coordinates: `lod`, or `ddx` and then `ddy`."""
 
 
-class WarpCommand(Command):
+class WarpCommand(ColorOptions, Command):
     """Samples a texture at each texel of a box."""
 
     op: Literal["warp"]
@@ -201,7 +202,7 @@ class WarpCommand(Command):
     map: Annotated[Id | Annotated[ImageSide, Object], IdOrObject] | None = None
     """An image or a box, as large as `dst`, whose texels are the coordinates."""
     units: Units = Units.TEXELS
-    blend: Blend = Blend.REPLACE
+    """Of the coordinates, whatever the sampler says."""
 
     def names(self) -> Iterable[str]:
         yield from texture_names(self.texture)

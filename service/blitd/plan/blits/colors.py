@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from blitd.kernels.blits.conversion import Color
-from blitd.model.choices import Transfer
+from blitd.model.choices import Alpha, Transfer
 from blitd.model.errors import invalid
 from blitd.model.images.formats import Format, Number
 from blitd.model.images.image import Image
@@ -46,6 +46,14 @@ def parse_color(given: list[float] | str, image: Image, field: str) -> Color:
     if len(given) < needed:
         raise invalid(field, f"{image.format} needs {needed} or more numbers, not {len(given)}")
     return as_color([*given, *(0, 0, 0, 1)[len(given) :]])
+
+
+def color_as_stored(given: list[float] | str, image: Image, field: str) -> Color:
+    """The colour under the image's own curve and alpha mode."""
+    color = parse_color(given, image, field)
+    if isinstance(given, str) and image.alpha is Alpha.PREMULTIPLIED:
+        color = color if image.format.is_integer else premultiplied(color)
+    return encoded(color) if image.transfer is Transfer.SRGB else color
 
 
 def stored_bits(format: Format, component: int, value: float) -> int:

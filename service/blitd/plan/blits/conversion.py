@@ -20,7 +20,7 @@ from blitd.plan.blits.colors import (
 _CURVES = Step.DECODE | Step.ENCODE
 _BLENDS = {Blend.REPLACE: Step.NONE, Blend.OVER: Step.OVER, Blend.ADD: Step.ADD}
 _EXTREMES = {Filter.MIN: Step.MINIMUM, Filter.MAX: Step.MAXIMUM}
-_EXACT_IN_INTEGERS = Step.SWIZZLE | Step.ADD | Step.KEEP_CHANNELS | Step.FIND_MISSING
+_EXACT_IN_INTEGERS = Step.SWIZZLE | Step.CLAMP | Step.ADD | Step.KEEP_CHANNELS | Step.FIND_MISSING
 
 
 def plan_conversion(
@@ -38,6 +38,8 @@ def plan_conversion(
         steps |= Step.SWIZZLE
     if scale != (1, 1, 1, 1) or bias != (0, 0, 0, 0):
         steps |= Step.SCALE
+    if options.clamp:
+        steps |= Step.CLAMP
     if background and not dst.format.is_integer:
         steps |= Step.FLATTEN
     if clear_missing or steps & Step.FLATTEN:
@@ -56,6 +58,7 @@ def plan_conversion(
         steps &= ~Step.CLEAR_MISSING
     if filter is Filter.NEAREST:
         steps = _exact_where_possible(src.format, dst.format, steps)
+    least, greatest = options.clamp or (0, 0)
     flatten_onto = premultiplied(background or (0, 0, 0, 0))
     return Conversion(
         src.format,
@@ -68,6 +71,7 @@ def plan_conversion(
         nodata or 0,
         options.channels,
         has_nodata,
+        (least, greatest),
     )
 
 
@@ -85,9 +89,12 @@ def background_color(src: Image, dst: Image, options: BlitOptions) -> Color | No
     return luma, luma, luma, color[3]
 
 
+def needs_scale(src: Format, dst: Format) -> bool:
+    return (src.is_integer and dst.is_normalized) or (src.is_normalized and dst.is_integer)
+
+
 def _check(src: Format, dst: Format, options: BlitOptions) -> None:
-    mixed = (src.is_integer and dst.is_normalized) or (src.is_normalized and dst.is_integer)
-    if mixed and options.scale is None:
+    if needs_scale(src, dst) and options.scale is None:
         detail = f"a blit from {src} to {dst} needs a scale, since only one of them is normalized"
         raise BlitError(Code.FORMAT_MISMATCH, detail, "scale")
     if options.blend is Blend.OVER and dst.is_integer:

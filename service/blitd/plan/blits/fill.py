@@ -3,26 +3,16 @@
 from blitd.kernels.blits.conversion import Color
 from blitd.kernels.blits.copy import Fill
 from blitd.model.blits.requests import FillCommand
-from blitd.model.choices import Alpha, Transfer
 from blitd.model.images.formats import Format
-from blitd.model.images.regions import Texels
 from blitd.plan.batches.builder import Plan
 from blitd.plan.batches.scope import Scope
-from blitd.plan.blits.colors import encoded, parse_color, premultiplied, stored_bits, stored_value
+from blitd.plan.blits.colors import color_as_stored, stored_bits, stored_value
 
 
 def plan_fill(plan: Plan, scope: Scope, command: FillCommand) -> None:
     image, texels = scope.select(command.dst, "dst")
-    color = parse_color(command.color, image, "color")
-    if isinstance(command.color, str) and image.alpha is Alpha.PREMULTIPLIED:
-        color = color if image.format.is_integer else premultiplied(color)
-    if image.transfer is Transfer.SRGB:
-        color = encoded(color)
-    fill(plan, texels, color, command.channels)
-
-
-def fill(plan: Plan, texels: Texels, color: Color, channels: str) -> None:
-    pattern, mask = _texel(texels.format, color, channels)
+    color = color_as_stored(command.color, image, "color")
+    pattern, mask = _texel(texels.format, color, command.channels)
     plan.add(Fill(texels.region, pattern, mask))
 
 

@@ -52,6 +52,12 @@ def fit_boxes(src: Texels, dst: Texels, fit: Fit) -> Fitted:
     return Fitted(src, dst, [])
 
 
+def rect_in(whole: Texels, part: Texels) -> tuple[int, int, int, int]:
+    """The x, y, width and height of a part. Neither is flipped or turned."""
+    y, rest = divmod(part.offset - whole.offset, whole.strides[1])
+    return rest // whole.strides[0], y, *part.extent[:2]
+
+
 def _centre(frame: Texels, shaped_like: Texels) -> tuple[Texels, list[Texels]]:
     inner = largest_inside(shaped_like.extent[:2], frame.extent[:2])
     axis = 0 if inner[0] < frame.extent[0] else 1

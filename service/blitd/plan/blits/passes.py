@@ -14,7 +14,7 @@ from blitd.plan.batches.builder import Plan
 
 # Sums between passes are made a band at a time, small enough to stay in a GPU's cache.
 _LEAST_BAND_BYTES = 2 << 20
-_MOST_BAND_BYTES = 32 << 20
+MOST_BAND_BYTES = 32 << 20
 
 
 def scaling_axes(
@@ -45,7 +45,7 @@ def resample(plan: Plan, whole: Resample, room: float = 1 / 8) -> None:
     first = order[0]
     sum_size = sum_bytes(conversion)
     line_bytes = sum_size * prod(max(axes[axis][1:3]) for axis in range(3) if axis != first)
-    band_bytes = min(max(int(room * (src.size + dst.size)), _LEAST_BAND_BYTES), _MOST_BAND_BYTES)
+    band_bytes = min(max(int(room * (src.size + dst.size)), _LEAST_BAND_BYTES), MOST_BAND_BYTES)
     lines = max(1, band_bytes // line_bytes)
     for start in range(0, dst.extent[first], lines):
         band = dst.band(first, start, min(lines, dst.extent[first] - start))

@@ -3,14 +3,16 @@
 from blitd.model.batches.requests import ImageSide
 from blitd.model.blits.requests import BlitCommand, FrameSide
 from blitd.model.errors import within
+from blitd.model.images.regions import Texels
 from blitd.model.textures.requests import TextureSide
 from blitd.plan.batches.builder import Plan
 from blitd.plan.batches.scope import Scope
 from blitd.plan.blits.blit import blit
+from blitd.plan.blits.rects import blit_rects
 from blitd.plan.images.selection import Selection
 from blitd.plan.textures.descriptors import resolve_texture
 from blitd.plan.textures.source import as_images, texture_selection, texture_texels
-from blitd.plan.video.yuv import YuvBox, as_rgb, convert_directly, drawn_into, select_frame
+from blitd.plan.video.yuv import YuvBox, as_rgb, convert_directly, draw_into, select_frame
 
 
 def plan_blit(plan: Plan, scope: Scope, command: BlitCommand) -> None:
@@ -21,16 +23,25 @@ def plan_blit(plan: Plan, scope: Scope, command: BlitCommand) -> None:
         src, dst = _from_texture(plan, scope, side, dst)
     elif isinstance(found := _select(scope, side, "src"), Selection):
         src = found
-    elif isinstance(dst, Selection) and convert_directly(plan, found, dst, command):
+    elif (
+        isinstance(dst, Selection)
+        and command.rects is None
+        and convert_directly(plan, found, dst, command)
+    ):
         return
     else:
         src = as_rgb(plan, found, dst.image if isinstance(dst, Selection) else None, command)
 
     if isinstance(dst, Selection):
-        blit(plan, src, dst, command)
+        _draw(plan, src, dst, command)
     else:
-        with drawn_into(plan, src, dst, command) as rgb:
-            blit(plan, src, rgb, command)
+        draw_into(plan, src, dst, command, lambda rgb: _draw(plan, src, rgb, command))
+
+
+def _draw(plan: Plan, src: Selection, dst: Selection, command: BlitCommand) -> Texels | None:
+    if command.rects is None:
+        return blit(plan, src, dst, command)
+    return blit_rects(plan, src, dst, command.rects, command)
 
 
 def _select(scope: Scope, side: ImageSide | FrameSide, field: str) -> Selection | YuvBox:

@@ -8,8 +8,9 @@ from numpy.typing import NDArray
 from blitd.kernels.blits.conversion import Conversion, Step
 from blitd.kernels.textures.warp import Warp
 from blitd.model.batches.requests import ImageSide
+from blitd.model.blits.options import ColorOptions
 from blitd.model.blits.requests import BlitOptions
-from blitd.model.choices import Blend, Filter, Transfer, Units
+from blitd.model.choices import Filter, Transfer, Units
 from blitd.model.errors import BlitError, Code, invalid
 from blitd.model.images.geometry import Geometry
 from blitd.model.images.regions import Texels
@@ -17,7 +18,7 @@ from blitd.model.textures.descriptors import Texture
 from blitd.model.textures.requests import WarpCommand
 from blitd.plan.batches.builder import Plan
 from blitd.plan.batches.scope import Scope
-from blitd.plan.blits.conversion import plan_conversion
+from blitd.plan.blits.conversion import needs_scale, plan_conversion
 from blitd.plan.images.selection import Selection
 from blitd.plan.textures.descriptors import resolve_texture
 from blitd.plan.textures.source import as_images, texture_unit
@@ -33,7 +34,7 @@ def plan_warp(plan: Plan, scope: Scope, command: WarpCommand) -> None:
     if coordinates is None and (axis := dst.image.geometry.layer_axis):
         # The kernel gives centres, but a layer's coordinate is its whole number.
         matrix[:, -1] -= matrix[:, axis] / 2
-    conversion, decodes = _conversion(texture, dst, command.blend)
+    conversion, decodes = _conversion(texture, dst, command)
     sampler = replace(texture.sampler, normalized=command.units is Units.NORMALIZED)
     unit = texture_unit(plan, replace(texture, sampler=sampler, srgb=decodes), dst.texels.region)
     plan.add(Warp(unit, dst.texels, coordinates, tuple(map(tuple, matrix.tolist())), conversion))
@@ -75,16 +76,20 @@ def _full_matrix(command: WarpCommand, count: int, map: Texels | None) -> NDArra
     return full
 
 
-def _conversion(texture: Texture, dst: Selection, blend: Blend) -> tuple[Conversion, bool]:
+def _conversion(texture: Texture, dst: Selection, options: ColorOptions) -> tuple[Conversion, bool]:
     """The steps after sampling, and whether the sampler decodes before them."""
     source, target = as_images(texture, dst.image)
     ours, theirs = source.format, target.format
-    if (ours.is_integer and theirs.is_normalized) or (ours.is_normalized and theirs.is_integer):
-        detail = f"a warp cannot take {ours} to {theirs}: only one is normalized. See read_mode"
+    if needs_scale(ours, theirs) and options.scale is None:
+        detail = (
+            f"a warp cannot take {ours} to {theirs}: only one is normalized. "
+            "Give a scale, or see read_mode"
+        )
         raise BlitError(Code.FORMAT_MISMATCH, detail, "dst.image")
     decodes = source.transfer is Transfer.SRGB and target.transfer is not Transfer.DATA
     sampled = replace(source, transfer=Transfer.LINEAR) if decodes else source
-    conversion = plan_conversion(sampled, target, BlitOptions(blend=blend), Filter.NEAREST)
+    as_blit = BlitOptions(**{name: getattr(options, name) for name in ColorOptions.model_fields})
+    conversion = plan_conversion(sampled, target, as_blit, Filter.NEAREST)
     if conversion.steps == Step.MOVE:
         # What comes from a sampler is a value, not bytes.
         conversion = conversion._replace(

@@ -1,13 +1,12 @@
 """A whole shared surface as a side of a blit."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from dataclasses import replace
 from typing import NamedTuple
 
 from blitd.kernels.video.yuv import Yuv
 from blitd.model.blits.requests import BlitOptions, FrameSide
-from blitd.model.choices import Blend, Fit, Transfer
+from blitd.model.choices import Blend, Transfer
 from blitd.model.errors import within
 from blitd.model.images.formats import FORMATS, Format, Order, format_of
 from blitd.model.images.geometry import Box, Geometry, resolve_box
@@ -17,7 +16,7 @@ from blitd.model.images.regions import Texels
 from blitd.model.video.frames import YUV_PLACES, SharedSurface
 from blitd.plan.batches.builder import Plan
 from blitd.plan.batches.scope import Scope
-from blitd.plan.blits.fit import fit_boxes, oriented
+from blitd.plan.blits.fit import rect_in
 from blitd.plan.images.selection import Selection, select_level
 
 # A plane's image has plain channels. As a whole surface, X is opaque and L is grey.
@@ -65,6 +64,9 @@ def convert_directly(plan: Plan, src: YuvBox, dst: Selection, options: BlitOptio
         or "b" not in dst.image.format.order.stores
     ):
         return False
+    if options.has_fit:
+        whole = rect_in(dst.texels, dst.texels)
+        plan.placed(whole, whole)
     _convert(plan, src, dst.texels, to_rgb=True)
     return True
 
@@ -80,20 +82,20 @@ def as_rgb(plan: Plan, src: YuvBox, dst: Image | None, options: BlitOptions) -> 
     return rgb
 
 
-@contextmanager
-def drawn_into(
-    plan: Plan, src: Selection, dst: YuvBox, options: BlitOptions
-) -> Iterator[Selection]:
-    """RGB to blit into. The part that the blit covers then goes to the frame."""
+def draw_into(
+    plan: Plan,
+    src: Selection,
+    dst: YuvBox,
+    options: BlitOptions,
+    draw: Callable[[Selection], Texels | None],
+) -> None:
+    """`draw` is given RGB to blit into. The part that it says it covered then goes to the frame."""
     rgb = _working_image(plan, "rgb-for-yuv", FORMATS["rgb_unorm16"], dst.box, src.image)
     if options.blend is not Blend.REPLACE or not set("rgb") <= set(options.channels):
         _convert(plan, dst, rgb.texels, to_rgb=True)
-    yield rgb
-    covered = rgb.texels
-    if options.fit is not Fit.CONTAIN or options.background is None:
-        turned = oriented(src.texels, options.flip, options.rotate)
-        covered = fit_boxes(turned, covered, options.fit).dst
-    down, across = divmod(covered.offset // covered.strides[0], dst.box.extent[0])
+    if (covered := draw(rgb)) is None:
+        return
+    across, down, *_ = rect_in(rgb.texels, covered)
     origin = dst.box.origin[0] + across, dst.box.origin[1] + down, 0
     _convert(plan, dst._replace(box=Box(origin, covered.extent)), covered, to_rgb=False)
 
