@@ -5,7 +5,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from tests.reference.formats import to_linear
-from tests.support.client import as_file, blit, copy, fill, from_npy, refused, side, warp
+from tests.support.client import as_file, blit, copy, fill, from_npy, mipmaps, refused, side, warp
 
 HALF_A_TEXEL_RIGHT = [[1, 0, 0.5], [0, 1, 0]]
 RESULT = {"image": "$out", "as": "npy"}
@@ -58,6 +58,24 @@ def test_a_copy_reads_the_texels_beneath_a_view(api, rng):
     dst, buffer = api.image("r_uint32", 6, 5), api.buffer_of(bytes(codes.size))
     api.run(copy({"image": texture}, dst), copy({"image": texture}, {"buffer": buffer}))
     assert api.read(dst) == api.read(buffer) == codes.tobytes()
+
+
+def test_a_temp_has_levels_and_blocks_as_any_image_has(api):
+    red = np.uint32([[[0xF800, 0]]])
+    levels = {"image": "$levels", "sampler": {"min_lod": 3}}
+    answer = api.run(
+        copy(api.image_of("rg_uint32", red), "$blocks"),
+        blit({"image": {"image": "$blocks", "view": {"format": "bc1"}}}, "$levels", fit="none"),
+        mipmaps("$levels"),
+        warp(levels, "$out", matrix=HALF_A_TEXEL_RIGHT),
+        temps=out("r_float32", 1, 1)
+        | {
+            "blocks": {"format": "rg_uint32", "width": 1, "height": 1},
+            "levels": {"format": "r_float32", "width": 8, "height": 8, "levels": 4},
+        },
+        result=RESULT,
+    )
+    assert from_npy(answer).ravel().tolist() == [1 / 4]
 
 
 def test_a_temp_is_read_before_it_is_written(api):

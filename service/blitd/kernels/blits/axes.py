@@ -53,7 +53,7 @@ class Axis(NamedTuple):
     edge: Address = Address.CLAMP_TO_EDGE
     """Taps beyond the edge are dropped, unless this repeats."""
     start: int = 0
-    span: Span | None = None
+    span: Span | tuple[float, float] | None = None
     """The part of the source that `target` covers, if not all of it. Taps reach beyond it."""
     overhangs: bool = False
     """Whether a centre may lie beyond the source, and then takes the texel at the edge."""

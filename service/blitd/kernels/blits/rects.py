@@ -1,6 +1,5 @@
 """Many planes of one source, each scaled in its own way, in one launch."""
 
-from fractions import Fraction
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -72,7 +71,8 @@ class CutRun(NamedTuple):
         x, y = map(_widest_axis, filters, cuts.sizes.max(1).tolist(), cuts.steps.max(1).tolist())
         largest = dst._replace(extent=(width, height, count))
         envelope = Resample(src, largest, (x, y, _ONE_SLICE), conversion, from_sums, to_sums)
-        return cls(envelope, Table(parts.tobytes()), src.footprint, dst.footprint)
+        # Without the view, NumPy would copy one field at a time.
+        return cls(envelope, Table(parts.view(np.uint8).tobytes()), src.footprint, dst.footprint)
 
     @property
     def work(self) -> int:
@@ -86,4 +86,4 @@ class CutRun(NamedTuple):
 
 
 def _widest_axis(filter: Filter, size: int, step: float) -> Axis:
-    return Axis(filter, size, 1, span=(Fraction(0), Fraction(step)), overhangs=True)
+    return Axis(filter, size, 1, span=(0, step), overhangs=True)
