@@ -13,7 +13,8 @@ from pydantic import (
 )
 
 from blitd.model.batches.requests import Command, ImageSide
-from blitd.model.choices import Blend, Choice, ReadMode, SampleMode, SamplerFilter, Units
+from blitd.model.blits.options import ColorOptions
+from blitd.model.choices import Choice, MipFilter, ReadMode, SampleMode, SamplerFilter, Units
 from blitd.model.fields import (
     Addresses,
     BoxRequest,
@@ -39,7 +40,9 @@ class SamplerSettings(Request):
     normalized: bool = True
     """Whether coordinates run from 0 to 1, rather than in texels."""
     filter: SamplerFilter = SamplerFilter.NEAREST
-    mip_filter: SamplerFilter = SamplerFilter.NEAREST
+    """Within a level. `cubic` is Catmull-Rom, which may overshoot."""
+    mip_filter: MipFilter = MipFilter.NEAREST
+    """Between levels."""
     address: Addresses = Field(default=[])
     """One mode, or a list by axis; `clamp_to_edge` by default. The repeats need `normalized`."""
     border_color: Annotated[list[Finite], Field(min_length=4, max_length=4)] | None = None
@@ -184,7 +187,7 @@ class SampleQuery(SampleOptions):
     """What further columns follow the coordinates: `lod`, or `ddx` and then `ddy`."""
 
 
-class WarpCommand(Command):
+class WarpCommand(ColorOptions, Command):
     """Samples a texture at each texel of a box."""
 
     op: Literal["warp"]
@@ -199,7 +202,7 @@ class WarpCommand(Command):
     map: Annotated[Id | Annotated[ImageSide, Object], IdOrObject] | None = None
     """An image or a box, as large as `dst`, whose texels are the coordinates."""
     units: Units = Units.TEXELS
-    blend: Blend = Blend.REPLACE
+    """Of the coordinates, whatever the sampler says."""
 
     def names(self) -> Iterable[str]:
         yield from texture_names(self.texture)
