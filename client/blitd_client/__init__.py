@@ -1,6 +1,7 @@
 """The Python client of blitd, a GPU image runtime behind HTTP."""
 
 from blitd_client import errors, types
+from blitd_client._arguments import BatchTexture, Table
 from blitd_client._batch import Batch, Input, Temp
 from blitd_client._buffers import Buffer
 from blitd_client._client import AsyncClient, Client
@@ -20,6 +21,7 @@ __all__ = [
     "Async",
     "AsyncClient",
     "Batch",
+    "BatchTexture",
     "Buffer",
     "Client",
     "Event",
@@ -35,6 +37,7 @@ __all__ = [
     "SharedSurface",
     "Surface",
     "Sync",
+    "Table",
     "Temp",
     "Texture",
     "TextureRef",

@@ -1,25 +1,39 @@
 """Builds the body of `POST /v1/blits`."""
 
 import os
+import warnings
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Literal, Self, Unpack
 
+import numpy as np
 from numpy.typing import ArrayLike
 
+from blitd_client._arguments import BatchTexture, Table
 from blitd_client._bodies import Body, File, file_body, json_body, multipart_body, plain
+from blitd_client._buffers import Buffer
+from blitd_client._images import Image
+from blitd_client._programs import Program
 from blitd_client._regions import Boxed, Operand, Region, layer_of
 from blitd_client._shared_surfaces import SharedSurface
-from blitd_client._textures import Texture, TextureRef
+from blitd_client._textures import Sampler, Texture, TextureRef, with_resource
+from blitd_client.errors import ApiError
 from blitd_client.types import (
+    BatchTextureOptions,
     Blend,
     BlitOptions,
     Color,
     Durability,
     FileOptions,
+    FilterOptions,
     Format,
+    Look,
     MipmapOptions,
+    NeighbourhoodOptions,
+    Numbers,
+    SamplerSettings,
     ShapeOptions,
+    WarpOptions,
 )
 
 
@@ -27,10 +41,11 @@ class Input(Boxed):
     """A file that travels with a batch, as an image that lives while the batch runs."""
 
     def __init__(self, name: str) -> None:
-        self._name = name
+        self.name = name
+        """In the request, and in its report."""
 
     def _whole(self) -> Region:
-        return Region({"image": f"${self._name}"}, None)
+        return Region({"image": f"${self.name}"}, None)
 
 
 class Temp(Input):
@@ -57,7 +72,8 @@ class Batch:
         self._files: dict[str, Body] = {}
         self._paths: dict[str, str] = {}
         self._commands: list[dict[str, Any]] = []
-        self._result: dict[str, Any] | None = None
+        self._programs: dict[int, Program] = {}
+        self._results: dict[str | None, dict[str, Any]] = {}
         self._written: set[Durability] = set()
         self._acquired: Counter[tuple[str, str]] = Counter()
 
@@ -78,11 +94,24 @@ class Batch:
             self._inputs[name] = plain(options)
         return Input(name)
 
+    def texture(
+        self,
+        resource: Image[Any] | Buffer[Any] | Input,
+        sampler: Sampler[Any] | SamplerSettings | None = None,
+        **options: Unpack[BatchTextureOptions],
+    ) -> BatchTexture:
+        """A way for commands to read an image, a buffer, a temp or a file. It needs no handle."""
+        if not isinstance(resource, Image | Buffer | Input):
+            wanted = "a whole image, a buffer, a temp or a batch's file"
+            raise TypeError(f"a texture reads {wanted}, not {type(resource).__name__}")
+        read = f"${resource.name}" if isinstance(resource, Input) else resource
+        return BatchTexture(_given(with_resource(read, options) | {"sampler": sampler}))
+
     def copy(
         self, src: Operand | Region, dst: Operand | Region, *, size: int | None = None
     ) -> Self:
         """The same bits, between images and buffers. `size` is for two buffers."""
-        return self._add("copy", src=_region(src)._fields, dst=self._target(dst), size=size)
+        return self._add("copy", **self._sides(src, dst), size=size)
 
     def fill(self, dst: Boxed | Region, color: Color, *, channels: str | None = None) -> Self:
         """`color` is r, g, b[, a], linear for an sRGB image, or `#rrggbb[aa]`."""
@@ -92,21 +121,91 @@ class Batch:
         self, src: Boxed | Region, dst: Boxed | Region, **options: Unpack[BlitOptions]
     ) -> Self:
         """Scale one box onto another, and convert between their formats."""
-        return self._add("blit", src=_region(src)._fields, dst=self._target(dst), **options)
+        return self._add("blit", **self._sides(src, dst), **options)
 
     def warp(
         self,
-        texture: Texture[Any] | TextureRef[Any],
+        texture: Texture[Any] | TextureRef[Any] | BatchTexture | Image[Any] | Input,
         dst: Boxed | Region,
         *,
+        sampler: Sampler[Any] | SamplerSettings | None = None,
         matrix: ArrayLike | None = None,
         map: Boxed | Region | None = None,
         units: Literal["texels", "normalized"] | None = None,
         blend: Blend | None = None,
+        **options: Unpack[WarpOptions],
     ) -> Self:
-        """Sample the texture at each texel of `dst`, where `matrix` or `map` says."""
+        """Sample the texture at each texel of `dst`, where `matrix` or `map` says. An image, a
+        temp or a file is read through `sampler`."""
+        if not isinstance(texture, Texture | TextureRef | BatchTexture | str):
+            texture = self.texture(texture, sampler)
+        elif sampler is not None:
+            raise TypeError("a texture has its own sampler; sampler= is for an image or a file")
         where = {"matrix": matrix, "map": map and _region(map)._fields, "units": units}
-        return self._add("warp", texture=texture, dst=self._target(dst), blend=blend, **where)
+        sides = {"texture": _texture(texture), "dst": self._target(dst)}
+        return self._add("warp", **sides, **where, blend=blend, **options)
+
+    def compute(
+        self,
+        code: str | Callable[..., Any],
+        dst: Boxed | Region,
+        /,
+        args: Mapping[str, Any] | None = None,
+        *,
+        stored: bool | None = None,
+        blend: Blend | None = None,
+        channels: str | None = None,
+        **named: Any,
+    ) -> Self:
+        """Run a program once for each texel of `dst`.
+
+        `code` is its text, or a function, which is sent with the functions that it calls and is
+        never run here. Its arguments are keywords, or are in `args`, where any name will do.
+        """
+        program = Program.of(code)
+        arguments = {
+            name: self._argument(name, it) for name, it in dict(args or {}, **named).items()
+        }
+        options = {"stored": stored, "blend": blend, "channels": channels}
+        self._add("compute", code=program.code, args=arguments, dst=self._target(dst), **options)
+        self._programs[len(self._commands) - 1] = program
+        return self
+
+    def convolve(
+        self,
+        src: Boxed | Region,
+        dst: Boxed | Region,
+        *,
+        kernel: ArrayLike | None = None,
+        separable: Sequence[Numbers] | None = None,
+        sigma: float | Numbers | None = None,
+        **options: Unpack[NeighbourhoodOptions],
+    ) -> Self:
+        """Correlate with the rows of `kernel`, with weights for each axis, or with a Gaussian."""
+        weights = {"kernel": kernel, "separable": separable, "sigma": sigma}
+        return self._add("convolve", **self._sides(src, dst), **weights, **options)
+
+    def rank(
+        self,
+        src: Boxed | Region,
+        dst: Boxed | Region,
+        mode: Literal["min", "max", "median"],
+        size: int | Sequence[int],
+        **options: Unpack[NeighbourhoodOptions],
+    ) -> Self:
+        """Erode, dilate or take the median. `size` is odd: one, or one for each axis."""
+        return self._add("rank", **self._sides(src, dst), mode=mode, size=size, **options)
+
+    def project(
+        self,
+        src: Boxed | Region,
+        dst: Boxed | Region,
+        mode: Literal["max", "min", "mean", "sum"],
+        axis: Literal["x", "y", "z"] = "z",
+        **options: Unpack[FilterOptions],
+    ) -> Self:
+        """Reduce a volume or an array along one axis, to a plane."""
+        return self._add("project", **self._sides(src, dst), mode=mode, axis=axis, **options)
 
     def mipmaps(self, image: Boxed, **options: Unpack[MipmapOptions]) -> Self:
         """Fill every level from the first."""
@@ -123,17 +222,33 @@ class Batch:
         image: Boxed | Region,
         extension: str = "npy",
         *,
+        name: str | None = None,
         channels_first: bool = False,
         quality: int | None = None,
+        **look: Unpack[Look],
     ) -> Self:
-        """Answer with this image as it is at the end: `raw`, or any export or render extension."""
+        """Answer with this image as it is at the end: `raw`, or any export or render extension.
+
+        Any of the look options makes it a render. Each `name` adds a result, and the answer then
+        has `parts` and a `report`. Beside named ones, a result without a name is called `result`.
+        """
+        for same in self._results.keys() & (
+            {None, "result"} if name in (None, "result") else {name}
+        ):
+            del self._results[same]
+            advice = "this result replaces an earlier one; give each its own name= to get both"
+            warnings.warn(advice, stacklevel=2)
         options = {"as": extension, "channels_first": channels_first or None, "quality": quality}
-        self._result = _given(_region(image)._fields | options)
+        self._results[name] = _given({**_region(image)._fields, **options, **look})
         return self
 
     def to_json(self) -> dict[str, Any]:
         """The batch as the HTTP API takes it, without its files."""
-        optional = {"temps": self._temps, "inputs": self._inputs, "result": self._result}
+        optional = {"temps": self._temps, "inputs": self._inputs}
+        if list(results := self._results) == [None]:
+            optional["result"] = results[None]
+        else:
+            optional["results"] = {"result" if k is None else k: v for k, v in results.items()}
         return _given({"commands": self._commands} | {k: v or None for k, v in optional.items()})
 
     def _body(self) -> Body:
@@ -148,7 +263,37 @@ class Batch:
     @property
     def _is_key_cheap(self) -> bool:
         """A key costs a commit, which a durable write makes anyway, and it keeps the result."""
-        return "durable" in self._written and not self._result
+        return "durable" in self._written and not self._results
+
+    def _explain(self, error: ApiError) -> None:
+        """Point to the user's own file, or line of a program."""
+        for name in self._paths.keys() & (error.field or "").split("."):
+            error.add_note(f"{name} is {self._paths[name]}")
+        if error.line and error.command in self._programs:
+            place = self._programs[error.command].place(error.line, error.column or 1)
+            error.line, error.column = place.line, place.column
+            error.add_note(str(place))
+
+    def _argument(self, name: str, value: Any) -> Any:
+        if isinstance(value, Texture | TextureRef | BatchTexture):
+            return {"texture": _texture(value)}
+        if isinstance(value, np.ndarray) and value.ndim > 1:
+            value = self.file(value)
+        if isinstance(value, Boxed | Region):
+            return _region(value)._fields
+        if isinstance(value, list | tuple | range | np.ndarray) and np.ndim(value):
+            if np.ndim(value) == 1 and 2 <= len(value) <= 4:
+                return value
+            value = Table(value)
+        if isinstance(value, Table):
+            return {"table": value._numbers}
+        if not isinstance(value, int | float | np.generic | np.ndarray | Mapping):
+            wanted = "numbers, a table, an array, an image, a temp, a file, a box or a texture"
+            raise TypeError(f"the argument {name} can be {wanted}, not {type(value).__name__}")
+        return value
+
+    def _sides(self, src: Operand | Region, dst: Operand | Region) -> dict[str, Any]:
+        return {"src": _region(src)._fields, "dst": self._target(dst)}
 
     def _add(self, op: str, **fields: Any) -> Self:
         self._commands.append(_given({"op": op, **fields}))
@@ -172,6 +317,10 @@ def _region(operand: Operand | Region) -> Region:
         wanted = "a handle, a temp, a batch's file or a box of one"
         raise TypeError(f"a command takes {wanted}, not {type(operand).__name__}")
     return operand if isinstance(operand, Region) else operand._whole()
+
+
+def _texture(texture: Texture[Any] | TextureRef[Any] | BatchTexture) -> Any:
+    return texture._descriptor if isinstance(texture, BatchTexture) else texture
 
 
 def _given(fields: dict[str, Any]) -> dict[str, Any]:

@@ -23,12 +23,12 @@ from blitd_client._wire import Progress, Wire
 from blitd_client.errors import ApiError
 from blitd_client.types import (
     Device,
+    FileRenderOptions,
     Format,
     FormatInfo,
     Geometry,
     ImageOptions,
     Layout,
-    RenderOptions,
     Usage,
 )
 
@@ -77,7 +77,7 @@ class _Client(Scoped[Mode]):
         idempotency_key: str | bool | None = None,
         progress: Progress | None = None,
     ) -> Result:
-        """Run a batch, and give its `result`.
+        """Run a batch, and give its `result`, or its named ones as the `parts` of one.
 
         A batch that writes a handle is retried after a 503 or a broken connection only with an
         idempotency key. It gets one if it writes durable memory and has no result; True, False or
@@ -102,7 +102,7 @@ class _Client(Scoped[Mode]):
         extension: str = "png",
         *,
         progress: Progress | None = None,
-        **options: Unpack[RenderOptions],
+        **options: Unpack[FileRenderOptions],
     ) -> Result:
         """A picture of a file or an array, keeping nothing."""
         path, body = f"/v1/render.{segment(extension)}", file_body(file)
@@ -164,8 +164,7 @@ class _Client(Scoped[Mode]):
                 progress=progress,
             )
         except ApiError as error:
-            for name in batch._paths.keys() & (error.field or "").split("."):
-                error.add_note(f"{name} is {batch._paths[name]}")
+            batch._explain(error)
             raise
 
     def __repr__(self) -> str:

@@ -28,7 +28,7 @@ class Sampler(Handle[Mode]):
     _collection = "/v1/samplers"
 
     normalized = Field[bool]()
-    filter = Field[Literal["nearest", "linear"]]()
+    filter = Field[Literal["nearest", "linear", "cubic"]]()
     mip_filter = Field[Literal["nearest", "linear"]]()
     address = Field[list[Address]]()
 
@@ -102,7 +102,7 @@ class Textures(Collection[Texture[Mode], Mode]):
         **options: Unpack[BoundTextureOptions],
     ) -> Texture[Mode]:
         """A way to read an image or a buffer. It keeps that memory alive."""
-        return await self._create(**_with_resource(resource, options), sampler=sampler or {})
+        return await self._create(**with_resource(resource, options), sampler=sampler or {})
 
 
 class TextureRef(Sampled[Mode]):
@@ -126,7 +126,7 @@ class TextureRef(Sampled[Mode]):
 
     @operation
     async def bind(self, resource: Image[Mode] | Buffer[Mode], **options: Unpack[Resource]) -> None:
-        fields = _with_resource(resource, options)
+        fields = with_resource(resource, options)
         self.info = await self._wire.json("PUT", f"{self._path}/binding", fields)
 
     @operation
@@ -157,7 +157,7 @@ class TextureRefs(Collection[TextureRef[Mode], Mode]):
         return TextureRef(self._wire, await self._wire.json("PUT", path, fields))
 
 
-def _with_resource(resource: Handle[Any], options: Mapping[str, Any]) -> dict[str, Any]:
+def with_resource(resource: Handle[Any] | str, options: Mapping[str, Any]) -> dict[str, Any]:
     if not isinstance(resource, Buffer):
         return {"image": resource, **options}
     others = dict(options)

@@ -30,6 +30,7 @@ Blend: TypeAlias = Literal["replace", "over", "add"]
 Address: TypeAlias = Literal[
     "clamp_to_edge", "clamp_to_border", "repeat", "mirrored_repeat", "undefined"
 ]
+Edge: TypeAlias = Literal["clamp_to_edge", "mirrored_repeat", "mirrored_101", "repeat", "zero"]
 Boundary: TypeAlias = Literal["trap", "clamp", "zero"]
 ReadMode: TypeAlias = Literal["normalized_float", "element"]
 JobState: TypeAlias = Literal["queued", "running", "done", "failed", "cancelled"]
@@ -67,6 +68,8 @@ class FileOptions(Meaning, total=False):
     format: Format
     levels: Levels
     geometry: Geometry
+    at_least: Coordinates
+    """A width and a height, down to which a JPEG may be decoded at ½, ¼ or ⅛ of its size."""
 
 
 class UploadOptions(FileOptions, MemoryOptions, total=False): ...
@@ -100,24 +103,31 @@ class Display(TypedDict, total=False):
     channel: int | str
 
 
-class RenderOptions(Box, Display, total=False):
+class Look(Display, total=False):
+    slice: int
+    axis: Literal["x", "y", "z"]
+    nodata: float
+    exposure: float
+
+
+class RenderOptions(Box, Look, total=False):
     width: int
     height: int
     fit: Literal["contain", "cover", "fill"]
-    slice: int
-    axis: Literal["x", "y", "z"]
     filter: Filter
     rotate: int
     flip: Flip
-    nodata: float
     quality: int
     background: Color
-    exposure: float
+
+
+class FileRenderOptions(RenderOptions, total=False):
+    at_least: Coordinates
 
 
 class SamplerSettings(TypedDict, total=False):
     normalized: bool
-    filter: Literal["nearest", "linear"]
+    filter: Literal["nearest", "linear", "cubic"]
     mip_filter: Literal["nearest", "linear"]
     address: Address | Sequence[Address]
     border_color: Numbers | None
@@ -130,9 +140,12 @@ class SamplerSettings(TypedDict, total=False):
 class SamplerOptions(SamplerSettings, HandleOptions, total=False): ...
 
 
-class TextureOptions(HandleOptions, total=False):
+class ReadOptions(TypedDict, total=False):
     read_mode: ReadMode | None
     srgb: bool | None
+
+
+class TextureOptions(HandleOptions, ReadOptions, total=False): ...
 
 
 class TextureRefOptions(TextureOptions, total=False):
@@ -153,6 +166,9 @@ class Resource(TypedDict, total=False):
 class BoundTextureOptions(TextureOptions, Resource, total=False): ...
 
 
+class BatchTextureOptions(ReadOptions, Resource, total=False): ...
+
+
 class SurfaceOptions(HandleOptions, total=False):
     level: int
     boundary: Boundary
@@ -166,18 +182,37 @@ class SharedSurfaceOptions(MemoryOptions, total=False):
     shared_memory: bool
 
 
-class BlitOptions(TypedDict, total=False):
+class ValueOptions(TypedDict, total=False):
+    scale: float | Numbers
+    bias: float | Numbers
+
+
+class WarpOptions(ValueOptions, total=False):
+    swizzle: str
+    clamp: Numbers
+    """The least and the greatest value, after `bias`."""
+    channels: str
+
+
+class BlitOptions(WarpOptions, total=False):
+    rects: Sequence[Numbers] | NDArray[Any]
+    """Rows of x, y, width, height and perhaps a layer. Each goes to one layer of `dst`."""
+    pad: Color
     filter: Filter
     flip: Flip
     rotate: int
     fit: Literal["fill", "cover", "contain", "none"]
     background: Color
-    swizzle: str
-    scale: float | Numbers
-    bias: float | Numbers
     blend: Blend
-    channels: str
     nodata: float
+
+
+class FilterOptions(ValueOptions, total=False):
+    nodata: float
+
+
+class NeighbourhoodOptions(FilterOptions, total=False):
+    edge: Edge
 
 
 class MipmapOptions(TypedDict, total=False):
@@ -185,6 +220,27 @@ class MipmapOptions(TypedDict, total=False):
     address: Address | Sequence[Address]
     alpha_coverage: float
     normal_map: bool
+
+
+class InputSize(TypedDict):
+    """Upright, and before any `at_least`."""
+
+    width: int
+    height: int
+
+
+class Placement(TypedDict):
+    """Where a `fit` took a picture from and where it put it, as x, y, width and height."""
+
+    command: int
+    src: list[float]
+    dst: list[float]
+
+
+class Report(TypedDict):
+    inputs: dict[str, InputSize]
+    """By the `name` of each of the batch's files."""
+    placements: list[Placement]
 
 
 class ChannelStats(TypedDict):
