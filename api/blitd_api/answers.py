@@ -5,6 +5,8 @@ from typing import Any
 from fastapi.responses import StreamingResponse
 from starlette.types import Receive, Scope, Send
 
+from blitd.model.batches.report import Report
+from blitd.model.batches.requests import REPORT
 from blitd.model.choices import Container
 from blitd.model.files.file_types import READERS, WRITERS, one_of
 from blitd.model.images.regions import PIECE_BYTES
@@ -43,6 +45,19 @@ def bytes_in(*containers: Container) -> dict[int | str, dict[str, Any]]:
     return {200: {"content": _binary_content(*containers)}}
 
 
+def batch_answers() -> dict[int | str, dict[str, Any]]:
+    """A `result` in any container, or `results` as the parts of a form."""
+    form = {
+        "type": "object",
+        "description": "A part for each of the batch's `results`, and the report.",
+        "properties": {REPORT: {"$ref": f"#/components/schemas/{Report.__name__}"}},
+        "required": [REPORT],
+        "additionalProperties": BINARY,
+    }
+    content = _binary_content(*Container) | {"multipart/form-data": {"schema": form}}
+    return {200: {"content": content}}
+
+
 def server_timing(
     queue_ms: float, device_ms: float, codec_ms: float, build_ms: float
 ) -> dict[str, str]:
@@ -66,4 +81,4 @@ def streamed(download: Download, headers: dict[str, str] | None = None) -> Strea
         **(headers or {}),
     }
     kind = _ShortStream if download.size <= PIECE_BYTES else StreamingResponse
-    return kind(download.chunks, 200, headers, WRITERS[download.output.container].media_type)
+    return kind(download.chunks, 200, headers, download.media_type)

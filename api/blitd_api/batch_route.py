@@ -1,8 +1,8 @@
 """The route class of batches, whose JSON comes alone or beside files."""
 
-import os
-from collections.abc import Collection
-from contextlib import closing
+import re
+from collections.abc import Collection, Iterable
+from contextlib import aclosing, closing
 from typing import Any
 
 from fastapi import Request, Response
@@ -10,9 +10,11 @@ from fastapi.routing import APIRoute
 from starlette.types import Receive, Scope, Send
 
 from blitd.model.errors import invalid
-from blitd.model.sharing.access import Role
+from blitd.model.sharing.access import Grant, Role
+from blitd.plan.batches.read_only import needs_write_role
 from blitd.plan.batches.request import BlitsRequest
 from blitd.runtime.call import Call
+from blitd.runtime.inputs import Inputs
 from blitd_api.bodies import SMALL_BODY_BYTES, make_room_in_memory
 from blitd_api.idempotency import RunOnce
 from blitd_api.json_body import read_json
@@ -23,7 +25,7 @@ from blitd_api.spool import Spool
 class BatchRoute(APIRoute):
     """Calls its endpoint itself, since FastAPI's injection takes longer than a small batch does.
 
-    Of a multipart body, the part `batch` is the JSON, and `state.files` gets the others.
+    Of a multipart body, the part `batch` is the JSON, and `state.inputs` gets the others.
     """
 
     def __init__(self, *arguments: Any, **options: Any) -> None:
@@ -32,31 +34,38 @@ class BatchRoute(APIRoute):
 
     async def _serve(self, scope: Scope, receive: Receive, send: Send) -> None:
         request = Request(scope, receive)
-        request.state.grant.require(Role.WRITE)
-        request.state.files = {}
+        key, prefer = request.headers.get("idempotency-key"), request.headers.getlist("prefer")
+        _check_role(request.state.grant, key, prefer)
         async with Call(request.app.state.runtime, request.state.grant) as call:
-            request.state.call = call
-            if is_multipart(request):
-                with closing(Spool(call.caller.in_flight)) as spool:
-                    text = await _take_apart(call, request, spool)
-                    response = await self._run(call, request, text)
-            else:
-                response = await self._run(call, request)
+            request.state.call, request.state.files = call, {}
+            request.state.inputs = inputs = Inputs(call)
+            once = RunOnce(call, request, key)
+            with closing(Spool(call.caller.in_flight)) as spool:
+                try:
+                    if is_multipart(request):
+                        batch = await _take_apart(call, request, spool, inputs)
+                    else:
+                        batch = await read_json(request, BlitsRequest)
+                    response: Response = await self.endpoint(once, batch, request, prefer)
+                finally:
+                    await inputs.stop()
             await response(scope, receive, send)
 
-    async def _run(self, call: Call, request: Request, text: bytes | None = None) -> Response:
-        response: Response = await self.endpoint(
-            once=RunOnce(call, request, request.headers.get("idempotency-key")),
-            batch=await read_json(request, BlitsRequest, text),
-            request=request,
-            prefer=request.headers.getlist("prefer"),
-        )
-        return response
+
+def asks_for_job(prefer: Iterable[str]) -> bool:
+    return any("respond-async" in re.split(r"[\s,;]+", it.lower()) for it in prefer)
 
 
-async def _take_apart(call: Call, request: Request, spool: Spool) -> bytes:
-    """Gives the batch's text."""
+def _check_role(grant: Grant, key: str | None, prefer: list[str]) -> None:
+    """A job and a key each leave a record. What the batch writes is known once it is planned."""
+    grant.require(Role.READ)
+    if grant.role is Role.READ and key is not None:
+        raise needs_write_role("have an idempotency key", "Idempotency-Key")
+    if grant.role is Role.READ and asks_for_job(prefer):
+        raise needs_write_role("be a job", "Prefer")
 
+
+async def _take_apart(call: Call, request: Request, spool: Spool, inputs: Inputs) -> BlitsRequest:
     def check(name: str, is_file: bool, before: Collection[str]) -> None:
         if name in before:
             raise invalid("body", f"more than one part is named {name!r:.80}")
@@ -65,12 +74,23 @@ async def _take_apart(call: Call, request: Request, spool: Spool) -> bytes:
                 raise invalid("body", f"the part {name!r:.80} needs a file name")
             call.limits.check("max_temps", len(before) + ("batch" not in before), "files", "temps")
 
-    request.state.files = files = await read_parts(request, spool, check)
-    if (batch := files.pop("batch", None)) is None:
+    batch = None
+    async with aclosing(read_parts(request, spool, check)) as parts:
+        async for name, start, end in parts:
+            if name == "batch":
+                text = await _batch_text(call, spool, start, end)
+                await inputs.expect(batch := await read_json(request, BlitsRequest, text))
+            else:
+                # An idempotency key's fingerprint is taken while the decoders read.
+                request.state.files[name] = spool.section(start, end)
+                await inputs.add(name, spool.section(start, end))
+    if batch is None:
         raise invalid("batch", "a multipart batch needs its JSON in a part named batch")
-    size = batch.seek(0, os.SEEK_END)
-    call.limits.check("max_json_bytes", size, "the bytes of the part batch")
+    return batch
+
+
+async def _batch_text(call: Call, spool: Spool, start: int, end: int) -> bytes:
+    call.limits.check("max_json_bytes", size := end - start, "the bytes of the part batch")
     if size > SMALL_BODY_BYTES:
         await make_room_in_memory(call, "max_json_bytes", size)
-    batch.seek(0)
-    return batch.read()
+    return spool.read(start, end)

@@ -1,8 +1,8 @@
 """Takes a multipart body apart as it arrives."""
 
-from collections.abc import Callable, Collection
+from collections.abc import AsyncGenerator, Callable, Collection
 from contextlib import closing
-from typing import BinaryIO
+from typing import BinaryIO, NamedTuple
 
 from fastapi import Request
 from python_multipart.exceptions import FormParserError
@@ -16,12 +16,21 @@ PartCheck = Callable[[str, bool, Collection[str]], None]
 """Given a part's name, whether it has a file name, and the names before it. It may refuse them."""
 
 
+class Part(NamedTuple):
+    name: str
+    start: int
+    """In the spool."""
+    end: int
+
+
 def is_multipart(request: Request) -> bool:
     return request.headers.get("content-type", "").lower().startswith("multipart/form-data")
 
 
-async def read_parts(request: Request, spool: Spool, check: PartCheck) -> dict[str, BinaryIO]:
-    """Each part is checked before any of its bytes are kept."""
+async def read_parts(
+    request: Request, spool: Spool, check: PartCheck
+) -> AsyncGenerator[Part, None]:
+    """Gives each part as soon as it is whole. It is checked before any of its bytes are kept."""
     _, options = parse_options_header(request.headers["content-type"])
     if b"boundary" not in options:
         raise invalid("body", "the multipart body's Content-Type names no boundary")
@@ -31,12 +40,13 @@ async def read_parts(request: Request, spool: Spool, check: PartCheck) -> dict[s
         async for chunk in counted_chunks(request, "max_file_bytes"):
             parser.write(chunk)
             await spool.make_room()
+            while parts.whole:
+                yield parts.whole.pop(0)
     except FormParserError as error:
         raise invalid("body", f"the multipart body is refused: {error}") from error
     if not parts.is_complete:
         raise invalid("body", "the multipart body is cut off before its closing boundary")
     await spool.finish()
-    return parts.files
 
 
 async def uploaded_file(request: Request) -> BinaryIO:
@@ -44,10 +54,10 @@ async def uploaded_file(request: Request) -> BinaryIO:
     call = call_of(request)
     spool = call.enter_context(closing(Spool(call.caller.in_flight)))
     if is_multipart(request):
-        files = list((await read_parts(request, spool, _check_lone_file)).values())
-        if not files:
+        parts = [part async for part in read_parts(request, spool, _check_lone_file)]
+        if not parts:
             raise invalid("body", "one part is expected, with a file name; the body has none")
-        [file] = files
+        file = spool.section(parts[0].start, parts[0].end)
     else:
         async for chunk in counted_chunks(request, "max_file_bytes"):
             spool.append(chunk)
@@ -66,7 +76,8 @@ def _check_lone_file(name: str, is_file: bool, before: Collection[str]) -> None:
 
 class _Parts:
     def __init__(self, spool: Spool, check: PartCheck) -> None:
-        self.files: dict[str, BinaryIO] = {}
+        self.whole: list[Part] = []
+        self._names: list[str] = []
         self.is_complete = False
         self._spool = spool
         self._check = check
@@ -104,13 +115,14 @@ class _Parts:
             raise invalid("body", "a part of the multipart body has no name")
         self._name, self._start = options[b"name"].decode(errors="replace"), self._spool.size
         self._disposition = b""
-        self._check(self._name, b"filename" in options, self.files)
+        self._check(self._name, b"filename" in options, self._names)
 
     def _add_to_part(self, data: bytes, start: int, end: int) -> None:
         self._spool.append(memoryview(data)[start:end])
 
     def _end_part(self) -> None:
-        self.files[self._name] = self._spool.section(self._start, self._spool.size)
+        self._names.append(self._name)
+        self.whole.append(Part(self._name, self._start, self._spool.size))
 
     def _end(self) -> None:
         self.is_complete = True

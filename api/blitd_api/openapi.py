@@ -9,6 +9,7 @@ from fastapi.routing import APIRoute
 from pydantic.json_schema import models_json_schema
 from starlette.routing import BaseRoute
 
+from blitd.model.batches.report import Report
 from blitd_api.json_body import declared_body
 from blitd_api.middleware.authentication import PUBLIC
 from blitd_api.middleware.plain_bodies import METHODS_WITH_BODIES
@@ -30,7 +31,7 @@ def complete_document(describe: Callable[[], Document], routes: Sequence[BaseRou
 def _add_json_bodies(document: Document, routes: list[APIRoute]) -> None:
     bodies = [(route, body) for route in routes if (body := declared_body(route.endpoint))]
     references, definitions = models_json_schema(
-        [(body.model, "validation") for _, body in bodies],
+        [*((body.model, "validation") for _, body in bodies), (Report, "serialization")],
         ref_template="#/components/schemas/{model}",
     )
     schemas = document["components"]["schemas"] | definitions["$defs"]

@@ -10,7 +10,7 @@ from blitd.model.files.output import Output
 from blitd.model.images.requests import ImageShape, ImportOptions
 from blitd.model.limits import Limits
 from blitd.plan.batches.builder import Plan
-from blitd.plan.files.imports import place_staged, plan_input, staged_image
+from blitd.plan.files.imports import plan_input, staged_image
 from blitd.plan.images.descriptors import plan_image
 from tests.support.texture_files import RGBA_MASKS, dds, ktx2
 
@@ -30,12 +30,12 @@ def check(data):
         opened = (open_dds if data.startswith(b"D") else open_ktx2)(data, options)
         shape = opened.shape
         shape.check(LIMITS)
-        staged = staged_image(shape, options)
+        staged_image(shape, options)
         assert tracemalloc.get_traced_memory()[1] < allowed
         allowed += COPIES * shape.decoded_bytes
         assert sum(array.nbytes for array in opened.decode()) == shape.sent_bytes
         plan = Plan()
-        image = plan_input(plan, place_staged(plan, shape, staged, plan.staging()), options)
+        image = plan_input(plan, shape, options, plan.staging())
         assert shape.compressed or image.size == shape.sent_bytes
     except BlitError as error:
         return error.code

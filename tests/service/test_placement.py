@@ -6,9 +6,10 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 
-from tests.support.client import Client, blit, copy, ok, refused, url_of
+from tests.batches.forms import send_in_steps
+from tests.support.client import Client, as_npy, blit, copy, ok, refused, url_of
 from tests.support.needs import need
-from tests.support.service import Service, run
+from tests.support.service import Service, run, wait_until
 
 pytestmark = pytest.mark.processes
 
@@ -123,3 +124,22 @@ def test_the_memory_of_a_device_that_is_gone_goes_to_another(two, api):
         api.run(copy({"buffer": second}, {"buffer": first}))
         assert api.read(first) == b"two"
         ok(api.delete("/v1/handles?label=test"))
+
+
+def test_files_that_came_before_their_batch_follow_it_to_its_device(api):
+    def used():
+        return sum(it["memory_used"] for it in ok(api.get("/v1/devices")).json()["items"])
+
+    def is_staged():
+        return used() >= before + array.nbytes
+
+    array = np.arange(4096, dtype="u4").reshape(64, 64)
+    for image in [api.image("r_uint32", 64, 64, device=it) for it in ("dev_0", "dev_1")]:
+        api.write(image, bytes(array.nbytes))
+        before, batch = used(), {"commands": [copy("$a", image)]}
+        ok(
+            send_in_steps(
+                api, ("a", as_npy(array)), lambda: wait_until(is_staged), ("batch", batch)
+            )
+        )
+        assert api.read(image) == array.tobytes()

@@ -5,8 +5,9 @@ import threading
 from types import SimpleNamespace
 
 from blitd.files.budget import Budget
+from blitd.model.limits import Limits
 from blitd.plan.batches.builder import Plan
-from blitd.runtime.blits import _stage_inputs
+from blitd.runtime.inputs import _Staging
 from blitd.runtime.threads import run_holding
 
 
@@ -68,15 +69,16 @@ def test_a_batch_queues_no_more_files_than_can_be_decoded_at_once():
     async def files_in_the_queue():
         budget, queued = Budget(own=0), []
 
-        async def stage_file(plan, file, options):
+        async def decode_to(memory, file, options):
             queued.append(file)
             await budget.take(1, "a")
 
-        task, files = SimpleNamespace(stage_file=stage_file), {f"p{it}": it for it in range(1000)}
-        staging = asyncio.create_task(_stage_inputs(task, Plan(), files, {}, at_once=3))
-        for _ in range(10):
+        task = SimpleNamespace(decode_to=decode_to, client=SimpleNamespace(device=None))
+        staging = _Staging(task, Plan(Limits(max_decodes=3)), {})
+        for file in range(1000):
+            staging.add(f"p{file}", file)
             await asyncio.sleep(0)
-        staging.cancel()
+        await staging.stop()
         return queued
 
     assert asyncio.run(files_in_the_queue()) == [0, 1, 2]

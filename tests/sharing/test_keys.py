@@ -5,7 +5,7 @@ import time
 
 import pytest
 
-from tests.support.client import Client, ok, refused, url_of
+from tests.support.client import AS_JOB, Client, ok, refused, url_of
 from tests.support.service import Service, refusal, run
 from tests.support.streams import listening, sent
 
@@ -84,12 +84,17 @@ def test_malformed_credentials(shared, header):
 
 @pytest.mark.parametrize("path", ["images", "blits"])
 def test_a_missing_right_is_named_before_a_wrong_body(shared, path):
-    refused(shared.tenant(role="read").post(f"/v1/{path}", json={"x": 1}), 403, "forbidden")
+    answer = shared.tenant(role="read").post(f"/v1/{path}", json={"x": 1}, headers=AS_JOB)
+    refused(answer, 403, "forbidden")
 
 
 def test_no_body_is_read_without_the_right_key(shared):
-    for api, status in [(Client(shared.url), b"401"), (shared.tenant(role="read"), b"403")]:
-        for path in ("/v1/blits", "/v1/images", "/v1/images/import"):
+    creating = "/v1/images", "/v1/images/import"
+    for api, paths, status in [
+        (Client(shared.url), ("/v1/blits", *creating), b"401"),
+        (shared.tenant(role="read"), creating, b"403"),
+    ]:
+        for path in paths:
             with sent(api, "POST", path, length=10**6) as connection:
                 assert connection.recv(100).split()[1] == status
 

@@ -1,13 +1,11 @@
-import re
 from typing import Annotated, Any
 
 from fastapi import Header, Request, Response
 
-from blitd.model.choices import Container
 from blitd.plan.batches.request import BlitsRequest
 from blitd.runtime import blits
-from blitd_api.answers import BINARY, bytes_in
-from blitd_api.batch_route import BatchRoute
+from blitd_api.answers import BINARY, batch_answers
+from blitd_api.batch_route import BatchRoute, asks_for_job
 from blitd_api.descriptions.jobs import BlitsInfo, JobInfo
 from blitd_api.idempotency import Once
 from blitd_api.json_body import JsonBody
@@ -29,7 +27,7 @@ _MULTIPART: dict[str, Any] = {
 @router.post(
     "/v1/blits",
     response_model=BlitsInfo,
-    responses=bytes_in(*Container) | {202: {"model": JobInfo}},
+    responses=batch_answers() | {202: {"model": JobInfo}},
     openapi_extra={"requestBody": {"content": {"multipart/form-data": _MULTIPART}}},
 )
 async def run_blits(
@@ -38,6 +36,8 @@ async def run_blits(
     request: Request,
     prefer: Annotated[list[str] | None, Header(description="`respond-async` makes a job.")] = None,
 ) -> Response:
-    """Check the whole batch, then run it with no other work on its memory in between."""
-    as_job = any("respond-async" in re.split(r"[\s,;]+", it.lower()) for it in prefer or ())
-    return await once(blits.run_blits, batch, request.state.files, as_job)
+    """Check the whole batch, then run it with no other work on its memory in between.
+
+    A read key may run one that writes only temps, unless it is a job or has an idempotency key.
+    """
+    return await once(blits.run_blits, batch, request.state.inputs, asks_for_job(prefer or ()))

@@ -10,7 +10,7 @@ from fastapi.responses import JSONResponse, RedirectResponse
 from blitd.model.errors import BlitError
 from blitd.model.handles.handle import Kind, kind_of, not_found
 from blitd.model.images.image import Image
-from blitd.model.render.requests import Look
+from blitd.model.render.requests import Coloring
 from blitd.model.textures.descriptors import Surface
 from blitd.plan.render.iiif import describe, iiif_spec
 from blitd.runtime.links import TOKEN_PREFIX
@@ -65,7 +65,7 @@ def _add_routes(prefix: str, noun: str, find: Callable[..., Awaitable[Image]]) -
     ) -> Response:
         """What a viewer needs to know of the image."""
         try:
-            offered = describe(image, with_link_defaults(call, Look()), call.limits)
+            offered = describe(image, with_link_defaults(call, Coloring()), call.limits)
         except BlitError as error:
             return _bad_request(error)
         document: dict[str, Any] = {
@@ -95,7 +95,7 @@ def _add_routes(prefix: str, noun: str, find: Callable[..., Awaitable[Image]]) -
         if_none_match: HeaderText = "",
     ) -> Response:
         """A region, scaled and then turned. `file` is a quality and a format: `default.jpg`."""
-        look = with_link_defaults(call, Look())
+        look = with_link_defaults(call, Coloring())
         try:
             spec = iiif_spec(image, look, call.limits, region, size, rotation, file)
         except BlitError as error:

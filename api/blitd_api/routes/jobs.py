@@ -2,11 +2,10 @@ from typing import Annotated
 
 from fastapi import Query, Response
 
-from blitd.model.choices import Container
 from blitd.model.handles.handle import Kind
 from blitd.model.handles.requests import HandleRequest, WaitQuery
 from blitd.runtime import handles, jobs
-from blitd_api.answers import bytes_in
+from blitd_api.answers import batch_answers
 from blitd_api.dependencies import ThisCall
 from blitd_api.descriptions.jobs import BlitsInfo, JobInfo
 from blitd_api.effects import answer
@@ -23,7 +22,7 @@ async def get_job(call: ThisCall, id: str, query: Wait) -> JobInfo:
     return JobInfo.of(await jobs.get_job(call, id, query.wait))
 
 
-@router.get("/{id}/result", response_model=BlitsInfo, responses=bytes_in(*Container))
+@router.get("/{id}/result", response_model=BlitsInfo, responses=batch_answers())
 async def get_job_result(call: ThisCall, id: str, query: Wait) -> Response:
     """What the batch would have answered, its error included."""
     return answer(await jobs.job_result(call, id, query.wait))

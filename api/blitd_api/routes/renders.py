@@ -12,7 +12,7 @@ from blitd.model.choices import Container
 from blitd.model.files.file_types import RENDERED
 from blitd.model.images.image import Image
 from blitd.model.render.colormaps import colormap_categories, find_colormap
-from blitd.model.render.requests import LinkRequest, RenderQuery, StatsQuery
+from blitd.model.render.requests import FileRenderQuery, LinkRequest, RenderQuery, StatsQuery
 from blitd.plan.render.render import render_spec
 from blitd.plan.render.spec import RenderSpec
 from blitd.runtime import renders, stats
@@ -45,7 +45,10 @@ router = new_router("render", 413, 415, 507)
     openapi_extra=FILE_BODY,
 )
 async def render_file(
-    call: ReadingCall, extension: Container, query: Render, file: UploadedFile
+    call: ReadingCall,
+    extension: Container,
+    query: Annotated[FileRenderQuery, Query()],
+    file: UploadedFile,
 ) -> Response:
     """Render the file in the body, keeping nothing."""
     return streamed(await renders.render_file(call, file, extension, query))

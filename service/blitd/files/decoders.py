@@ -71,8 +71,7 @@ class Decoder:
         self._is_busy = True
         size = file.seek(0, os.SEEK_END)
         file.seek(0)
-        wanted = options.model_dump(mode="json", include={"transfer", "geometry"})
-        job = {"type": type, "size": size, "options": wanted}
+        job = {"type": type, "size": size, "options": options.for_decoder()}
         async with self._with_timeout():
             await self._send(json.dumps(job).encode() + b"\n")
             for _ in range(0, size, _CHUNK_BYTES):

@@ -5,6 +5,7 @@ its one warning is left for the damage.
 """
 
 import re
+import struct
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -12,12 +13,15 @@ import pyvips
 import simplejpeg
 
 from blitd.files.reader import damaged_file, unsupported_file
-from blitd.files.vips import take_messages
+from blitd.files.vips import load, take_messages
 
 _APP0, _SCAN, _END = 0xE0, 0xDA, b"\xff\xd9"
 _SEQUENTIAL_FRAMES = (0xC0, 0xC1)
 _FRAMES, _LOSSLESS_FRAME = (*_SEQUENTIAL_FRAMES, 0xC2), 0xC3
 _MARKER = re.compile(rb"\xff[^\x00\x01\xd0-\xd8\xff]")
+_SIZE = struct.Struct(">HH")
+"""A frame's height and width."""
+_LONGEST_SIDE = 65500
 _STRAY_BYTES = 16
 """Encoders leave up to so many bytes after a scan's data. More mean that decoding lost step."""
 _DAMAGE = re.compile(
@@ -28,12 +32,31 @@ _DAMAGE = re.compile(
 
 class Jpeg:
     def __init__(self, data: bytes) -> None:
-        repaired = bytearray(data)
-        scan = _repair_header(repaired)
-        self._ends = None if scan is None else _repair_sequential_scan(repaired, scan)
-        self._reader = _TrackingReader(repaired, self._ends or ())
-        self.source = pyvips.SourceCustom()
-        self.source.on_read(self._reader.read)
+        self._data = bytearray(data)
+        self._size_at, scan = _repair_header(self._data)
+        self._ends = None if scan is None else _repair_sequential_scan(self._data, scan)
+        self._scale: dict[str, int] = {}
+
+    def load(self, **options: int) -> pyvips.Image:
+        self._reader = _TrackingReader(self._data, self._ends or ())
+        self._source = pyvips.SourceCustom()
+        self._source.on_read(self._reader.read)
+        return load("JPEG", self._source, **options)
+
+    def load_reduced(self, least_width: int, least_height: int) -> pyvips.Image | None:
+        """At ⅛, ¼ or ½ of its size, rounded up, if one of them is large enough."""
+        if self._size_at is None:
+            return None
+        stored = _SIZE.unpack_from(self._data, self._size_at)
+        for factor in (8, 4, 2):
+            height, width = (-(-side // factor) for side in stored)
+            whole = height * factor, width * factor
+            if width >= least_width and height >= least_height and max(whole) <= _LONGEST_SIDE:
+                # libvips would round down. The blocks have these texels, as they are 8 a side.
+                _SIZE.pack_into(self._data, self._size_at, *whole)
+                self._scale = {"min_width": width, "min_height": height, "min_factor": factor}
+                return self.load(shrink=factor)
+        return None
 
     def decode_strictly(self, channels: int, into: memoryview) -> bool:
         """The same texels as libvips's in a third of the time, if libjpeg has no warning."""
@@ -41,7 +64,9 @@ class Jpeg:
             return False
         space = "rgb" if channels == 3 else "gray"
         try:
-            texels = simplejpeg.decode_jpeg(self._reader.data, space, buffer=into, strict=True)
+            texels = simplejpeg.decode_jpeg(
+                self._data, space, buffer=into, strict=True, **self._scale
+            )
         except ValueError:
             return False
         # With fewer, the rest would be an earlier file's.
@@ -60,7 +85,7 @@ class Jpeg:
 
     def _is_padding(self, count: int) -> bool:
         """Only in a progressive file does the decoder read on to the end marker."""
-        is_at_the_end = self._ends is None and bytes(count) + _END in self._reader.data
+        is_at_the_end = self._ends is None and bytes(count) + _END in self._data
         return count <= _STRAY_BYTES or is_at_the_end
 
 
@@ -86,9 +111,9 @@ class _TrackingReader:
         return self.data[start : self.position]
 
 
-def _repair_header(data: bytearray) -> int | None:
-    """Gives the start of the first scan, unless the file is progressive."""
-    at, is_sequential = 2, False
+def _repair_header(data: bytearray) -> tuple[int | None, int | None]:
+    """Gives where its size is, and where its first scan starts unless the file is progressive."""
+    at, size_at, is_sequential = 2, None, False
     while (found := _MARKER.search(data, at)) and found[0] != _END:
         # Stray bytes between segments become fill bytes.
         data[at : found.start()] = b"\xff" * (found.start() - at)
@@ -100,12 +125,14 @@ def _repair_header(data: bytearray) -> int | None:
             raise unsupported_file("JPEG", "12-bit samples")
         if marker == _LOSSLESS_FRAME:
             raise unsupported_file("JPEG", "lossless coding")
+        if marker in _FRAMES and body + _SIZE.size < at:
+            size_at = body + 1
         is_sequential |= marker in _SEQUENTIAL_FRAMES
         if marker == _APP0 and data.startswith(b"JFIF\0", body, at - 1):
             data[body + 5] = 1
         if marker == _SCAN:
-            return at if is_sequential else None
-    return None
+            return size_at, at if is_sequential else None
+    return None, None
 
 
 def _repair_sequential_scan(data: bytearray, start: int) -> _ScanEnds:

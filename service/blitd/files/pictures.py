@@ -1,6 +1,7 @@
 """Reads PNG, JPEG, WebP, AVIF and GIF files."""
 
 from functools import partial
+from math import prod
 from typing import Any
 
 import pyvips
@@ -13,9 +14,12 @@ from blitd.files.vips import as_damage, load
 from blitd.model.choices import Alpha, Transfer
 from blitd.model.files.file_shape import FileShape, flat_geometry
 from blitd.model.images.formats import FORMATS
+from blitd.model.images.geometry import Triple
 from blitd.model.images.requests import ImportOptions
 
 _ORDERS = {1: "luminance", 3: "rgb", 4: "rgba"}
+_QUARTER_TURNS = range(5, 9)
+"""The EXIF orientations that swap width and height."""
 _GIF_IMAGE, _GIF_EXTENSION, _GIF_TRAILER = b",!;"
 
 
@@ -42,7 +46,8 @@ def open_gif(data: bytes, options: ImportOptions) -> OpenedFile:
 def _open_picture(kind: str, file: bytes | Jpeg, options: ImportOptions) -> OpenedFile:
     jpeg = file if isinstance(file, Jpeg) else None
     with as_damage(kind):
-        picture = as_stored = load(kind, jpeg.source if jpeg else file)
+        picture, reduced_from = _load_jpeg(jpeg, options) if jpeg else (load(kind, file), None)
+        as_stored = picture
         bits = 16 if picture.format == "ushort" else 8
         is_measurement = bits == 16 and picture.bands <= 2
         frames = picture.height // picture.get_page_height()
@@ -68,10 +73,24 @@ def _open_picture(kind: str, file: bytes | Jpeg, options: ImportOptions) -> Open
         extent=(picture.width, picture.height // frames, frames),
         transfer=Transfer.DATA if is_measurement else Transfer.SRGB,
         alpha=Alpha.DATA if is_measurement and picture.bands == 1 else Alpha.STRAIGHT,
+        unpacked_bytes=prod(reduced_from) * picture.bands if reduced_from else 0,
+        reduced_from=reduced_from,
     )
     if jpeg and picture is as_stored and picture.bands in (1, 3):
         return OpenedFile(shape, decode, partial(jpeg.decode_strictly, picture.bands))
     return OpenedFile(shape, decode)
+
+
+def _load_jpeg(jpeg: Jpeg, options: ImportOptions) -> tuple[pyvips.Image, Triple | None]:
+    """Also gives its upright extent, if it is reduced."""
+    picture = jpeg.load()
+    if options.at_least is None:
+        return picture, None
+    is_turned = picture.get_typeof("orientation") and picture.get("orientation") in _QUARTER_TURNS
+    order = -1 if is_turned else 1
+    width, height = (picture.width, picture.height)[::order]
+    reduced = jpeg.load_reduced(*options.at_least[::order])
+    return (picture, None) if reduced is None else (reduced, (width, height, 1))
 
 
 def _at_full_range(picture: pyvips.Image) -> pyvips.Image:

@@ -34,10 +34,10 @@ pyvips.cache_set_max(0)
 logging.getLogger("pyvips").addFilter(_keep)
 
 
-def load(kind: str, file: bytes | pyvips.Source) -> pyvips.Image:
+def load(kind: str, file: bytes | pyvips.Source, **options: int) -> pyvips.Image:
     """Read the header. Pixels are decoded when first asked for, so a source must live on."""
     loader, arguments = _LOADERS[kind]
-    return getattr(pyvips.Image, loader)(file, memory=True, **arguments)
+    return getattr(pyvips.Image, loader)(file, memory=True, **arguments, **options)
 
 
 def take_messages() -> list[str]:

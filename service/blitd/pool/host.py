@@ -17,6 +17,7 @@ from blitd.pool.hardware import default_memory
 from blitd.pool.messages import (
     AnyMessage,
     CancelJob,
+    Clear,
     Collect,
     Envelope,
     GetStatus,
@@ -116,6 +117,8 @@ class Host:
                 if len(files) != len(message.sizes):
                     raise ValueError("this process had no room for the files' descriptors")
                 session.load(message.sizes, list(files))
+            case Clear():
+                session.clear()
             case Run():
                 outcome = session.run(message.batch)
                 if piece:

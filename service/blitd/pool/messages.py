@@ -55,6 +55,11 @@ class Load(Message[None]):
 
 
 @dataclass(frozen=True)
+class Clear(Message[None]):
+    """Free all that has been staged."""
+
+
+@dataclass(frozen=True)
 class Run(Message[Outcome]):
     """Run a batch, and bring the first `length` bytes of its output along with the answer."""
 
@@ -110,7 +115,17 @@ class Collect(Message[None]):
 
 
 AnyMessage = (
-    Write | Load | Run | Read | Submit | CancelJob | HandOver | GetVersions | GetStatus | Collect
+    Write
+    | Load
+    | Clear
+    | Run
+    | Read
+    | Submit
+    | CancelJob
+    | HandOver
+    | GetVersions
+    | GetStatus
+    | Collect
 )
 
 

@@ -17,6 +17,7 @@ from blitd.model.sharing.allowance import NO_TENANT, Allowance
 from blitd.pool.messages import (
     AnyMessage,
     CancelJob,
+    Clear,
     Collect,
     Envelope,
     GetStatus,
@@ -79,6 +80,11 @@ class WorkerClient(ABC):
                 yield os.pread(descriptor, min(PIECE_BYTES, size - offset), offset)
 
         await self.upload(name, size, pieces())
+
+    async def clear(self) -> None:
+        """Free all that has been staged."""
+        await self._call(Clear())
+        self._holds_memory = False
 
     async def run(self, batch: Batch) -> Outcome:
         """When cancelled, this either leaves the batch without effect or lets it finish."""

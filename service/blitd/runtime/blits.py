@@ -1,52 +1,66 @@
 """Batches of commands."""
 
-import asyncio
-from collections.abc import Mapping
+from collections.abc import Iterable
 from dataclasses import replace
-from typing import BinaryIO
 
 from blitd.model.batches.records import Reply
-from blitd.model.errors import BlitError, invalid, within
-from blitd.model.handles.handle import Handle
-from blitd.model.images.image import Image
+from blitd.model.batches.report import InputSize
+from blitd.model.errors import invalid, within
+from blitd.model.files.bundle import Bundle
+from blitd.model.files.output import Output
+from blitd.model.handles.handle import Descriptor, Handle
 from blitd.model.images.requests import ImportOptions
+from blitd.model.sharing.access import Role
 from blitd.plan.batches.builder import Plan
 from blitd.plan.batches.commands import plan_commands
+from blitd.plan.batches.read_only import check_only_reads
 from blitd.plan.batches.request import BlitsRequest
-from blitd.plan.batches.result import plan_result
+from blitd.plan.batches.result import plan_result, plan_results
 from blitd.plan.batches.scope import Scope
-from blitd.plan.files.imports import plan_input
+from blitd.plan.files.imports import in_part, plan_input
 from blitd.plan.images.descriptors import plan_image
 from blitd.runtime.call import Call
 from blitd.runtime.download import Download
-from blitd.runtime.task import Task
+from blitd.runtime.inputs import Inputs, StagedFile
 from blitd.runtime.threads import in_turns
 
-_FEW_COMMANDS = 8
+_FEW_STEPS = 8
+_FEW_PLACEMENTS = 256
 _SMALL_BYTES = 64 << 20
 
 
 async def run_blits(
-    call: Call, request: BlitsRequest, files: Mapping[str, BinaryIO], as_job: bool
+    call: Call, request: BlitsRequest, inputs: Inputs, as_job: bool
 ) -> Handle | Download | Reply:
-    """Gives the job, or the `result`, or else the batch's figures."""
-    _check_names(call, request, files)
-    plan = Plan(call.limits)
-    named = await call.look_up(request.names())
+    """Gives the job, or the results, or else the batch's figures."""
+    _check_names(call, request, inputs)
+    plan, named = inputs.plan, await inputs.look_up(request)
     for name, shape in request.temps.items():
         with within(f"temps.{name}"):
             image = plan_image(shape, "")
         named[f"${name}"] = replace(image, memory=plan.temp(image.size))
-    task = await call.begin()
+    task = await inputs.task()
     task.check_temps_fit(plan)
-    named |= await _stage_inputs(task, plan, files, request.inputs, call.limits.max_decodes)
-    scope = Scope(named)
+    files = await inputs.staged()
+    is_long = len(files) > _FEW_STEPS
+    parts = in_turns(files.items()) if is_long else files.items()
+    scope = Scope(named | await call.planned(is_long, _plan_inputs, plan, request, parts))
+
     size = sum(plan.batch.temps.values()) + sum(it.size for it in call.allocations)
-    is_long = len(request.commands) > _FEW_COMMANDS or size > _SMALL_BYTES
+    is_long = len(request.commands) + len(request.results or ()) > _FEW_STEPS or size > _SMALL_BYTES
     is_long = is_long or any(command.is_long_to_plan for command in request.commands)
     commands = in_turns(request.commands) if is_long else request.commands
     await call.planned(is_long, plan_commands, plan, scope, commands, call.limits)
-    output = plan_result(plan, scope, request.result, call.limits) if request.result else None
+    output: Output | Bundle | None = None
+    if request.result:
+        output = plan_result(plan, scope, request.result)
+    elif request.results is not None:
+        is_long = is_long or len(plan.placements) > _FEW_PLACEMENTS
+        results = in_turns(request.results.items()) if is_long else request.results.items()
+        output = await call.planned(is_long, plan_results, plan, scope, results, _sizes(files))
+    if call.grant.role is Role.READ:
+        check_only_reads(plan.batch)
+
     if as_job:
         return await task.submit(plan, output)
     if output:
@@ -56,7 +70,8 @@ async def run_blits(
     return Reply(plan.commands, None, None, *times)
 
 
-def _check_names(call: Call, request: BlitsRequest, files: Mapping[str, BinaryIO]) -> None:
+def _check_names(call: Call, request: BlitsRequest, inputs: Inputs) -> None:
+    files = inputs.files
     call.limits.check("max_temps", len(request.temps) + len(files), "temps and files", "temps")
     for name in request.temps.keys() & files.keys():
         raise invalid(f"temps.{name}", f"{name!r:.80} is both a temp and a file part")
@@ -64,31 +79,17 @@ def _check_names(call: Call, request: BlitsRequest, files: Mapping[str, BinaryIO
         raise invalid(f"inputs.{name}", f"the request has no file part {name!r:.80}")
 
 
-async def _stage_inputs(
-    task: Task,
-    plan: Plan,
-    files: Mapping[str, BinaryIO],
-    options: Mapping[str, ImportOptions],
-    at_once: int,
-) -> dict[str, Image]:
-    """With a task for every file, a few requests could fill the queue that all tenants share."""
-    unstaged, staged = iter(files), {}
+def _plan_inputs(
+    plan: Plan, request: BlitsRequest, files: Iterable[tuple[str, StagedFile]]
+) -> dict[str, Descriptor]:
+    images: dict[str, Descriptor] = {}
+    for name, (shape, memory) in files:
+        with in_part(name):
+            options = request.inputs.get(name) or ImportOptions()
+            images[f"${name}"] = plan_input(plan, shape, options, memory)
+    return images
 
-    async def stage_the_rest() -> None:
-        for name in unstaged:
-            wanted = options.get(name, ImportOptions())
-            try:
-                with within(f"inputs.{name}"):
-                    image = await task.stage_file(plan, files[name], wanted)
-                    staged[f"${name}"] = plan_input(plan, image, wanted)
-            except BlitError as error:
-                error.detail = f"part {name!r:.80}: {error.detail}"
-                raise
 
-    try:
-        async with asyncio.TaskGroup() as group:
-            for _ in range(min(at_once, len(files))):
-                group.create_task(stage_the_rest())
-    except ExceptionGroup as failures:
-        raise failures.exceptions[0] from None
-    return staged
+def _sizes(files: dict[str, StagedFile]) -> dict[str, InputSize]:
+    extents = {name: file.shape.full_extent for name, file in files.items()}
+    return {name: InputSize(width=it[0], height=it[1]) for name, it in extents.items()}

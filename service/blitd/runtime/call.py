@@ -1,7 +1,7 @@
 """One request of one tenant: its way to that tenant's handles, and to a device."""
 
 from asyncio import to_thread
-from collections.abc import Callable, Iterable
+from collections.abc import Awaitable, Callable, Iterable
 from contextlib import AbstractAsyncContextManager, AsyncExitStack
 from typing import Any, TypeVar, TypeVarTuple
 
@@ -117,24 +117,33 @@ class Call(AsyncExitStack):
     def connect(self, device: Device) -> AbstractAsyncContextManager[WorkerClient]:
         return self.runtime.transport.connect(device, self.caller.allowance)
 
+    def meeting_place(self) -> Device | None:
+        """Where a batch on the handles looked up must run, unless they have no memory."""
+        allocations = self.allocations
+        return meeting_place(allocations) if allocations else None
+
     async def begin(self, device_id: str | None = None, size: int = 0) -> Task:
         """Start work where the handles looked up are, else on the device named or one with room."""
-        if allocations := self.allocations:
-            device = meeting_place(allocations)
-        elif not (devices := await self.runtime.queries.devices(self.runtime.devices)):
-            raise BlitError(Code.DEVICE_UNAVAILABLE, "no device is in service")
-        elif device_id is None:
-            device = device_for(devices, self.grant.tenant, size)
-        else:
-            device = device_named(devices, device_id)
+        device = self.meeting_place() or await self._choose_device(device_id, size)
         self._tasks.enter_context(self.runtime.admit(self.caller.tenant, device.id, "max_requests"))
         client = await self._tasks.enter_async_context(self.connect(device))
         known = self.handles.values()
         return Task(self.runtime, self.caller, device, client, known, pins=device_id is not None)
 
+    def before_tasks_end(self, stop: Callable[[], Awaitable[None]]) -> None:
+        """For work in the background, which must not outlast its connection to a worker."""
+        self._tasks.push_async_callback(stop)
+
     async def end_tasks(self) -> None:
         """Give up what was begun at devices. The request's body stays, and stays counted."""
         await self._tasks.aclose()
+
+    async def _choose_device(self, id: str | None, size: int) -> Device:
+        if not (devices := await self.runtime.queries.devices(self.runtime.devices)):
+            raise BlitError(Code.DEVICE_UNAVAILABLE, "no device is in service")
+        if id is None:
+            return device_for(devices, self.grant.tenant, size)
+        return device_named(devices, id)
 
 
 def check_kind(id: str, kind: Kind) -> None:

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from blitd.files.writers import encode
 from blitd.model.batches.batch import Outcome
+from blitd.model.files.bundle import Bundle
 from blitd.model.files.output import Output
 from blitd.pool.transport import Chunk
 from blitd.runtime.threads import run_holding
@@ -20,18 +21,20 @@ from blitd.store.pixels import disk_errors
 
 @dataclass(frozen=True)
 class Download:
-    output: Output
+    output: Output | Bundle
+    media_type: str
     size: int
     chunks: AsyncIterator[Chunk]
     outcome: Outcome
     codec_ms: float
 
     async def array(self) -> NDArray[Any]:
+        assert isinstance(self.output, Output)
         data = b"".join([chunk async for chunk in self.chunks])
         return np.ndarray(self.output.shape, self.output.dtype, data, self.size - self.output.size)
 
 
-_CHUNK_BYTES = 1 << 20
+CHUNK_BYTES = 1 << 20
 
 
 class Encoded(NamedTuple):
@@ -51,5 +54,5 @@ async def encode_in_thread(pixels: memoryview, output: Output, held: ExitStack) 
 async def _chunks(file: BinaryIO) -> AsyncIterator[bytes]:
     with file:
         file.seek(0)
-        while chunk := file.read(_CHUNK_BYTES):
+        while chunk := file.read(CHUNK_BYTES):
             yield chunk

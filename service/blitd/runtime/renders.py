@@ -9,7 +9,7 @@ from blitd.model.batches.batch import Contents
 from blitd.model.choices import Container
 from blitd.model.images.image import Image
 from blitd.model.images.requests import ImportOptions
-from blitd.model.render.requests import LinkRequest, Look, RenderQuery
+from blitd.model.render.requests import Coloring, FileRenderQuery, LinkRequest
 from blitd.plan.batches.builder import Plan
 from blitd.plan.render.channels import shown_components
 from blitd.plan.render.render import check_rendered, plan_picture, plan_render
@@ -21,7 +21,7 @@ from blitd.runtime.links import make_link
 from blitd.runtime.stats import current_version, measurement_of
 from blitd.runtime.task import Task
 
-L = TypeVar("L", bound=Look)
+L = TypeVar("L", bound=Coloring)
 
 _RELEASE = version("blitd")
 _GUESSES = 2
@@ -44,7 +44,7 @@ class _Drawn(NamedTuple):
 
 
 def with_link_defaults(call: Call, look: L) -> L:
-    defaults = Look.model_validate(call.link.defaults) if call.link else Look()
+    defaults = Coloring.model_validate(call.link.defaults) if call.link else Coloring()
     return look.model_copy(
         update={name: it for name, it in defaults if getattr(look, name) is None}
     )
@@ -89,11 +89,11 @@ async def render(call: Call, wanted: RenderSpec, held: Collection[str]) -> Rende
 
 
 async def render_file(
-    call: Call, file: BinaryIO, container: Container, query: RenderQuery
+    call: Call, file: BinaryIO, container: Container, query: FileRenderQuery
 ) -> Download:
     check_rendered(container)
     plan, task = Plan(), await call.begin()
-    image = await task.stage_file(plan, file, ImportOptions())
+    image = await task.stage_file(plan, file, ImportOptions(at_least=query.at_least))
     return await task.fetch(plan, plan_render(plan, image, query, container, call.limits))
 
 

@@ -5,7 +5,7 @@ import random
 import time
 from asyncio import to_thread
 from collections.abc import AsyncIterator, Awaitable, Callable, Collection
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from dataclasses import replace
 from typing import BinaryIO, TypeVar
 
@@ -15,6 +15,8 @@ from blitd.model.batches.records import Job, Reply
 from blitd.model.choices import Durability
 from blitd.model.devices import Device
 from blitd.model.errors import BlitError, Code, Elsewhere, elsewhere
+from blitd.model.files.bundle import Bundle, is_streamed
+from blitd.model.files.file_shape import FileShape
 from blitd.model.files.file_types import WRITERS
 from blitd.model.files.output import Output
 from blitd.model.handles.handle import Allocation, Handle, new_memory_id
@@ -25,6 +27,7 @@ from blitd.plan.batches.builder import Plan
 from blitd.plan.batches.recovery import plan_undo, store_output
 from blitd.plan.files.imports import imported_image, place_staged, staged_image
 from blitd.pool.transport import Chunk, WorkerClient
+from blitd.runtime.bundles import BundleAnswer
 from blitd.runtime.caller import Caller
 from blitd.runtime.download import Download, encode_in_thread
 from blitd.runtime.runtime import Runtime
@@ -63,22 +66,24 @@ class Task:
 
     async def stage_file(self, plan: Plan, file: BinaryIO, options: ImportOptions) -> Image:
         """Decode a file into staging memory."""
+        shape = await self.decode_to(memory := plan.staging(), file, options)
+        return place_staged(plan, shape, staged_image(shape, options), memory)
+
+    async def decode_to(self, memory: str, file: BinaryIO, options: ImportOptions) -> FileShape:
         started, allowance = time.perf_counter(), self._caller.allowance
         async with self._runtime.decoders.open(file, options, allowance) as (shape, decoder):
-            staged = staged_image(shape, options)
             # Options that cannot apply are refused before the work of decoding.
-            imported_image(staged, options, "")
+            imported_image(staged_image(shape, options), options, "")
             await decoder.decode()
             self.codec_ms += (time.perf_counter() - started) * 1000
-            memory, size = plan.staging(), shape.sent_bytes
-            with decoder.texels(size) as texels:
+            with decoder.texels(size := shape.sent_bytes) as texels:
                 if isinstance(texels, int):
                     await self.client.upload_file(memory, size, texels)
                 else:
                     await self.client.upload(memory, size, texels)
-        return place_staged(plan, shape, staged, memory)
+        return shape
 
-    async def run(self, plan: Plan, output: Output | None = None) -> Outcome:
+    async def run(self, plan: Plan, output: Output | Bundle | None = None) -> Outcome:
         if self._caller.key:
             receipt = self._caller.receipt(self._stored_reply(plan, output))
             plan.batch.records = replace(plan.batch.records, receipt=receipt)
@@ -87,7 +92,7 @@ class Task:
         self._caller.add_times(outcome.queue_ms, outcome.device_ms, self.codec_ms, outcome.build_ms)
         return outcome
 
-    async def submit(self, plan: Plan, output: Output | None) -> Handle:
+    async def submit(self, plan: Plan, output: Output | Bundle | None) -> Handle:
         """Start the plan as a job, whose handle this gives."""
         job = Job(self._device.id, self._stored_reply(plan, output), self._caller.keep_seconds)
         handle = self._caller.handle(job, label=None, ttl=None)
@@ -117,40 +122,61 @@ class Task:
         allocation = Allocation(id, size, durability, self._device, version)
         return replace(handle, allocation=allocation)
 
-    async def fetch_answer(self, plan: Plan, output: Output) -> Download:
+    async def fetch_answer(self, plan: Plan, output: Output | Bundle) -> Download:
         """For an output that only the client reads. A streamed one's size is known without it."""
-        if not self._caller.wants_body and WRITERS[output.container].is_streamed:
+        if not self._caller.wants_body and isinstance(output, Output) and is_streamed(output):
             plan.batch.forgo_output()
         return await self.fetch(plan, output)
 
-    async def fetch(self, plan: Plan, output: Output) -> Download:
+    async def fetch(self, plan: Plan, output: Output | Bundle) -> Download:
         """Run the plan. Files that are not compressed then stream from the device."""
-        if not WRITERS[output.container].is_streamed:
+        if isinstance(output, Bundle):
+            return await self._fetch_bundle(plan, output)
+        if not is_streamed(output):
             return await self._fetch_picture(plan, output)
         outcome = await self.run(plan, output)
         head = await to_thread(file_header, output) if output.image else file_header(output)
         pieces = self.client.download()
         # Until the first piece is here, a failure can still be answered as one.
         chunks = _chained(head + await anext(pieces, b""), pieces)
-        return Download(output, len(head) + output.size, chunks, outcome, self.codec_ms)
+        media_type, size = WRITERS[output.container].media_type, len(head) + output.size
+        return Download(output, media_type, size, chunks, outcome, self.codec_ms)
 
     async def _fetch_picture(self, plan: Plan, output: Output) -> Download:
-        runtime, caller = self._runtime, self._caller
-        runtime.settings.check("max_decoded_bytes", output.size, "the picture's bytes")
-        caller.in_flight.add(output.size)
-        # The batch may wait long, so what other tenants need too is taken only after it.
+        self._runtime.settings.check("max_decoded_bytes", output.size, "the picture's bytes")
+        outcome = await self._run_counting(plan, output, output.size)
+        with await self._take_encoder(output.size) as held:
+            file = await encode_in_thread(await self.client.whole_output(), output, held)
+        self._caller.in_flight.remove(max(0, output.size - file.size))
+        self.codec_ms += file.codec_ms
+        media_type = WRITERS[output.container].media_type
+        return Download(output, media_type, file.size, file.chunks, outcome, self.codec_ms)
+
+    async def _fetch_bundle(self, plan: Plan, bundle: Bundle) -> Download:
+        outcome = await self._run_counting(plan, bundle, bundle.table_bytes + bundle.picture_bytes)
+        answer = BundleAnswer(bundle, self.client.download())
+        await answer.prepare(self._take_encoder, self._runtime.settings.max_decodes)
+        self._caller.in_flight.remove(max(0, bundle.picture_bytes - answer.pictures.size))
+        self.codec_ms += answer.pictures.codec_ms
+        media_type = answer.form.media_type
+        return Download(bundle, media_type, answer.size, answer.chunks(), outcome, self.codec_ms)
+
+    async def _run_counting(self, plan: Plan, output: Output | Bundle, size: int) -> Outcome:
+        """`size` is what the answer will take here. It is refused before the batch takes effect."""
+        self._caller.in_flight.add(size)
         try:
-            outcome = await self.run(plan, output)
+            return await self.run(plan, output)
         except BlitError:
             # A twin's answer may take its place.
-            caller.in_flight.remove(output.size)
+            self._caller.in_flight.remove(size)
             raise
-        with await runtime.encoders.take(1, caller.tenant) as held:
-            held.enter_context(await runtime.encoding.take(output.size, caller.tenant))
-            file = await encode_in_thread(await self.client.whole_output(), output, held)
-        caller.in_flight.remove(max(0, output.size - file.size))
-        self.codec_ms += file.codec_ms
-        return Download(output, file.size, file.chunks, outcome, self.codec_ms)
+
+    async def _take_encoder(self, size: int) -> ExitStack:
+        """A batch may wait long, so what other tenants need too is taken only after it."""
+        runtime, tenant = self._runtime, self._caller.tenant
+        with await runtime.encoders.take(1, tenant) as held:
+            held.enter_context(await runtime.encoding.take(size, tenant))
+            return held.pop_all()
 
     async def _send(self, send: Callable[[Batch], Awaitable[T]], batch: Batch) -> T:
         """First bring here what other devices have, and again if one has taken it meanwhile."""
@@ -172,7 +198,7 @@ class Task:
             async with self._runtime.transport.connect(owner, self._caller.allowance) as client:
                 await client.hand_over(its, self._device.id)
 
-    def _stored_reply(self, plan: Plan, output: Output | None) -> Reply:
+    def _stored_reply(self, plan: Plan, output: Output | Bundle | None) -> Reply:
         if output is None:
             return Reply(plan.commands)
         store_output(plan, output, memory := new_memory_id(), self._caller.tenant)

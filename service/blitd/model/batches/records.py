@@ -5,6 +5,7 @@ from enum import StrEnum, auto
 from typing import Any
 
 from blitd.model.errors import Code
+from blitd.model.files.bundle import Bundle
 from blitd.model.files.output import Output
 
 
@@ -14,7 +15,7 @@ class Reply:
 
     commands: int | None = None
     """None for work that is no batch of commands, and answers nothing."""
-    output: Output | None = None
+    output: Output | Bundle | None = None
     memory: str | None = None
     """The allocation that holds the output."""
     queue_ms: float = 0

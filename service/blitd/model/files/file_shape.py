@@ -35,6 +35,12 @@ class FileShape(BaseModel):
     compressed: Compressed | None = None
     unpacked_bytes: int = 0
     """What the decoder unpacks, where tiles, wider numbers or unused channels make that more."""
+    reduced_from: Triple | None = None
+    """The file's own extent, if it is decoded at a smaller one."""
+
+    @property
+    def full_extent(self) -> Triple:
+        return self.reduced_from or self.extent
 
     @property
     def extents(self) -> list[Triple]:
@@ -56,9 +62,12 @@ class FileShape(BaseModel):
         return max(self.pixels * self.format.element_size, self.sent_bytes, self.unpacked_bytes)
 
     def check(self, limits: Limits) -> None:
-        name = "×".join(map(str, self.extent[: len(self.geometry.axes)]))
+        """A reduced file counts in full: all of it is read, and all of a progressive one held."""
+        name = "×".join(map(str, self.full_extent[: len(self.geometry.axes)]))
         file = f"a {name} file" + (f" of {self.levels} levels" if self.levels > 1 else "")
-        limits.check("max_pixels", self.pixels, f"the pixels of {file}")
+        limits.check(
+            "max_pixels", max(self.pixels, prod(self.full_extent)), f"the pixels of {file}"
+        )
         limits.check("max_decoded_bytes", self.decoded_bytes, f"the decoded bytes of {file}")
 
 

@@ -1,11 +1,20 @@
 """Requests about images and buffers."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, ConfigDict, Field
 
 from blitd.model.choices import Access, Alpha, Transfer
-from blitd.model.fields import BoxRequest, Count, Index, Offset, Pitches, Request, lowered
+from blitd.model.fields import (
+    BoxRequest,
+    Count,
+    Index,
+    Offset,
+    Pitches,
+    Request,
+    lowered,
+    split_commas,
+)
 from blitd.model.handles.requests import HandleRequest, MemoryRequest
 from blitd.model.images.format_names import FormatName
 from blitd.model.images.geometry import Geometry
@@ -75,7 +84,15 @@ class DataQuery(Pitches, BoxRequest):
     pass
 
 
-class ImportOptions(Request):
+class Reduction(Request):
+    at_least: (
+        Annotated[list[Count], Field(min_length=2, max_length=2), BeforeValidator(split_commas)]
+        | None
+    ) = None
+    """`width,height`: a JPEG is decoded at ½, ¼ or ⅛ of its size, if upright it stays so large."""
+
+
+class ImportOptions(Reduction):
     format: FormatName | None = None
     """Converts to this format as `blit` does; by default the file's depth and channels stay."""
     levels: LevelCount | None = None
@@ -86,6 +103,10 @@ class ImportOptions(Request):
     """What the file's alpha means, where its type suggests otherwise."""
     geometry: Geometry | None = None
     """Settles what the axes of a .npy file are, or makes a volume of a file's layers."""
+
+    def for_decoder(self) -> dict[str, Any]:
+        """Those on which a file's decoded texels depend."""
+        return self.model_dump(mode="json", include={"transfer", "geometry", "at_least"})
 
 
 class ImportQuery(MemoryRequest, ImportOptions):

@@ -16,6 +16,7 @@ from blitd.model.fields import (
     Rotation,
     lowered,
 )
+from blitd.model.images.requests import Reduction
 from blitd.model.render.colormaps import find_colormap
 
 MAX_BINS = 4096
@@ -49,7 +50,7 @@ Window = Annotated[_Ends | Literal["auto"], BeforeValidator(_window)]
 Channel = Annotated[Literal["r", "g", "b", "a", "stencil"] | Index, BeforeValidator(lowered)]
 
 
-class Look(Request):
+class Coloring(Request):
     """How values become colours."""
 
     window: Window | None = None
@@ -61,27 +62,42 @@ class Look(Request):
     """A name from `/v1/colormaps`, with `_r` after it to run backwards."""
 
 
+class Look(Coloring):
+    """Which values are shown, and how. Renders and a batch's results share these options."""
+
+    slice: Index = 0
+    """The layer, or the plane of a volume, counted from the box's origin."""
+    axis: Annotated[Literal["z", "y", "x"], BeforeValidator(lowered)] = "z"
+    """What `slice` counts along. The picture is x by y, x by z, or y by z."""
+    nodata: Real | None = None
+    """The stored value that comes out transparent."""
+    exposure: Annotated[Finite, Field(ge=-32, le=32)] = 0
+    """In stops, after the window: each doubles the light."""
+
+    @property
+    def look(self) -> dict[str, Any]:
+        """The look options that were given."""
+        given = (name for name in Look.model_fields if name in self.model_fields_set)
+        return {name: value for name in given if (value := getattr(self, name)) is not None}
+
+
 class RenderQuery(Look, BoxRequest):
     width: Count | None = None
     """With only one of `width` and `height`, the other keeps the aspect."""
     height: Count | None = None
     fit: Fit = Fit.CONTAIN
     """`contain` shrinks the picture's frame to fit, `cover` crops, and `fill` stretches."""
-    slice: Index = 0
-    """The layer, or the plane of a volume, counted from the box's origin."""
-    axis: Annotated[Literal["z", "y", "x"], BeforeValidator(lowered)] = "z"
-    """What `slice` counts along. The picture is x by y, x by z, or y by z."""
     filter: Filter | None = None
     flip: Flip | None = None
     rotate: Rotation = 0
     """Clockwise degrees, after `flip`."""
-    nodata: Real | None = None
-    """The stored value that comes out transparent."""
-    exposure: Annotated[Finite, Field(ge=-32, le=32)] = 0
-    """In stops, after the window: each doubles the light."""
     background: QueryColor | None = None
     """`rrggbb[aa]` or `r,g,b[,a]` to flatten onto. JPEG always has one, white by default."""
     quality: Annotated[int, Field(ge=1, le=100)] = 85
+
+
+class FileRenderQuery(Reduction, RenderQuery):
+    pass
 
 
 class StatsQuery(BoxRequest):
@@ -90,7 +106,7 @@ class StatsQuery(BoxRequest):
     """A stored value to leave out of each colour channel."""
 
 
-class LinkRequest(Look):
+class LinkRequest(Coloring):
     """The other fields are the defaults of what is rendered through the link."""
 
     ttl: Annotated[Finite, Field(gt=0, le=_A_YEAR)] = 3600

@@ -5,6 +5,7 @@ from collections.abc import Container
 from blitd.kernels.blits.copy import Copy
 from blitd.model.batches.batch import NewAllocation
 from blitd.model.choices import Durability
+from blitd.model.files.bundle import Bundle
 from blitd.model.files.output import Output
 from blitd.model.images.regions import Region
 from blitd.plan.batches.builder import Plan
@@ -25,12 +26,12 @@ def plan_undo(plan: Plan, scratch: Container[str]) -> None:
     batch.undo = [Copy(save.dst, save.src) for save in saves]
 
 
-def store_output(plan: Plan, output: Output, memory: str, tenant: str) -> None:
+def store_output(plan: Plan, output: Output | Bundle, memory: str, tenant: str) -> None:
     """Copy it to durable memory, which is committed with the rest of the batch."""
     assert plan.batch.output is not None
     plan.batch.creates.append(NewAllocation(memory, tenant, output.size, Durability.DURABLE))
     plan.copy(Region(plan.batch.output, 0, output.size), Region(memory, 0, output.size))
 
 
-def recall_output(plan: Plan, output: Output, memory: str) -> None:
+def recall_output(plan: Plan, output: Output | Bundle, memory: str) -> None:
     plan.copy(Region(memory, 0, output.size), Region(plan.output(output.size), 0, output.size))

@@ -13,7 +13,7 @@ from pydantic import (
     model_validator,
 )
 
-from blitd.model.batches.requests import Command, Result
+from blitd.model.batches.requests import Command, Result, ResultName
 from blitd.model.fields import LongList, Request, lowered
 from blitd.model.images.requests import ImageShape, ImportOptions
 from blitd.model.limits import Limits
@@ -47,8 +47,11 @@ class BlitsRequest(Request):
     commands: LongList[_AnyCommand] = Field(default=[])
     result: Result | None = None
     """The image to answer with."""
+    results: Annotated[dict[ResultName, Result], Field(fail_fast=True)] | None = None
+    """Several, in place of `result`. The answer is then `multipart/form-data`, with a part for
+    each name and the part `report`."""
 
-    @field_validator("temps", "inputs", "commands", mode="before")
+    @field_validator("temps", "inputs", "commands", "results", mode="before")
     @classmethod
     def _is_within_limits(cls, members: Any, info: ValidationInfo) -> Any:
         """Given the limits as its context, a model counts its members before it looks at them."""
@@ -59,8 +62,10 @@ class BlitsRequest(Request):
 
     @model_validator(mode="after")
     def _asks_for_something(self) -> Self:
-        if not self.model_fields_set & {"commands", "result"}:
+        if not self.model_fields_set & {"commands", "result", "results"}:
             raise ValueError("a batch needs commands or a result")
+        if self.result and self.results is not None:
+            raise ValueError("a batch has result or results, not both")
         return self
 
     def names(self) -> Iterator[str]:
@@ -69,3 +74,5 @@ class BlitsRequest(Request):
             yield from command.names()
         if self.result:
             yield self.result.image
+        for result in (self.results or {}).values():
+            yield result.image

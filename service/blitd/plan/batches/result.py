@@ -1,12 +1,19 @@
-"""The `result` of a batch."""
+"""The `result` of a batch, or its `results`."""
 
+import secrets
+from collections.abc import Iterable
+
+import numpy as np
+
+from blitd.model.batches.report import FitPlacement, InputSize, Report
 from blitd.model.batches.requests import Result
 from blitd.model.choices import Alpha, Container, Transfer
 from blitd.model.errors import invalid, within
-from blitd.model.files.file_types import WRITERS
+from blitd.model.files.bundle import Bundle, TableOfContents, is_streamed
+from blitd.model.files.file_types import RENDERED, WRITERS, one_of
 from blitd.model.files.output import Output
 from blitd.model.images.image import Image
-from blitd.model.limits import Limits
+from blitd.model.images.regions import Region
 from blitd.model.render.requests import RenderQuery
 from blitd.plan.batches.builder import Plan
 from blitd.plan.batches.scope import Scope
@@ -14,24 +21,58 @@ from blitd.plan.files.export import plan_export
 from blitd.plan.render.render import plan_render
 
 
-def plan_result(plan: Plan, scope: Scope, result: Result, limits: Limits) -> Output:
-    """`png` is an export where it can hold the stored values and show them rightly."""
-    source = scope.select(result, "result")
-    image, container = source.image, result.container
-    with within("result"):
+def plan_result(plan: Plan, scope: Scope, result: Result, field: str = "result") -> Output:
+    source = scope.select(result, field)
+    image, container, look = source.image, result.container, result.look
+    with within(field):
         if result.channels_first and container not in (Container.RAW, Container.NPY):
             raise invalid("channels_first", f"channels_first is for npy and raw, not {container}")
-        is_rendered = WRITERS[container].is_rendered
-        if not is_rendered or (container is Container.PNG and _shows_rightly(image)):
+        if not WRITERS[container].is_rendered and look:
+            detail = f"{next(iter(look))} makes a render, which is {one_of(RENDERED)}"
+            raise invalid("as", f"{detail}, not {container}")
+        if not look and _is_exported(image, container):
             return plan_export(plan, image, result, container, channels_first=result.channels_first)
-        if (depth := source.texels.extent[2]) > 1:
-            raise invalid("extent", f"{container} holds one slice, not {depth}: choose a box")
+        if not look and (depth := source.texels.extent[2]) > 1:
+            detail = f"{container} holds one slice, not {depth}: choose a box or a slice"
+            raise invalid("extent", detail)
         query = RenderQuery(
-            level=result.level, origin=result.origin, extent=result.extent, quality=result.quality
+            level=result.level,
+            origin=result.origin,
+            extent=result.extent,
+            quality=result.quality,
+            **look,
         )
-        return plan_render(plan, image, query, container, limits)
+        return plan_render(plan, image, query, container, plan.limits)
 
 
-def _shows_rightly(image: Image) -> bool:
+def plan_results(
+    plan: Plan, scope: Scope, results: Iterable[tuple[str, Result]], inputs: dict[str, InputSize]
+) -> Bundle:
+    """Each is made as if it were the only one, and then they are copied side by side."""
+    batch, outputs, memories = plan.batch, {}, {}
+    for name, result in results:
+        outputs[name] = plan_result(plan, scope, result, f"results.{name}")
+        memories[name] = batch.output or ""
+        launches = len(batch.operations) + len(outputs)
+        plan.limits.check("max_launches", launches, "the batch's kernel launches", "results")
+    pictures = sum(it.size for it in outputs.values() if not is_streamed(it))
+    plan.limits.check("max_decoded_bytes", pictures, "the pictures' bytes", "results")
+
+    placements = [FitPlacement(**it._asdict()) for it in plan.placements]
+    report = Report(inputs=inputs, placements=placements).model_dump_json()
+    contents = TableOfContents(report=report, outputs=outputs)
+    table = np.frombuffer(contents.model_dump_json().encode(), np.uint8)
+    pieces = [(plan.constant(table), 0, len(table))]
+    pieces += [(memories[name], at, it.size) for name, it, at in contents.laid_out(len(table))]
+    whole = plan.output(total := max(at + size for _, at, size in pieces))
+    for memory, at, size in pieces:
+        plan.copy(Region(memory, 0, size), Region(whole, at, size))
+    return Bundle(total, len(table), pictures, secrets.token_hex(16))
+
+
+def _is_exported(image: Image, container: Container) -> bool:
+    """`png` is an export where it can hold the stored values and show them rightly."""
+    if container is not Container.PNG:
+        return not WRITERS[container].is_rendered
     is_as_png = image.transfer is not Transfer.LINEAR and image.alpha is not Alpha.PREMULTIPLIED
-    return is_as_png and WRITERS[Container.PNG].holds(image)
+    return is_as_png and WRITERS[container].holds(image)

@@ -1,5 +1,7 @@
 """Makes an image of a decoded file."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 
 from blitd.kernels.blits.conversion import Conversion, Step
@@ -7,7 +9,7 @@ from blitd.kernels.textures.unit import TextureUnit
 from blitd.kernels.textures.warp import Warp
 from blitd.model.blits.requests import BlitOptions
 from blitd.model.choices import Alpha, Transfer
-from blitd.model.errors import invalid
+from blitd.model.errors import BlitError, invalid, within
 from blitd.model.files.file_shape import Compressed, FileShape, in_blocks
 from blitd.model.images.formats import Format
 from blitd.model.images.geometry import Geometry, Triple
@@ -77,13 +79,25 @@ def plan_import(plan: Plan, staged: Image, image: Image) -> None:
     build_mipmaps(plan, replace(image, levels=image.levels[authored - 1 :]))
 
 
-def plan_input(plan: Plan, staged: Image, options: ImportOptions) -> Image:
+def plan_input(plan: Plan, file: FileShape, options: ImportOptions, memory: str) -> Image:
     """A file part as a temp, which is the staged memory itself unless it must be converted."""
+    staged = place_staged(plan, file, staged_image(file, options), memory)
     image = imported_image(staged, options, staged.memory)
     if image != staged:
         image = replace(image, memory=plan.temp(image.size))
         plan_import(plan, staged, image)
     return image
+
+
+@contextmanager
+def in_part(name: str) -> Iterator[None]:
+    """Errors from the block name this file part."""
+    try:
+        with within(f"inputs.{name}"):
+            yield
+    except BlitError as error:
+        error.detail = f"part {name!r:.80}: {error.detail}"
+        raise
 
 
 def _geometry(staged: Geometry, format: Format) -> Geometry:

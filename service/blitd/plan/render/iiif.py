@@ -13,7 +13,7 @@ from blitd.model.files.file_types import RENDERED, WRITERS, one_of
 from blitd.model.images.geometry import Box
 from blitd.model.images.image import Image
 from blitd.model.limits import Limits
-from blitd.model.render.requests import Look, RenderQuery
+from blitd.model.render.requests import Coloring, RenderQuery
 from blitd.plan.blits.fit import largest_inside, scaled
 from blitd.plan.render.spec import RenderSpec
 from blitd.plan.render.viewport import Size, Viewport
@@ -33,7 +33,7 @@ _DECIMAL = r"([0-9]{1,20}(?:\.[0-9]{0,30})?|\.[0-9]{1,30})"
 _Rectangle = tuple[range, range]
 
 
-def describe(image: Image, look: Look, limits: Limits) -> dict[str, Any]:
+def describe(image: Image, look: Coloring, limits: Limits) -> dict[str, Any]:
     """The part of info.json that depends on the image."""
     width, height = _full_size(image)
     area = _max_area(limits)
@@ -56,7 +56,7 @@ def describe(image: Image, look: Look, limits: Limits) -> dict[str, Any]:
 
 
 def iiif_spec(
-    image: Image, look: Look, limits: Limits, region: str, size: str, rotation: str, file: str
+    image: Image, look: Coloring, limits: Limits, region: str, size: str, rotation: str, file: str
 ) -> RenderSpec:
     full = _full_size(image)
     part = _region(region, full)

@@ -1,0 +1,32 @@
+"""The part `report` of an answer with several results."""
+
+from pydantic import BaseModel, ConfigDict
+
+_Rect = tuple[int | float, int | float, int | float, int | float]
+
+
+class _Described(BaseModel):
+    model_config = ConfigDict(use_attribute_docstrings=True)
+
+
+class InputSize(_Described):
+    """Of a file, upright and before any `at_least`."""
+
+    width: int
+    height: int
+
+
+class FitPlacement(_Described):
+    """Where a `fit` took a picture from and put it, as x, y, width and height in the two boxes."""
+
+    command: int
+    """The index of the blit in its batch."""
+    src: _Rect
+    dst: _Rect
+
+
+class Report(_Described):
+    inputs: dict[str, InputSize]
+    """By the name of each file part."""
+    placements: list[FitPlacement]
+    """For each blit or rect with a `fit`, in order."""
