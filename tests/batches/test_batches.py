@@ -107,7 +107,9 @@ def test_malformed_multipart(api):
     refused(api.try_run(files={"a": file}, inputs={"b": {}}), 422, "invalid_value", "inputs.b")
     temps = {"a": {"format": "r_uint8", "width": 1}}
     refused(api.try_run(files={"a": file}, temps=temps), 422, "invalid_value", "temps.a")
-    whole = api.build_request("POST", "/v1/blits", data={"batch": "{}"}, files={"a": file})
+    whole = api.build_request(
+        "POST", "/v1/blits", data={"batch": '{"commands": []}'}, files={"a": file}
+    )
     headers = {"Content-Type": whole.headers["content-type"]}
     for body in (whole.read()[:-50], b"no boundary here"):
         refused(api.post("/v1/blits", content=body, headers=headers), 422, "invalid_value", "body")

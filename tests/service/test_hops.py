@@ -16,6 +16,7 @@ from blitd.plan.render.render import render_spec
 from blitd.pool.local_client import LocalClient
 from blitd.runtime.blits import run_blits
 from blitd.runtime.call import Call
+from blitd.runtime.inputs import Inputs
 from blitd.runtime.renders import render
 from blitd.runtime.runtime import Runtime
 from blitd.settings import Settings
@@ -70,7 +71,9 @@ def test_a_render_calls_the_worker_once(shared, monkeypatch, rng, durability):
         assert await look([first]) == (first, False)
         corner = {"image": image, "extent": [20, 20]}
         async with await call_as(runtime, api) as call:
-            await run_blits(call, BlitsRequest(commands=[fill(corner, [1])]), {}, as_job=False)
+            await run_blits(
+                call, BlitsRequest(commands=[fill(corner, [1])]), Inputs(call), as_job=False
+            )
         second, is_drawn = await look([first])
         assert is_drawn
         # Of another process's write, this one learns only by asking.

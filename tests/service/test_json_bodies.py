@@ -9,7 +9,7 @@ from fastapi.routing import APIRoute
 from blitd.settings import Settings
 from blitd_api.app import create_app
 from blitd_api.json_body import declared_body
-from tests.support.client import refused
+from tests.support.client import AS_JOB, refused
 from tests.support.service import wait_until
 from tests.support.streams import sent
 
@@ -68,7 +68,7 @@ def test_a_wrong_body_is_refused_alike_at_any_size(shared, path, text):
     refused(small, 422, "invalid_value")
     assert large.json() == small.json()
     for body in (text, text + PADDING):
-        refused(reader.post(path, content=body), 403, "forbidden")
+        refused(reader.post(path, content=body, headers=AS_JOB), 403, "forbidden")
 
 
 def test_an_idle_connection_keeps_nothing_of_its_last_body(service, api):

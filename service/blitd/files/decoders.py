@@ -73,8 +73,9 @@ class Decoder:
         file.seek(0)
         job = {"type": type, "size": size, "options": options.for_decoder()}
         async with self._with_timeout():
-            await self._send(json.dumps(job).encode() + b"\n")
-            for _ in range(0, size, _CHUNK_BYTES):
+            # Most files are one chunk, and the way to a thread takes longer than reading that.
+            await self._send(json.dumps(job).encode() + b"\n" + file.read(_CHUNK_BYTES))
+            for _ in range(_CHUNK_BYTES, size, _CHUNK_BYTES):
                 await self._send(await asyncio.to_thread(file.read, _CHUNK_BYTES))
             return FileShape(**await self._answer())
 

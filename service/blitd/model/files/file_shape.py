@@ -1,5 +1,6 @@
 """What a file's header says, and so what its decoder will send."""
 
+from functools import cached_property
 from math import prod
 
 from pydantic import BaseModel, ConfigDict
@@ -46,7 +47,7 @@ class FileShape(BaseModel):
     def extents(self) -> list[Triple]:
         return [self.geometry.level_extent(self.extent, level) for level in range(self.levels)]
 
-    @property
+    @cached_property
     def pixels(self) -> int:
         return sum(map(prod, self.extents))
 
