@@ -28,7 +28,7 @@ class Budget:
     """Each tenant has `own` units to itself. For the `shared` ones, tenants go round-robin."""
 
     def __init__(self, *, own: int, shared: int = 0) -> None:
-        self._own = own
+        self.own = own
         self._free = shared
         self._own_held: Counter[str] = Counter()
         self._waiting: dict[str, list[_Claim]] = {}
@@ -70,7 +70,7 @@ class Budget:
 
     def _serve(self, tenant: str) -> None:
         for claim in list(self._waiting.get(tenant, ())):
-            if self._own_held[tenant] + claim.size <= self._own:
+            if self._own_held[tenant] + claim.size <= self.own:
                 self._own_held[tenant] += claim.size
                 claim.is_own = True
                 self._grant(claim)

@@ -2,8 +2,9 @@
 
 For each file it reads a line of JSON and the file's bytes, and answers the image's shape. It
 decodes only when told to go on, and then answers an empty line of JSON and the texels, which are in
-shared memory instead if they fit. An error can take the place of either answer. It ends when its
-parent's socket closes.
+shared memory instead if they fit. A file within the job's `granted_bytes` is decoded at once, and
+its shape is the only line. An error can take the place of either line. It ends when its parent's
+socket closes.
 
 It loads every reader and is then confined, so a reader's module must import, at its top, all that
 it and its libraries will use.
@@ -66,12 +67,15 @@ def _decode_one(
 
     try:
         opened = open_file(job["type"], reader.read(job["size"]), ImportOptions(**job["options"]))
-        answer(opened.shape.model_dump(mode="json"))
-        if reader.readline():
-            unsent = _decode(opened, shared)
-            answer({})
-            for array in unsent:
-                channel.sendall(np.ascontiguousarray(array).data)
+        shape = opened.shape.model_dump(mode="json", exclude_defaults=True)
+        if must_ask := opened.shape.decoded_bytes > job["granted_bytes"]:
+            answer(shape)
+            if not reader.readline():
+                return
+        unsent = _decode(opened, shared)
+        answer({} if must_ask else shape)
+        for array in unsent:
+            channel.sendall(np.ascontiguousarray(array).data)
     except BlitError as error:
         answer({"error": [error.code, error.detail, error.field]})
 

@@ -21,6 +21,8 @@ from blitd.model.sharing.allowance import Allowance
 
 _CHUNK_BYTES = 1 << 20
 _SHARED_BYTES = 48 << 20
+_GRANTED_BYTES = 16 << 20
+"""Are set aside before a file is opened, since asking would cost a small file much of its time."""
 
 
 class _Crashed(BlitError):
@@ -42,6 +44,7 @@ class Decoder:
         self._reader, self._writer = streams
         self._seconds = seconds
         self._is_busy = False
+        self.has_decoded = False
 
     @classmethod
     async def start(cls, seconds: float) -> Self:
@@ -67,22 +70,32 @@ class Decoder:
         self._shared.close()
         asyncio.get_running_loop().run_in_executor(None, self._process.wait)
 
-    async def open(self, type: str, file: BinaryIO, options: ImportOptions) -> FileShape:
+    async def open(
+        self, type: str, file: BinaryIO, options: ImportOptions, granted: int
+    ) -> FileShape:
         self._is_busy = True
         size = file.seek(0, os.SEEK_END)
         file.seek(0)
-        job = {"type": type, "size": size, "options": options.for_decoder()}
+        job = {
+            "type": type,
+            "size": size,
+            "options": options.for_decoder(),
+            "granted_bytes": granted,
+        }
         async with self._with_timeout():
             # Most files are one chunk, and the way to a thread takes longer than reading that.
-            await self._send(json.dumps(job).encode() + b"\n" + file.read(_CHUNK_BYTES))
+            await self._send(json.dumps(job).encode() + b"\n", file.read(_CHUNK_BYTES))
             for _ in range(_CHUNK_BYTES, size, _CHUNK_BYTES):
                 await self._send(await asyncio.to_thread(file.read, _CHUNK_BYTES))
-            return FileShape(**await self._answer())
+            shape = FileShape(**await self._answer())
+        self.has_decoded = shape.decoded_bytes <= granted
+        return shape
 
     async def decode(self) -> None:
-        async with self._with_timeout():
-            await self._send(b"\n")
-            await self._answer()
+        if not self.has_decoded:
+            async with self._with_timeout():
+                await self._send(b"\n")
+                await self._answer()
 
     @contextmanager
     def texels(self, size: int) -> Iterator[int | AsyncIterator[bytes]]:
@@ -96,11 +109,11 @@ class Decoder:
                 chunk = await self._reader.readexactly(min(_CHUNK_BYTES, size - offset))
             yield chunk
 
-    async def _send(self, data: bytes) -> None:
+    async def _send(self, *pieces: bytes) -> None:
         # Otherwise uvloop raises a RuntimeError.
         if self._writer.is_closing():
             raise ConnectionResetError
-        self._writer.write(data)
+        self._writer.writelines(pieces)
         await self._writer.drain()
 
     async def _answer(self) -> Any:
@@ -135,6 +148,8 @@ class Decoders:
         self._limits = limits
         self._slots = Budget(own=1, shared=limits.max_decodes - 1)
         self._bytes = Budget.of_bytes(limits.max_decoded_bytes)
+        # A pixel takes a byte or more, so a file of this size is within every limit.
+        self._granted = min(_GRANTED_BYTES, self._bytes.own, limits.max_pixels)
         self._idle: list[Decoder] = []
 
     async def warm_up(self) -> None:
@@ -147,23 +162,28 @@ class Decoders:
         file.seek(0)
         type = file_type(file.read(HEAD_BYTES))
         with await self._slots.take(1, allowance.tenant) as cleanup:
-            pending = await self._read_header(type, file, options, cleanup)
+            granted = min(self._granted, allowance.staging_bytes)
+            with await self._bytes.take(granted, allowance.tenant):
+                pending = await self._read_header(type, file, options, granted, cleanup)
+                if pending.decoder.has_decoded:
+                    yield pending
+                    return
             pending.shape.check(self._limits)
             allowance.check_request(pending.shape.sent_bytes)
             with await self._bytes.take(pending.shape.decoded_bytes, allowance.tenant):
                 yield pending
 
     async def _read_header(
-        self, type: str, file: BinaryIO, options: ImportOptions, cleanup: ExitStack
+        self, type: str, file: BinaryIO, options: ImportOptions, granted: int, cleanup: ExitStack
     ) -> PendingDecode:
         if decoder := self._reuse():
             cleanup.callback(self._keep_or_kill, decoder)
             # One that was killed while idle seems alive for a moment, so a new one decides.
             with suppress(_Crashed):
-                return PendingDecode(await decoder.open(type, file, options), decoder)
+                return PendingDecode(await decoder.open(type, file, options, granted), decoder)
         decoder = await Decoder.start(self._limits.max_decode_seconds)
         cleanup.callback(self._keep_or_kill, decoder)
-        return PendingDecode(await decoder.open(type, file, options), decoder)
+        return PendingDecode(await decoder.open(type, file, options, granted), decoder)
 
     def _keep_or_kill(self, decoder: Decoder) -> None:
         if decoder.is_reusable and len(self._idle) <= self._limits.max_decodes:

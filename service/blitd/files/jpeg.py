@@ -19,8 +19,9 @@ _APP0, _SCAN, _END = 0xE0, 0xDA, b"\xff\xd9"
 _SEQUENTIAL_FRAMES = (0xC0, 0xC1)
 _FRAMES, _LOSSLESS_FRAME = (*_SEQUENTIAL_FRAMES, 0xC2), 0xC3
 _MARKER = re.compile(rb"\xff[^\x00\x01\xd0-\xd8\xff]")
-_SIZE = struct.Struct(">HH")
-"""A frame's height and width."""
+_METADATA = (0xE1, 0xE2)
+"""The segments that may hold an orientation or a colour profile."""
+_FRAME = struct.Struct(">HHB")
 _LONGEST_SIDE = 65500
 _STRAY_BYTES = 16
 """Encoders leave up to so many bytes after a scan's data. More mean that decoding lost step."""
@@ -30,43 +31,58 @@ _DAMAGE = re.compile(
 )
 
 
+class Frame(NamedTuple):
+    height: int
+    width: int
+    channels: int
+
+
 class Jpeg:
     def __init__(self, data: bytes) -> None:
         self._data = bytearray(data)
-        self._size_at, scan = _repair_header(self._data)
+        self._frame_at, scan, self.has_metadata = _repair_header(self._data)
         self._ends = None if scan is None else _repair_sequential_scan(self._data, scan)
-        self._scale: dict[str, int] = {}
+        self._factor = 1
 
-    def load(self, **options: int) -> pyvips.Image:
-        self._reader = _TrackingReader(self._data, self._ends or ())
-        self._source = pyvips.SourceCustom()
-        self._source.on_read(self._reader.read)
-        return load("JPEG", self._source, **options)
-
-    def load_reduced(self, least_width: int, least_height: int) -> pyvips.Image | None:
-        """At ⅛, ¼ or ½ of its size, rounded up, if one of them is large enough."""
-        if self._size_at is None:
+    @property
+    def frame(self) -> Frame | None:
+        """As it will be decoded. None where the header is for libjpeg to judge."""
+        if self._frame_at is None:
             return None
-        stored = _SIZE.unpack_from(self._data, self._size_at)
+        height, width, channels = _FRAME.unpack_from(self._data, self._frame_at)
+        if not (height and width) or max(height, width) > _LONGEST_SIDE:
+            return None
+        return Frame(height // self._factor, width // self._factor, channels)
+
+    def reduce(self, least_width: int, least_height: int) -> None:
+        """To ⅛, ¼ or ½ of its size, rounded up, if one of them is large enough."""
+        if (frame := self.frame) is None or self._frame_at is None:
+            return
         for factor in (8, 4, 2):
-            height, width = (-(-side // factor) for side in stored)
+            height, width = (-(-side // factor) for side in frame[:2])
             whole = height * factor, width * factor
             if width >= least_width and height >= least_height and max(whole) <= _LONGEST_SIDE:
                 # libvips would round down. The blocks have these texels, as they are 8 a side.
-                _SIZE.pack_into(self._data, self._size_at, *whole)
-                self._scale = {"min_width": width, "min_height": height, "min_factor": factor}
-                return self.load(shrink=factor)
-        return None
+                _FRAME.pack_into(self._data, self._frame_at, *whole, frame.channels)
+                self._factor = factor
+                return
+
+    def load(self) -> pyvips.Image:
+        self._reader = _TrackingReader(self._data, self._ends or ())
+        self._source = pyvips.SourceCustom()
+        self._source.on_read(self._reader.read)
+        return load("JPEG", self._source, shrink=self._factor)
 
     def decode_strictly(self, channels: int, into: memoryview) -> bool:
         """The same texels as libvips's in a third of the time, if libjpeg has no warning."""
         if self._ends and self._ends.in_padding < self._ends.before_marker:
             return False
         space = "rgb" if channels == 3 else "gray"
+        scale = {}
+        if self._factor > 1 and (frame := self.frame):
+            scale = {"min_height": frame.height, "min_width": frame.width}
         try:
-            texels = simplejpeg.decode_jpeg(
-                self._data, space, buffer=into, strict=True, **self._scale
-            )
+            texels = simplejpeg.decode_jpeg(self._data, space, buffer=into, strict=True, **scale)
         except ValueError:
             return False
         # With fewer, the rest would be an earlier file's.
@@ -87,6 +103,13 @@ class Jpeg:
         """Only in a progressive file does the decoder read on to the end marker."""
         is_at_the_end = self._ends is None and bytes(count) + _END in self._data
         return count <= _STRAY_BYTES or is_at_the_end
+
+
+class _Header(NamedTuple):
+    frame_at: int | None
+    scan_at: int | None
+    """The start of the first scan, unless the file is progressive."""
+    has_metadata: bool
 
 
 class _ScanEnds(NamedTuple):
@@ -111,9 +134,8 @@ class _TrackingReader:
         return self.data[start : self.position]
 
 
-def _repair_header(data: bytearray) -> tuple[int | None, int | None]:
-    """Gives where its size is, and where its first scan starts unless the file is progressive."""
-    at, size_at, is_sequential = 2, None, False
+def _repair_header(data: bytearray) -> _Header:
+    at, frame_at, is_sequential, has_metadata = 2, None, False, False
     while (found := _MARKER.search(data, at)) and found[0] != _END:
         # Stray bytes between segments become fill bytes.
         data[at : found.start()] = b"\xff" * (found.start() - at)
@@ -125,14 +147,15 @@ def _repair_header(data: bytearray) -> tuple[int | None, int | None]:
             raise unsupported_file("JPEG", "12-bit samples")
         if marker == _LOSSLESS_FRAME:
             raise unsupported_file("JPEG", "lossless coding")
-        if marker in _FRAMES and body + _SIZE.size < at:
-            size_at = body + 1
+        if marker in _FRAMES and body + _FRAME.size < at:
+            frame_at = body + 1
+        has_metadata |= marker in _METADATA
         is_sequential |= marker in _SEQUENTIAL_FRAMES
         if marker == _APP0 and data.startswith(b"JFIF\0", body, at - 1):
             data[body + 5] = 1
         if marker == _SCAN:
-            return size_at, at if is_sequential else None
-    return None, None
+            return _Header(frame_at, at if is_sequential else None, has_metadata)
+    return _Header(None, None, has_metadata)
 
 
 def _repair_sequential_scan(data: bytearray, start: int) -> _ScanEnds:

@@ -28,7 +28,15 @@ def open_png(data: bytes, options: ImportOptions) -> OpenedFile:
 
 
 def open_jpeg(data: bytes, options: ImportOptions) -> OpenedFile:
-    return _open_picture("JPEG", Jpeg(data), options)
+    jpeg = Jpeg(data)
+    if options.at_least is None or (whole := jpeg.frame) is None:
+        return _open_jpeg(jpeg, options)
+    order = -1 if jpeg.has_metadata and _is_on_its_side(jpeg) else 1
+    jpeg.reduce(*options.at_least[::order])
+    opened = _open_jpeg(jpeg, options)
+    extent = *(whole.width, whole.height)[::order], 1
+    in_full = {"reduced_from": extent, "unpacked_bytes": prod(whole)}
+    return opened._replace(shape=opened.shape.model_copy(update=in_full))
 
 
 def open_webp(data: bytes, options: ImportOptions) -> OpenedFile:
@@ -43,11 +51,26 @@ def open_gif(data: bytes, options: ImportOptions) -> OpenedFile:
     return _open_picture("GIF", _whole_gif(data), options)
 
 
+def _open_jpeg(jpeg: Jpeg, options: ImportOptions) -> OpenedFile:
+    """libvips takes as long to open a file as a small one takes to decode, so it comes last."""
+    if jpeg.has_metadata or (frame := jpeg.frame) is None or frame.channels not in (1, 3):
+        return _open_picture("JPEG", jpeg, options)
+    return OpenedFile(
+        _shape((frame.width, frame.height, 1), frame.channels, 8, is_measurement=False),
+        lambda: _open_picture("JPEG", jpeg, options).decode(),
+        partial(jpeg.decode_strictly, frame.channels),
+    )
+
+
+def _is_on_its_side(jpeg: Jpeg) -> bool:
+    with as_damage("JPEG"):
+        return _orientation(jpeg.load()) in _QUARTER_TURNS
+
+
 def _open_picture(kind: str, file: bytes | Jpeg, options: ImportOptions) -> OpenedFile:
     jpeg = file if isinstance(file, Jpeg) else None
     with as_damage(kind):
-        picture, reduced_from = _load_jpeg(jpeg, options) if jpeg else (load(kind, file), None)
-        as_stored = picture
+        picture = as_stored = jpeg.load() if jpeg else load(kind, file)
         bits = 16 if picture.format == "ushort" else 8
         is_measurement = bits == 16 and picture.bands <= 2
         frames = picture.height // picture.get_page_height()
@@ -66,31 +89,22 @@ def _open_picture(kind: str, file: bytes | Jpeg, options: ImportOptions) -> Open
             jpeg.check_decoding()
         return [texels]
 
-    curve = "s" if bits == 8 and picture.bands > 1 else ""
-    shape = FileShape(
-        format=FORMATS[f"{curve}{_ORDERS[picture.bands]}_unorm{bits}"],
-        geometry=flat_geometry(frames),
-        extent=(picture.width, picture.height // frames, frames),
-        transfer=Transfer.DATA if is_measurement else Transfer.SRGB,
-        alpha=Alpha.DATA if is_measurement and picture.bands == 1 else Alpha.STRAIGHT,
-        unpacked_bytes=prod(reduced_from) * picture.bands if reduced_from else 0,
-        reduced_from=reduced_from,
-    )
+    extent = picture.width, picture.height // frames, frames
+    shape = _shape(extent, picture.bands, bits, is_measurement=is_measurement)
     if jpeg and picture is as_stored and picture.bands in (1, 3):
         return OpenedFile(shape, decode, partial(jpeg.decode_strictly, picture.bands))
     return OpenedFile(shape, decode)
 
 
-def _load_jpeg(jpeg: Jpeg, options: ImportOptions) -> tuple[pyvips.Image, Triple | None]:
-    """Also gives its upright extent, if it is reduced."""
-    picture = jpeg.load()
-    if options.at_least is None:
-        return picture, None
-    is_turned = picture.get_typeof("orientation") and picture.get("orientation") in _QUARTER_TURNS
-    order = -1 if is_turned else 1
-    width, height = (picture.width, picture.height)[::order]
-    reduced = jpeg.load_reduced(*options.at_least[::order])
-    return (picture, None) if reduced is None else (reduced, (width, height, 1))
+def _shape(extent: Triple, bands: int, bits: int, *, is_measurement: bool) -> FileShape:
+    curve = "s" if bits == 8 and bands > 1 else ""
+    return FileShape(
+        format=FORMATS[f"{curve}{_ORDERS[bands]}_unorm{bits}"],
+        geometry=flat_geometry(extent[2]),
+        extent=extent,
+        transfer=Transfer.DATA if is_measurement else Transfer.SRGB,
+        alpha=Alpha.DATA if is_measurement and bands == 1 else Alpha.STRAIGHT,
+    )
 
 
 def _at_full_range(picture: pyvips.Image) -> pyvips.Image:
@@ -99,8 +113,12 @@ def _at_full_range(picture: pyvips.Image) -> pyvips.Image:
     return (picture.cast("double") * (65535 / white) + 0.5).cast("ushort")
 
 
+def _orientation(picture: pyvips.Image) -> int:
+    return picture.get("orientation") if picture.get_typeof("orientation") else 1
+
+
 def _upright(picture: pyvips.Image, frames: int) -> pyvips.Image:
-    if not picture.get_typeof("orientation") or picture.get("orientation") == 1:
+    if _orientation(picture) == 1:
         return picture
     if frames == 1:
         return picture.autorot()

@@ -72,9 +72,10 @@ class Task:
     async def decode_to(self, memory: str, file: BinaryIO, options: ImportOptions) -> FileShape:
         started, allowance = time.perf_counter(), self._caller.allowance
         async with self._runtime.decoders.open(file, options, allowance) as (shape, decoder):
-            # Options that cannot apply are refused before the work of decoding.
-            imported_image(staged_image(shape, options), options, "")
-            await decoder.decode()
+            if not decoder.has_decoded:
+                # Options that cannot apply are refused before the work of decoding.
+                imported_image(staged_image(shape, options), options, "")
+                await decoder.decode()
             self.codec_ms += (time.perf_counter() - started) * 1000
             with decoder.texels(size := shape.sent_bytes) as texels:
                 if isinstance(texels, int):

@@ -1,6 +1,5 @@
 """What a file's header says, and so what its decoder will send."""
 
-from functools import cached_property
 from math import prod
 
 from pydantic import BaseModel, ConfigDict
@@ -47,9 +46,9 @@ class FileShape(BaseModel):
     def extents(self) -> list[Triple]:
         return [self.geometry.level_extent(self.extent, level) for level in range(self.levels)]
 
-    @cached_property
+    @property
     def pixels(self) -> int:
-        return sum(map(prod, self.extents))
+        return prod(self.extent) if self.levels == 1 else sum(map(prod, self.extents))
 
     @property
     def sent_bytes(self) -> int:
