@@ -8,6 +8,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from PIL import Image, ImageOps
 
+from tests.reference.formats import to_srgb
 from tests.support.examples import run_example
 from tests.support.needs import need_program
 
@@ -32,11 +33,44 @@ def test_photos_to_tensor(service, rng, tmp_path):
     assert (tensor.shape, tensor.dtype) == ((3, 3, 224, 224), np.float32)
     for planes, photo in zip(tensor, photos, strict=True):
         upright = ImageOps.exif_transpose(Image.open(photo)).convert("RGB")
-        side = min(upright.size)
-        square = ImageOps.fit(upright, (side, side), Image.Resampling.NEAREST)
+        size = [int(256 * it / min(upright.size)) for it in upright.size]
+        left, top = (round((it - 224) / 2) for it in size)
+        resized = upright.resize(size, Image.Resampling.BILINEAR)
         codes = 255 * (planes.transpose(1, 2, 0) * [0.229, 0.224, 0.225] + [0.485, 0.456, 0.406])
         # Pillow rounds after each of its two passes.
-        assert_allclose(codes, square.resize((224, 224), Image.Resampling.BILINEAR), atol=1.01)
+        assert_allclose(codes, resized.crop((left, top, left + 224, top + 224)), atol=1.01)
+
+
+@pytest.mark.parametrize("boxes", [[(100, 200, 300, 150), (900, 40, 64, 256)], []])
+def test_detect(service, tmp_path, boxes):
+    photo = np.full((720, 1280, 3), 40, "u1")
+    for x, y, width, height in boxes:
+        photo[y : y + height, x : x + width] = 250, 10, 10
+    Image.fromarray(photo).save(tmp_path / "photo.png")
+
+    run_example("detect", service, tmp_path / "photo.png", tmp_path / "crops.npy")
+    crops = np.load(tmp_path / "crops.npy")
+    assert crops.shape == (len(boxes), 128, 128, 3)
+    for crop, (*_, width, height) in zip(crops, boxes, strict=True):
+        red = Image.new("RGB", (width, height), (250, 10, 10))
+        expected = np.asarray(ImageOps.pad(red, (128, 128), color=(114, 114, 114)))
+        # The outermost texels' taps reach across the box's edge.
+        assert (crop == expected).all(axis=-1).mean() > 0.95
+        assert_allclose(crop, expected, atol=30)
+
+
+def test_ray_march(service, tmp_path):
+    """Light through a block of even density follows Beer's law."""
+    volume = np.zeros((60, 40, 50), "u2")
+    volume[20:40, 10:30, 20:30] = 900
+    np.save(tmp_path / "block.npy", volume)
+    run_example("ray_march", service, tmp_path / "block.npy", tmp_path)
+    for view, thickness in [(0, 20), (3, 10)]:
+        picture = np.asarray(Image.open(tmp_path / f"{view}.png"))
+        opacity = 1 - np.exp(-12 * thickness / np.linalg.norm(volume.shape))
+        # The faces fade over one texel, where the cloud is thin and so blue.
+        assert_allclose(picture[256, 256], to_srgb(opacity * np.array([1, 0.8, 0.4])) * 255, atol=8)
+        assert picture[256, 100].tolist() == [0, 0, 0]
 
 
 def test_bake_texture(service, tmp_path):

@@ -9,9 +9,8 @@ PAGES = [ROOT / "README.md", ROOT / "client/README.md", *sorted(ROOT.glob("docs/
 _BLOCK = re.compile(r"^```(\w*)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
 
 
-def shell_blocks(page):
-    blocks = _BLOCK.findall(page.read_text("utf-8"))
-    return [code for language, code in blocks if language == "sh"]
+def blocks(page, language):
+    return [code for it, code in _BLOCK.findall(page.read_text("utf-8")) if it == language]
 
 
 def links(page):

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from tests.docs.pages import ROOT, shell_blocks
+from tests.docs.pages import ROOT, blocks
 from tests.support.client import ok, refused, url_of
 from tests.support.needs import need_program
 
@@ -26,8 +26,8 @@ def shell(api, tmp_path):
     photo.paste(RIGHT, (384, 0, 768, 512))
     photo.save(tmp_path / "photo.jpg", quality=95)
 
-    def run(blocks):
-        script = "".join(blocks).replace(ADDRESS, api.base_url.netloc.decode())
+    def run(commands):
+        script = "".join(commands).replace(ADDRESS, api.base_url.netloc.decode())
         # The user's proxies and curl settings stay out, so that only this service is reached.
         variables = {"PATH": os.environ["PATH"], "CURL_HOME": str(tmp_path), "HOME": str(tmp_path)}
         (tmp_path / ".curlrc").write_text("fail\nshow-error\n")
@@ -56,7 +56,7 @@ def assert_is_the_photo(path, format, size):
 
 
 def test_the_tutorial(api, shell, tmp_path):
-    *steps, clean_up = shell_blocks(ROOT / "docs/tutorial.md")
+    *steps, clean_up = blocks(ROOT / "docs/tutorial.md", "sh")
     printed = shell(steps)
 
     image = json.loads((tmp_path / "image.json").read_text())
@@ -91,7 +91,7 @@ def test_the_tutorial(api, shell, tmp_path):
 
 
 def test_the_readme(api, shell, tmp_path):
-    requests = [block for block in shell_blocks(ROOT / "README.md") if ADDRESS in block]
+    requests = [block for block in blocks(ROOT / "README.md", "sh") if ADDRESS in block]
     image = shell([*requests, 'echo "$id"']).strip()
     ok(api.delete(url_of(image)))
 
@@ -100,3 +100,12 @@ def test_the_readme(api, shell, tmp_path):
     tensor = np.load(tmp_path / "tensor.npy")
     assert (tensor.shape, tensor.dtype) == ((3, 224, 224), np.float16)
     assert_shows_the_photo(tensor.transpose(1, 2, 0) * 255)
+
+
+def test_the_first_program(shell, tmp_path):
+    Image.new("L", (768, 512), 150).save(tmp_path / "nir.png")
+    Image.new("L", (768, 512), 50).save(tmp_path / "red.png")
+    shell(blocks(ROOT / "docs/programs.md", "sh"))
+    viridis_at_three_quarters = 94, 201, 98
+    with Image.open(tmp_path / "index.png") as index:
+        assert index.getpixel((9, 9))[:3] == pytest.approx(viridis_at_three_quarters, abs=2)
