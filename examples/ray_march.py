@@ -1,6 +1,6 @@
 """Renders a volume as a glowing cloud, from a few angles. The volume goes to the device once.
 
-python examples/ray_march.py volume.npy OUTPUT_FOLDER
+python examples/ray_march.py volume.npy OUTPUT_FOLDER [SIDE]
 
 The array is shaped depth, height, width, and its texels are taken for cubes.
 """
@@ -14,7 +14,7 @@ import numpy as np
 from blitd_client import Batch, Client
 from blitd_client.language import Value, cos, exp, length, mix, sin, uv, vec
 
-SIDE, VIEWS, STEPS = 512, 6, 256
+VIEWS, STEPS = 6, 256
 THIN, DENSE = (0.1, 0.3, 1.0), (1.0, 0.8, 0.4)
 
 
@@ -35,7 +35,7 @@ def march(volume: Value, angle: float, opacity: float = 12) -> Value:
     return light
 
 
-def main(file: str, folder: str) -> None:
+def main(file: str, folder: str, side: str = "512") -> None:
     values = np.load(file).astype(np.float32)
     low, high = np.nanmin(values), np.nanmax(values)
     densities = np.nan_to_num((values - low) / ((high - low) or 1))
@@ -43,13 +43,13 @@ def main(file: str, folder: str) -> None:
     with Client() as client, client.images.upload(densities[..., None], durability="scratch") as it:
         for view in range(VIEWS):
             batch = Batch()
-            picture = batch.temp("srgb_unorm8", SIDE, SIDE)
+            picture = batch.temp("srgb_unorm8", int(side), int(side))
             volume = batch.texture(it, {"filter": "linear", "address": "clamp_to_border"})
             batch.compute(march, picture, volume=volume, angle=view * math.pi / VIEWS)
             client.run(batch.result(picture, "png")).save(Path(folder, f"{view}.png"))
 
 
 if __name__ == "__main__":
-    if len(sys.argv) != 3:
+    if len(sys.argv) not in (3, 4):
         sys.exit(__doc__)
     main(*sys.argv[1:])

@@ -51,12 +51,12 @@ def test_detect(service, tmp_path, boxes):
     run_example("detect", service, tmp_path / "photo.png", tmp_path / "crops.npy")
     crops = np.load(tmp_path / "crops.npy")
     assert crops.shape == (len(boxes), 128, 128, 3)
-    for crop, (*_, width, height) in zip(crops, boxes, strict=True):
-        red = Image.new("RGB", (width, height), (250, 10, 10))
-        expected = np.asarray(ImageOps.pad(red, (128, 128), color=(114, 114, 114)))
-        # The outermost texels' taps reach across the box's edge.
-        assert (crop == expected).all(axis=-1).mean() > 0.95
-        assert_allclose(crop, expected, atol=30)
+    for crop, (x, y, width, height) in zip(crops, boxes, strict=True):
+        size = [128 * it // max(width, height) for it in (width, height)]
+        box = x, y, x + width, y + height
+        cut = Image.fromarray(photo).resize(size, Image.Resampling.BILINEAR, box)
+        expected = ImageOps.pad(cut, (128, 128), color=(114, 114, 114))
+        assert_allclose(crop.astype(int), expected, atol=1)
 
 
 def test_ray_march(service, tmp_path):
@@ -64,13 +64,13 @@ def test_ray_march(service, tmp_path):
     volume = np.zeros((60, 40, 50), "u2")
     volume[20:40, 10:30, 20:30] = 900
     np.save(tmp_path / "block.npy", volume)
-    run_example("ray_march", service, tmp_path / "block.npy", tmp_path)
+    run_example("ray_march", service, tmp_path / "block.npy", tmp_path, 64)
     for view, thickness in [(0, 20), (3, 10)]:
         picture = np.asarray(Image.open(tmp_path / f"{view}.png"))
         opacity = 1 - np.exp(-12 * thickness / np.linalg.norm(volume.shape))
         # The faces fade over one texel, where the cloud is thin and so blue.
-        assert_allclose(picture[256, 256], to_srgb(opacity * np.array([1, 0.8, 0.4])) * 255, atol=8)
-        assert picture[256, 100].tolist() == [0, 0, 0]
+        assert_allclose(picture[32, 32], to_srgb(opacity * np.array([1, 0.8, 0.4])) * 255, atol=8)
+        assert picture[32, 12].tolist() == [0, 0, 0]
 
 
 def test_bake_texture(service, tmp_path):

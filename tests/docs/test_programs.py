@@ -59,7 +59,7 @@ def test_the_ported_hip_kernel(run_page):
     unit, (y, x) = Unit([codes.transpose(1, 0, 2) / 255], 2, sampler), np.indices(codes.shape[:2])
     points = (x / 48 - 0.5 + 1j * (y / 32 - 0.5)) * np.exp(0.5j) + 0.5 + 0.5j
     expected = [[unit.sample((it.real, it.imag))[0] for it in row] for row in points]
-    assert_allclose(made["turned"], expected, atol=1e-5)
+    assert_allclose(made["turned"][..., 0], expected, atol=1e-5)
 
 
 def test_the_mistake(api):

@@ -6,7 +6,15 @@ from typing import Annotated, Any
 
 from pydantic import PlainSerializer, WithJsonSchema
 
-from blitd.model.choices import Address, Alpha, Boundary, ReadMode, SamplerFilter, Transfer
+from blitd.model.choices import (
+    Address,
+    Alpha,
+    Boundary,
+    MipFilter,
+    ReadMode,
+    SamplerFilter,
+    Transfer,
+)
 from blitd.model.handles.handle import Handle
 from blitd.model.images.format_names import FormatName
 from blitd.model.images.geometry import Geometry
@@ -17,7 +25,7 @@ from blitd_api.descriptions.handles import Answer, HandleInfo
 class SamplerSettingsInfo(Answer):
     normalized: bool
     filter: SamplerFilter
-    mip_filter: SamplerFilter
+    mip_filter: MipFilter
     address: list[Address]
     border_color: list[float] | None
     lod_bias: float

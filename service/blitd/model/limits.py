@@ -32,6 +32,8 @@ class Limits(BaseModel):
     """That a body or an answer may go without a byte."""
     max_commands: PositiveInt = 10_000
     """In one batch."""
+    max_rects: PositiveInt = 1 << 16
+    """Of all the blits in one batch."""
     max_temps: PositiveInt = 1024
     """In one batch, file parts included."""
     max_temp_bytes: ByteSize = ByteSize(256 << 30)

@@ -1,7 +1,8 @@
 """Collects operations into a batch, with the memory that they need."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import cached_property
 from itertools import accumulate
 from typing import Any, NamedTuple
 
@@ -31,13 +32,13 @@ class Plan:
     def __init__(self, limits: Limits = _DEFAULT_LIMITS) -> None:
         self.batch = Batch()
         self.limits = limits
-        self.placements: list[Placement] = []
         self.shared: dict[type, Any] = {}
         """What the commands of one kind keep between them, by its class."""
         self.commands: int | None = None
         """How many a batch of commands has."""
         self.constants: dict[str, NDArray[Any]] = {}
         """Arrays to stage before the batch runs."""
+        self._placed: list[tuple[int, Iterable[tuple[Rect, Rect]]]] = []
         self._transient: set[str] = set()
         self._covered: Region | None = None
 
@@ -78,7 +79,16 @@ class Plan:
 
     def placed(self, src: Rect, dst: Rect) -> None:
         """By the command that is being planned."""
-        self.placements.append(Placement(len(self.batch.command_starts) - 1, src, dst))
+        self.placed_lazily([(src, dst)])
+
+    def placed_lazily(self, places: Iterable[tuple[Rect, Rect]]) -> None:
+        """As `placed`, for many. They are worked out only if a report asks for them."""
+        self._placed.append((len(self.batch.command_starts) - 1, places))
+
+    @cached_property
+    def placements(self) -> list[Placement]:
+        """To be read once every command has been planned."""
+        return [Placement(command, *it) for command, places in self._placed for it in places]
 
     def staging(self) -> str:
         """A name for memory that is uploaded before the batch runs."""
