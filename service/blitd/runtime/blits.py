@@ -25,7 +25,6 @@ from blitd.runtime.inputs import Inputs, StagedFile
 from blitd.runtime.threads import in_turns
 
 _FEW_STEPS = 8
-_FEW_PLACEMENTS = 256
 _SMALL_BYTES = 64 << 20
 
 
@@ -55,7 +54,6 @@ async def run_blits(
     if request.result:
         output = plan_result(plan, scope, request.result)
     elif request.results is not None:
-        is_long = is_long or len(plan.placements) > _FEW_PLACEMENTS
         results = in_turns(request.results.items()) if is_long else request.results.items()
         output = await call.planned(is_long, plan_results, plan, scope, results, _sizes(files))
     if call.grant.role is Role.READ:
