@@ -148,3 +148,11 @@ def test_rects_from_an_array_are_padded_and_reported(client, rng):
         {"command": 0, "src": [1, 2, 4, 2], "dst": [0, 1, 4, 2]},
         {"command": 0, "src": [4, 0, 2, 4], "dst": [1, 0, 2, 4]},
     ]
+
+
+def test_a_wrong_batch_is_refused_while_its_files_are_still_being_sent(client):
+    batch = Batch()
+    batch.result(batch.file(np.zeros((8000, 8000), "u1")), colormap="no such map")
+    with pytest.raises(errors.ApiError, match="no such map"):
+        client.run(batch)
+    assert client.usage()["role"]

@@ -73,7 +73,7 @@ def test_a_batch_queues_no_more_files_than_can_be_decoded_at_once():
             queued.append(file)
             await budget.take(1, "a")
 
-        task = SimpleNamespace(decode_to=decode_to, client=SimpleNamespace(device=None))
+        task = SimpleNamespace(decode_to=decode_to)
         staging = _Staging(task, Plan(Limits(max_decodes=3)), {})
         for file in range(1000):
             staging.add(f"p{file}", file)

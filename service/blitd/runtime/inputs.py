@@ -9,8 +9,9 @@ import asyncio
 from collections import deque
 from collections.abc import Mapping
 from contextlib import suppress
-from typing import Any, BinaryIO, NamedTuple
+from typing import BinaryIO, NamedTuple
 
+from blitd.model.devices import Device
 from blitd.model.errors import BlitError
 from blitd.model.files.file_shape import FileShape
 from blitd.model.handles.handle import Descriptor
@@ -62,9 +63,7 @@ class Inputs:
     async def task(self) -> Task:
         """On the device where the handles looked up are."""
         staging, device = self._staging, self._call.meeting_place()
-        if staging and not (
-            staging.is_as_asked and (device or staging.device).id == staging.device.id
-        ):
+        if staging and not staging.is_as_asked(device):
             self._staging = None
             await staging.stop()
             # The tenant's allowance must have this memory back before it is asked for more.
@@ -102,7 +101,7 @@ class _Staging:
     """With a coroutine for every file, a few requests could fill the queue that tenants share."""
 
     def __init__(self, task: Task, plan: Plan, options: Mapping[str, ImportOptions]) -> None:
-        self.task, self.device = task, task.client.device
+        self.task = task
         self._plan, self._options = plan, options
         self._waiting: deque[tuple[str, BinaryIO]] = deque()
         self._begun_with: dict[str, ImportOptions] = {}
@@ -110,13 +109,13 @@ class _Staging:
         self._stagers: list[asyncio.Task[None]] = []
         self._failure: Exception | None = None
 
-    @property
-    def is_as_asked(self) -> bool:
-        return all(
-            used is wanted or used.for_decoder() == wanted.for_decoder()
-            for name, used in self._begun_with.items()
-            for wanted in [self._options.get(name, _DEFAULTS)]
-        )
+    def is_as_asked(self, device: Device | None) -> bool:
+        """Whether all that has been begun suits this device and the options as they are now."""
+        for name, used in self._begun_with.items():
+            wanted = self._options.get(name, _DEFAULTS)
+            if used is not wanted and used.for_decoder() != wanted.for_decoder():
+                return False
+        return device is None or device.id == self.task.client.device.id
 
     def add(self, name: str, file: BinaryIO) -> None:
         self._waiting.append((name, file))
@@ -140,7 +139,7 @@ class _Staging:
                     stager.cancel()
                 await asyncio.wait(stagers)
 
-    def _at_work(self) -> list[asyncio.Task[Any]]:
+    def _at_work(self) -> list[asyncio.Task[None]]:
         self._stagers = [it for it in self._stagers if not it.done()]
         return self._stagers
 
