@@ -51,7 +51,7 @@ def test_a_texture_keeps_its_sampler_and_image(api):
         ({"min_lod": 2, "max_lod": 1}, "sampler_unsupported", "max_lod"),
         ({"address": "wrap"}, "invalid_value", "address"),
         ({"address": ["repeat"] * 4}, "invalid_value", "address"),
-        ({"filter": "cubic"}, "invalid_value", "filter"),
+        ({"filter": "lanczos3"}, "invalid_value", "filter"),
         ({"max_anisotropy": 17}, "invalid_value", "max_anisotropy"),
         ({"max_anisotropy": 0}, "invalid_value", "max_anisotropy"),
         ({"border_color": [1, 2]}, "invalid_value", "border_color"),

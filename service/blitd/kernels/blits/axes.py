@@ -53,7 +53,7 @@ class Axis(NamedTuple):
     edge: Address = Address.CLAMP_TO_EDGE
     """Taps beyond the edge are dropped, unless this repeats."""
     start: int = 0
-    span: Span | tuple[float, float] | None = None
+    span: Span | None = None
     """The part of the source that `target` covers, if not all of it. Taps reach beyond it."""
     overhangs: bool = False
     """Whether a centre may lie beyond the source, and then takes the texel at the edge."""
@@ -64,7 +64,11 @@ class Axis(NamedTuple):
 
     @property
     def reduction(self) -> float:
-        return float(self.span[1] - self.span[0] if self.span else self.source) / self.target
+        if not self.span:
+            return self.source / self.target
+        # Subtracting fractions is slow, and the span of a run of rects begins at 0.
+        begin, end = self.span
+        return float(end - begin if begin else end) / self.target
 
     @property
     def is_filtered(self) -> bool:

@@ -1,5 +1,6 @@
 """Many planes of one source, each scaled in its own way, in one launch."""
 
+from fractions import Fraction
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -86,4 +87,4 @@ class CutRun(NamedTuple):
 
 
 def _widest_axis(filter: Filter, size: int, step: float) -> Axis:
-    return Axis(filter, size, 1, span=(0, step), overhangs=True)
+    return Axis(filter, size, 1, span=(Fraction(0), Fraction(step)), overhangs=True)

@@ -47,7 +47,9 @@ def _background(src: Image, dst: Image, color: Color, options: BlitOptions) -> P
     transfer = Transfer.DATA if src.transfer is Transfer.DATA else Transfer.LINEAR
     texel = replace(src, format=format, transfer=transfer, alpha=Alpha.STRAIGHT)
     written = BlitOptions.model_construct(blend=options.blend, channels=options.channels)
-    return Padding(_codes(format, color), plan_conversion(texel, dst, written, Filter.NEAREST))
+    conversion = plan_conversion(texel, dst, written, Filter.NEAREST)
+    never_missing = conversion._replace(steps=conversion.steps & ~Step.FIND_MISSING)
+    return Padding(_codes(format, color), never_missing)
 
 
 def _codes(format: Format, color: Color) -> list[int]:
