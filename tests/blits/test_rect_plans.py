@@ -55,6 +55,14 @@ def test_work_is_near_the_texels_read_however_unequal_the_rects(rng, filter, ext
     assert len(batch.operations) < 16
 
 
+@pytest.mark.parametrize("rect", [[-9000, 0, 8000, 1000], [-1e6, -1e6, 2e6, 2e6]], ids=str)
+def test_work_leaves_out_the_taps_that_are_beyond_the_box(rect):
+    """A kernel that seemed quicker than it is would get too long a time slice next."""
+    batch = planned(blit("frame", "crops", rects=[rect], filter="box")).batch
+    inside = 1080 * (1920 if rect[1] else 112)
+    assert inside / 2 <= sum(it.work for it in batch.operations) <= 4 * inside
+
+
 def test_the_limits_count_a_batchs_rects_and_a_commands_work():
     command = blit("frame", "crops", rects=[[0, 0, 200, 200]] * 6)
     assert planned(command, command, max_rects=12).commands == 2

@@ -10,11 +10,11 @@ KERNEL pad(global uchar *restrict dst, global const float *restrict curve,
     const Conversion conversion = specialised(op.conversion);
     USE_CURVE(srgb, curve);
     const uint z = get_global_id(2);
-    const uint4 outer = rings ? rings[2 * z] : (uint4)(0, 0, op.extent.xy);
-    const uint4 inner = rings ? rings[2 * z + 1] : (uint4)0;
+    const bool has_rings = MAY_HAVE_RINGS && rings;
+    const uint4 outer = has_rings ? rings[2 * z] : 0, inner = has_rings ? rings[2 * z + 1] : 0;
     const uint4 everywhere = READS_DESTINATION ? 0 : converted_codes(op.codes, 0, conversion, srgb);
     FOR_EACH_TEXEL(x, y, op.extent) {
-        if (!is_within(outer, x, y) || is_within(inner, x, y)) continue;
+        if (has_rings && (!is_within(outer, x, y) || is_within(inner, x, y))) continue;
         global uchar *to = dst + texel_at(op.dst, x, y, z);
         if (READS_DESTINATION) write_codes(to, op.codes, conversion, srgb);
         else store_codes(to, conversion.dst_format, everywhere);

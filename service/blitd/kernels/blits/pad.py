@@ -27,7 +27,7 @@ class _Arguments(Struct, name="Pad"):
 
 
 _SOURCE = CONVERSION_SOURCE.plus(
-    "blits/pad.cl", structs=_Arguments.declarations, HAS_SPECIALISED_BUILDS=1
+    "blits/pad.cl", structs=_Arguments.declarations, HAS_SPECIALISED_BUILDS=1, MAY_HAVE_RINGS=1
 )
 
 
@@ -53,7 +53,9 @@ class Pad(NamedTuple):
 
     def launch(self, shape: WorkShape) -> Launch:
         (codes, conversion), dst, rings = self
-        source = specialised(_SOURCE, conversion, dst) if self.work >= LARGE_WORK else _SOURCE
+        source = _SOURCE
+        if self.work >= LARGE_WORK:
+            source = specialised(source, conversion, dst).plus(MAY_HAVE_RINGS=rings is not None)
         pad = _Arguments(
             conversion=packed_conversion(conversion),
             codes=codes,

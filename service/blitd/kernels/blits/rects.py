@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from blitd.kernels.blits.axes import Axis, pack_axes
+from blitd.kernels.blits.axes import Axes, Axis, pack_axes
 from blitd.kernels.blits.conversion import Conversion
 from blitd.kernels.blits.resample import Part, Resample
 from blitd.model.batches.launch import Launch, Table, WorkShape
@@ -32,6 +32,13 @@ class Cuts(NamedTuple):
     extents: NDArray[np.int64]
     """Of the destination."""
 
+    @property
+    def reductions(self) -> NDArray[np.float64]:
+        """The steps that cost as much, on average. A texel beyond the plane takes only one tap."""
+        ends = np.minimum(self.begins + self.steps * self.extents, self.sizes)
+        inside: NDArray[np.float64] = (ends - np.maximum(self.begins, 0)) / self.extents
+        return np.maximum(inside, 1)
+
     def chosen(self, columns: NDArray[Any] | slice) -> Self:
         return self._replace(**{name: it[..., columns] for name, it in self._asdict().items()})
 
@@ -42,6 +49,7 @@ class CutRun(NamedTuple):
     parts: Table
     read: Region
     written: Region
+    work: int
 
     @classmethod
     def of(
@@ -69,15 +77,15 @@ class CutRun(NamedTuple):
             pack_axes(parts[field], filter, cuts.sizes[axis], cuts.begins[axis], cuts.steps[axis])
 
         width, height = cuts.extents.max(1).tolist()
-        x, y = map(_widest_axis, filters, cuts.sizes.max(1).tolist(), cuts.steps.max(1).tolist())
+        sizes = cuts.sizes.max(1).tolist()
+        widest, dearest = (_axes(filters, sizes, it) for it in (cuts.steps, cuts.reductions))
         largest = dst._replace(extent=(width, height, count))
-        envelope = Resample(src, largest, (x, y, _ONE_SLICE), conversion, from_sums, to_sums)
+        envelope = Resample(src, largest, widest, conversion, from_sums, to_sums)
+        work = envelope._replace(axes=dearest).work
         # Without the view, NumPy would copy one field at a time.
-        return cls(envelope, Table(parts.view(np.uint8).tobytes()), src.footprint, dst.footprint)
-
-    @property
-    def work(self) -> int:
-        return self.envelope.work
+        return cls(
+            envelope, Table(parts.view(np.uint8).tobytes()), src.footprint, dst.footprint, work
+        )
 
     def uses(self) -> Uses:
         return (Use.READ, self.read), (Use.UPDATE, self.written)
@@ -86,5 +94,9 @@ class CutRun(NamedTuple):
         return self.envelope.launch_parts(shape, self.parts)
 
 
-def _widest_axis(filter: Filter, size: int, step: float) -> Axis:
-    return Axis(filter, size, 1, span=(Fraction(0), Fraction(step)), overhangs=True)
+def _axes(filters: tuple[Filter, Filter], sizes: list[int], steps: NDArray[np.float64]) -> Axes:
+    x, y = (
+        Axis(filter, size, 1, span=(Fraction(0), Fraction(step)), overhangs=True)
+        for filter, size, step in zip(filters, sizes, steps.max(1).tolist(), strict=True)
+    )
+    return x, y, _ONE_SLICE

@@ -44,7 +44,7 @@ def _in_classes(cuts: Cuts, filter: Filter) -> Iterator[Cuts]:
     """A launch takes each cut to be as large as its largest, so very unequal ones go apart."""
     sizes: NDArray[Any] = cuts.extents
     if filter not in (Filter.NEAREST, Filter.LINEAR):
-        sizes = np.concatenate([sizes, np.maximum(cuts.steps, 1)])
+        sizes = np.concatenate([sizes, cuts.reductions])
     largest = sizes.max(1)
     if largest.prod() * sizes.shape[1] <= MOST_WASTE * sizes.prod(0).sum():
         yield cuts
