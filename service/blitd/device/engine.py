@@ -113,15 +113,17 @@ class Engine:
         finally:
             programs.let_go(held)
 
-    def borrow(self, size: int) -> Memory:
-        """Zeroed memory for one request, to be given back."""
+    def borrow(self, size: int, filled: int = 0) -> Memory:
+        """Memory for one request, to be given back. It is zeroed from `filled` on, and the caller
+        must overwrite what lies before."""
         if (rounded := self._pool.size_for(size)) is None:
             return self.allocate(size)
         if (memory := self._pool.take(rounded)) is None:
             return self.allocate(rounded)
-        with self._in_driver():
-            zeroing = self._zeroing(memory, Region("", 0, _padded(size)))
-            self._zeroings[memory] = zeroing.enqueue(self._queue)
+        if rest := _padded(size) - filled:
+            with self._in_driver():
+                zeroing = self._zeroing(memory, Region("", filled, rest))
+                self._zeroings[memory] = zeroing.enqueue(self._queue)
         return memory
 
     def give_back(self, size: int, memory: Memory) -> None:

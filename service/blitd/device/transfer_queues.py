@@ -13,7 +13,7 @@ from blitd.kernels.blits.copy import Copy
 from blitd.model.batches.launch import WorkShape
 from blitd.model.images.regions import PIECE_BYTES, Region
 
-_QUEUES = 4
+_QUEUES = 8
 
 
 class TransferQueue:
@@ -47,10 +47,16 @@ class TransferQueue:
         self, buffer: cl.Buffer, region: Region, supply: Callable[[memoryview], None]
     ) -> None:
         host = self._host[: region.size]
-        supply(host.data)
-        if region.is_contiguous:
+        if region.is_contiguous and self._shape.on_cpu:
+            access, place = cl.map_flags.WRITE_INVALIDATE_REGION, (region.offset, host.shape)
+            mapped, _ = cl.enqueue_map_buffer(self.queue, buffer, access, *place, host.dtype)
+            with mapped.base:
+                supply(mapped.data)
+        elif region.is_contiguous:
+            supply(host.data)
             cl.enqueue_copy(self.queue, buffer, host, dst_offset=region.offset)
         else:
+            supply(host.data)
             cl.enqueue_copy(self.queue, self._gathered, host)
             self._copy(Copy(region.packed("gathered"), region), buffer)
         # A blocking write may return as soon as the host's bytes have been taken.

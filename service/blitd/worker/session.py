@@ -1,8 +1,10 @@
 """One request's dealings with a worker: upload, run, download. Each step is optional."""
 
+import os
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import AbstractContextManager, contextmanager
+from functools import partial
 
 from blitd.model.batches.batch import Batch, Outcome
 from blitd.model.errors import Elsewhere
@@ -15,7 +17,7 @@ from blitd.worker.moves import Moves
 from blitd.worker.transient import Transient
 from blitd.worker.worker import Worker
 
-_readers = ThreadPoolExecutor(3)
+_readers = ThreadPoolExecutor(min(7, max(2, len(os.sched_getaffinity(0)))))
 """Fewer than the engine has transfer queues, which leaves one for all other transfers."""
 
 
@@ -55,15 +57,12 @@ class Session:
     def load(self, sizes: dict[str, int], descriptors: list[int]) -> None:
         """Stage the start of each file, side by side."""
         staged = [self._stage(name, size) for name, size in sizes.items()]
-        with self._room_for(staged):
-            reads = [
-                _readers.submit(transient.read_file, descriptor, piece)
-                for transient, descriptor in zip(staged, descriptors, strict=True)
-                for piece in Region("", 0, transient.size).pieces(PIECE_BYTES)
-            ]
-            wait(reads)
-        for read in reads:
-            read.result()
+        try:
+            self._fill(staged, descriptors)
+        except BaseException:
+            # They may hold what an earlier request left.
+            self._worker.discard([self._held.pop(name) for name in sizes])
+            raise
 
     def run(self, batch: Batch) -> Outcome:
         """Run a batch on what was staged. Only its output stays."""
@@ -94,6 +93,22 @@ class Session:
 
     def clear(self, keep: str | None = None) -> None:
         self._worker.discard([self._held.pop(name) for name in list(self._held) if name != keep])
+
+    def _fill(self, staged: list[Transient], descriptors: list[int]) -> None:
+        for transient in staged:
+            transient.is_filled_at_once = True
+        pieces = [
+            partial(transient.read_file, descriptor, piece)
+            for transient, descriptor in zip(staged, descriptors, strict=True)
+            for piece in Region("", 0, transient.size).pieces(PIECE_BYTES)
+        ]
+        with self._room_for(staged):
+            if len(pieces) == 1:
+                pieces[0]()
+                return
+            wait(reads := [_readers.submit(piece) for piece in pieces])
+        for read in reads:
+            read.result()
 
     def _read(self, transient: Transient, offset: int, into: memoryview) -> None:
         with self._worker.residency.lock([transient.id]):

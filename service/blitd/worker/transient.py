@@ -17,12 +17,14 @@ class Transient(Block):
 
     def __init__(self, size: int, engine: Engine, pixels: PixelStore) -> None:
         super().__init__(new_memory_id(), size)
+        self.is_filled_at_once = False
+        """Whether all of it is overwritten as soon as it is allocated, which saves zeroing it."""
         self._engine = engine
         self._pixels = pixels
         self._file: IO[bytes] | None = None
 
     def allocate(self, engine: Engine) -> Memory:
-        return engine.borrow(self.size)
+        return engine.borrow(self.size, self.size if self.is_filled_at_once else 0)
 
     def free(self, engine: Engine) -> None:
         engine.give_back(self.size, self.on_device)
