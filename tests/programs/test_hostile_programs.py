@@ -85,6 +85,19 @@ TOO_LONG = {
         "v1499 = uv",
         "return v0",
     ),
+    "code that is never reached, deep in loops": in_main(
+        *(" " * n + "for i in range(1):" for n in range(90)),
+        " " * 90 + "break;" + "x;" * 25_000,
+        "return 1",
+    ),
+    "many ways out of a loop, with much to remember": in_main(
+        "v = (1, 2, 3, 4)",
+        *["v = v * v + v"] * 1500,
+        "for i in range(9000):",
+        " if x: break",
+        " for j in range(i, i): pass",
+        "return 1",
+    ),
 }
 
 

@@ -5,7 +5,7 @@ import re
 import textwrap
 import threading
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from blitd.language.mistakes import Mistake, quoted
 from blitd.model.errors import Place
@@ -142,9 +142,9 @@ def parameters_of(function: ast.FunctionDef) -> Iterator[tuple[ast.arg, ast.expr
     yield from zip(listed.kwonlyargs, listed.kw_defaults, strict=True)
 
 
-def names_assigned_in(loop: ast.For) -> set[str]:
+def names_assigned(nodes: Iterable[ast.AST]) -> set[str]:
     names = set()
-    for node in ast.walk(loop):
+    for node in nodes:
         match node:
             case (
                 ast.Name(name, ast.Store())

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 
 from blitd.language.expressions import Expressions
 from blitd.language.mistakes import Mistake
-from blitd.language.parsing import is_docstring, names_assigned_in
+from blitd.language.parsing import is_docstring, names_assigned
 from blitd.language.tree import Block, If, Jump, Kind, Literal, Loop, Value, Variable
 from blitd.language.values import Builder, integer, spread, whole_scalar
 from blitd.language.variables import RESULT
@@ -46,9 +46,10 @@ class Statements:
 
     def translate_all(self, statements: Sequence[ast.stmt]) -> None:
         for statement in statements:
-            if self._variables.surely_set is not None and not is_docstring(statement):
-                with self._expressions.inside(statement):
-                    self._translate(statement)
+            if self._variables.surely_set is None:
+                return
+            with self._expressions.inside(statement):
+                self._translate(statement)
 
     def _translate(self, statement: ast.stmt) -> None:
         value_of = self._expressions.value
@@ -73,7 +74,7 @@ class Statements:
                 if not self._loops:
                     raise Mistake("break and continue stand only inside a for loop")
                 self._jump(Jump.BREAK if isinstance(statement, ast.Break) else Jump.CONTINUE)
-            case ast.Pass():
+            case _ if isinstance(statement, ast.Pass) or is_docstring(statement):
                 pass
             case _:
                 known = "a function has only assignments, if, for, break, continue and return"
@@ -138,7 +139,9 @@ class Statements:
             bounds = self._bounds(statement.iter)
         before, counter = self._variables.surely_set or set(), Variable(Kind.INT)
         self._variables.surely_set = set(before)
-        self._variables.perhaps_set |= names_assigned_in(statement)
+        nodes = list(ast.walk(statement))
+        self._build.effort.spend(len(nodes) // 8 + len(before) // 64)
+        self._variables.perhaps_set |= names_assigned(nodes)
         self._loops += 1
         with self._build.new_block() as body:
             self._build.count()

@@ -34,7 +34,8 @@ Trips = Mapping[Loop, int]
 
 _Known = dict[Variable, Any]
 """The variables that are alike for all texels."""
-_Exits = dict[Jump, list[_Known]]
+_Exits = dict[Jump, _Known | None]
+"""What is known on all the paths that have taken each jump."""
 
 
 class _Varying(Mistake):
@@ -100,16 +101,16 @@ class _Run:
                 if (is_true := self._value(condition, known)) is not None:
                     return self._block(then if is_true else otherwise, known, exits)
                 return self._common(
-                    [self._block(it, dict(known), exits) for it in (then, otherwise)]
+                    [self._block(it, self._copy(known), exits) for it in (then, otherwise)]
                 )
             case Loop():
                 return self._loop(statement, known, exits)
             case Call():
-                returns: list[_Known] = []
-                self._block(statement.body, known, {Jump.RETURN: returns})
-                return self._common(returns)
+                own: _Exits = {}
+                self._block(statement.body, known, own)
+                return own.get(Jump.RETURN)
             case Jump():
-                exits[statement].append(known)
+                self._leave(statement, known, exits)
                 return None
         return known
 
@@ -126,23 +127,37 @@ class _Run:
     def _loop(self, loop: Loop, known: _Known, exits: _Exits) -> _Known | None:
         counts = self._range(loop, known)
         self._trips[loop] = max(self._trips[loop], len(counts))
-        breaks: list[_Known] = []
-        exits = exits | {Jump.BREAK: breaks}
-        if counts and not self._is_thorough:
-            for statement in loop.body.walk():
-                self._effort.spend()
-                for target in targets_of(statement):
-                    known.pop(target, None)
-            self._block(loop.body, dict(known), exits | {Jump.CONTINUE: []})
-            return known
+        own: _Exits = {}
+        if self._is_thorough or not counts:
+            after = self._each_trip(loop, counts, known, own)
+        else:
+            after = self._any_trip(loop, known, own)
+        self._leave(Jump.RETURN, own.get(Jump.RETURN), exits)
+        return after
+
+    def _any_trip(self, loop: Loop, known: _Known, exits: _Exits) -> _Known:
+        for statement in loop.body.walk():
+            self._effort.spend()
+            for target in targets_of(statement):
+                known.pop(target, None)
+        self._block(loop.body, self._copy(known), exits)
+        return known
+
+    def _each_trip(self, loop: Loop, counts: range, known: _Known, exits: _Exits) -> _Known | None:
         for count in counts:
             known[loop.counter] = np.int32(count)
-            continues: list[_Known] = []
-            end = self._block(loop.body, known, exits | {Jump.CONTINUE: continues})
-            if (going_on := self._common([end, *continues])) is None:
-                return self._common(breaks)
+            end = self._block(loop.body, known, exits)
+            if (going_on := self._common([end, exits.pop(Jump.CONTINUE, None)])) is None:
+                return exits.get(Jump.BREAK)
             known = going_on
-        return self._common([known, *breaks])
+        return self._common([known, exits.get(Jump.BREAK)])
+
+    def _leave(self, jump: Jump, known: _Known | None, exits: _Exits) -> None:
+        exits[jump] = self._common([exits.get(jump), known])
+
+    def _copy(self, known: _Known) -> _Known:
+        self._effort.spend(len(known) // 64)
+        return dict(known)
 
     def _range(self, loop: Loop, known: _Known) -> range:
         bounds = [self._value(it, known) for it in loop.bounds]
