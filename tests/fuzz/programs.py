@@ -45,7 +45,7 @@ def _compiled(text):
     effort = Effort(16 * LIMITS.max_program_steps, "checking")
     try:
         program = compile_program(text, Signature(types, Destination(2, False, 1)), LIMITS)
-        assert program.bind(numbers, LIMITS, effort).steps <= LIMITS.max_program_steps
+        assert program.bind(numbers, LIMITS, effort).cost.steps <= LIMITS.max_program_steps
     except BlitError as error:
         return error
     return program.text

@@ -85,6 +85,12 @@ TOO_LONG = {
         "v1499 = uv",
         "return v0",
     ),
+    "a loop of copies": in_main(
+        *(f"v{n} = uv.xyxy + {n}" for n in range(500)),
+        "for i in range(60000):",
+        *(f" v{n} = v{(n + 1) % 500}" for n in range(500)),
+        "return v0",
+    ),
     "code that is never reached, deep in loops": in_main(
         *(" " * n + "for i in range(1):" for n in range(90)),
         " " * 90 + "break;" + "x;" * 25_000,
@@ -124,6 +130,16 @@ def test_the_limits(api):
         ("max_command_work", loop, {"a": image, "n": 65536 // 9}),
     ]:
         refused(api.try_run(compute(code, image, args)), 413, "too_large", None, limit)
+
+
+@pytest.mark.parametrize("slow", ["tan(v)", "v % 0.3", "blocks.sample(v.xy)"])
+def test_slow_operations_count_as_more_work(api, slow):
+    """Time slices are cut by the work. By its steps alone, each of these is within the limit."""
+    blocks = api.texture(api.image("rgba_uint32", 1, 1), view={"format": "bc7"})
+    code = f"def main(blocks):\n v = uv.xyxy\n for i in range(2000): v = {slow}\n return v"
+    temps = {"out": {"format": "r_unorm8", "width": 8192, "height": 8192}}
+    answer = api.try_run(compute(code, "$out", {"blocks": {"texture": blocks}}), temps=temps)
+    refused(answer, 413, "too_large", None, "max_command_work")
 
 
 def test_a_loop_is_counted_with_the_arguments_of_each_command(api):

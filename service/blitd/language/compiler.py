@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from blitd.language.cost import Cost, Costs
 from blitd.language.functions import Translator
 from blitd.language.mistakes import Effort
 from blitd.language.opencl import Writer
@@ -13,7 +14,7 @@ from blitd.language.parsing import Script
 from blitd.language.primitives import DTYPES
 from blitd.language.signature import Signature
 from blitd.language.tree import Access, Block, If, Kind, Loop, Read, Uniform
-from blitd.language.work import Numbers, count_steps, count_trips
+from blitd.language.trips import Numbers, count_trips
 from blitd.model.errors import BlitError, Code
 from blitd.model.limits import Limits
 
@@ -26,7 +27,7 @@ class Bound(NamedTuple):
     """A program's part in one command."""
 
     words: bytes
-    steps: int
+    cost: Cost
     """The most that one texel takes."""
 
 
@@ -35,22 +36,25 @@ class Program:
     tree: Block
     text: str
     """In OpenCL C."""
+    lines: int
     gives_ints: bool
     words: tuple[Uniform | Loop, ...]
     images: dict[str, set[Access]]
     """Those that it reads, in the order in which the text numbers them."""
     textures: tuple[str, ...]
     tables: dict[str, Kind]
-    has_loops: bool
+    costs: Costs
+    loops: int
     has_branches: bool
     effort: int
     """What compiling it costs the host."""
 
     def bind(self, numbers: Numbers, limits: Limits, effort: Effort) -> Bound:
         most = limits.max_program_steps
-        trips = count_trips(self.tree, numbers, most, effort) if self.has_loops else {}
-        steps = count_steps(self.tree, trips)
-        limits.check("max_program_steps", min(steps, 2**63), "the steps for one texel", "code")
+        effort.spend(self.loops)
+        trips = count_trips(self.tree, numbers, most, effort) if self.loops else {}
+        cost = self.costs.total(trips)
+        limits.check("max_program_steps", min(cost.steps, 2**63), "the steps for one texel", "code")
 
         def word(source: Uniform | Loop) -> bytes:
             if isinstance(source, Loop):
@@ -59,7 +63,7 @@ class Program:
             return np.array(value, DTYPES[max(source.kind, Kind.INT)]).tobytes()
 
         with np.errstate(over="ignore"):
-            return Bound(b"".join(map(word, self.words)), steps)
+            return Bound(b"".join(map(word, self.words)), cost)
 
 
 def compile_program(text: str, signature: Signature, limits: Limits) -> Program:
@@ -96,12 +100,14 @@ def _compile(text: str, signature: Signature, limits: Limits) -> Program:
     return Program(
         tree,
         writer.text,
+        writer.text.count("\n"),
         result[0].kind is Kind.INT,
         tuple(writer.words),
         images,
         tuple(writer.textures),
         tables,
-        has_loops=any(isinstance(it, Loop) for it in statements),
+        Costs.of(tree),
+        loops=sum(isinstance(it, Loop) for it in statements),
         has_branches=any(isinstance(it, If) for it in statements),
         effort=len(text) // 4 + effort.spent,
     )

@@ -31,6 +31,10 @@ def _of_floats(evaluate: Any, name: str, operands: int = 1) -> Primitive:
     return Primitive(evaluate, f"{name}({', '.join(['{}'] * operands)})")
 
 
+def _slow(primitive: Primitive) -> Primitive:
+    return primitive._replace(is_slow=True)
+
+
 def _shift_left(value: Any, count: Any) -> Any:
     return np.int64(value) << min(max(count, 0), 32)
 
@@ -62,9 +66,9 @@ ADD = _wrapping(np.add, "+")
 SUBTRACT = _wrapping(np.subtract, "-")
 MULTIPLY = _wrapping(np.multiply, "*")
 DIVIDE = Primitive(np.divide, "{} / {}")
-FLOOR_DIVIDE = Primitive(np.floor_divide, "float_quotient({}, {})", "int_quotient({}, {})")
-MODULO = Primitive(np.mod, "float_remainder({}, {})", "int_remainder({}, {})")
-POWER = _of_floats(np.power, "ELEMENTARY(pow)", 2)
+FLOOR_DIVIDE = _slow(Primitive(np.floor_divide, "float_quotient({}, {})", "int_quotient({}, {})"))
+MODULO = _slow(Primitive(np.mod, "float_remainder({}, {})", "int_remainder({}, {})"))
+POWER = _slow(_of_floats(np.power, "ELEMENTARY(pow)", 2))
 NEGATE = Primitive(np.negative, "-{}", "-(uint){}")
 
 AND = _bitwise(np.bitwise_and, "&")
@@ -87,15 +91,15 @@ MIN = Primitive(np.fmin, "MATH(fmin)({}, {})", "LESSER({}, {})")
 MAX = Primitive(np.fmax, "MATH(fmax)({}, {})", "GREATER({}, {})")
 SIGN = Primitive(np.sign, "{0} > 0 ? 1 : {0} < 0 ? -1 : {0}", "({0} > 0) - ({0} < 0)")
 SQRT = _of_floats(np.sqrt, "MATH(sqrt)")
-ATAN2 = _of_floats(np.arctan2, "ELEMENTARY(atan2)", 2)
-DECODE = _of_floats(_decoded, "decoded")
-ENCODE = _of_floats(_encoded, "encoded")
+ATAN2 = _slow(_of_floats(np.arctan2, "ELEMENTARY(atan2)", 2))
+DECODE = _slow(_of_floats(_decoded, "decoded"))
+ENCODE = _slow(_of_floats(_encoded, "encoded"))
 OF_ONE_FLOAT = {
     "floor": _of_floats(np.floor, "MATH(floor)"),
     "ceil": _of_floats(np.ceil, "MATH(ceil)"),
     "round": _of_floats(np.rint, "MATH(rint)"),
     "sqrt": SQRT,
-    **{name: _of_floats(getattr(np, name), f"ELEMENTARY({name})") for name in _ELEMENTARY},
+    **{name: _slow(_of_floats(getattr(np, name), f"ELEMENTARY({name})")) for name in _ELEMENTARY},
 }
 # The position is among its operands, so the host never evaluates it.
 RANDOM = Primitive(NotImplementedError, ints="random_at({}, {}, {}, {})", gives=Kind.FLOAT)

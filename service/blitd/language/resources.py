@@ -8,9 +8,10 @@ from blitd.language.library import clamp
 from blitd.language.mistakes import Mistake, quoted
 from blitd.language.signature import Image, Table, Texture
 from blitd.language.tree import Access, Coordinate, Kind, Read, Uniform, Value
-from blitd.language.values import Builder, Type, integer, real, spread, whole_scalar
+from blitd.language.values import READ_STEPS, Builder, Type, integer, real, spread, whole_scalar
 
-READ_STEPS = 8
+_BLOCK_TAP_LOAD = 64
+"""Each tap of a compressed texture decodes its block."""
 _FIRST = integer(0)
 
 
@@ -63,12 +64,14 @@ def _read(
     access: Access,
     operands: Value,
     width: int = 4,
-    steps: int = READ_STEPS,
+    taps: int = 1,
 ) -> Value:
     type = resource.type
     kind = type.stored_kind if resource.is_stored and isinstance(type, Image) else type.kind
     targets = Type(kind, width).variables()
-    build.count(steps)
+    steps = max(READ_STEPS, taps)
+    tap_load = _BLOCK_TAP_LOAD if isinstance(type, Texture) and type.has_blocks else READ_STEPS
+    build.count(steps, extra_load=taps * tap_load - steps)
     build.add(Read(targets, access, resource.argument, operands, resource.is_stored))
     return targets
 
@@ -118,18 +121,18 @@ def _sample(
     ddy: Value | None = None,
 ) -> Value:
     point, dimensions = _point(build, texture, coordinates), _texture(texture).dimensions
-    steps = max(READ_STEPS, _texture(texture).taps)
+    taps = _texture(texture).taps
     if ddx is None and ddy is None:
         if len(lod := lod or real(0)) > 1:
             raise Mistake(f"lod is one number, not a vector of {len(lod)}")
         point += build.convert(lod, Kind.FLOAT)
-        return _read(build, texture, Access.SAMPLE, point, steps=steps)
+        return _read(build, texture, Access.SAMPLE, point, taps=taps)
     if lod:
         raise Mistake("the level comes from lod or from ddx and ddy, not from both")
     for gradient in (ddx, ddy):
         parts = [spread(gradient or real(0), dimensions)]
         point += _coordinates(build, parts, [dimensions], Kind.FLOAT, real(0) * 3)
-    return _read(build, texture, Access.GRADIENTS, point, steps=steps)
+    return _read(build, texture, Access.GRADIENTS, point, taps=taps)
 
 
 def _fetch(build: Builder, texture: Resource, /, *position: Value, lod: Value = _FIRST) -> Value:
@@ -146,7 +149,7 @@ def _gather(
         coordinates, component = coordinates[:-1], coordinates[-1]
     index = (whole_scalar(component or _FIRST, "a component"),)
     operands = _point(build, texture, coordinates) + clamp(build, index, _FIRST, integer(3))
-    return _read(build, texture, Access.GATHER, operands)
+    return _read(build, texture, Access.GATHER, operands, taps=4)
 
 
 METHODS: dict[type, dict[str, Callable[..., Value]]] = {

@@ -39,6 +39,7 @@ class Texture(NamedTuple):
     dimensions: int
     taps: int
     is_only_fetched: bool
+    has_blocks: bool = False
 
 
 Argument = Numbers | Table | Image | Texture

@@ -57,6 +57,8 @@ class Primitive(NamedTuple):
     bools: str | None = None
     gives: Kind | None = None
     """If that is not the kind that it takes."""
+    is_slow: bool = False
+    """Whether it takes about as long as a read."""
 
     def in_c(self, kind: Kind) -> str | None:
         return (self.bools, self.ints, self.floats)[kind - Kind.BOOL]
@@ -80,6 +82,8 @@ class Block:
     statements: list["Statement"] = field(default_factory=list)
     steps: int = 0
     """Of the program's operations, without those of the blocks inside this one."""
+    extra_load: int = 0
+    """What the slow ones among them take beyond that, in steps."""
 
     def walk(self) -> Iterator["Statement"]:
         """Its statements at every depth, in order."""

@@ -19,6 +19,10 @@ from blitd.language.tree import (
     Variable,
 )
 
+READ_STEPS = 8
+_STATEMENTS_IN_A_STEP = 8
+"""Copies and conversions are no operations of the program's, but enough of them take time."""
+
 
 class Type(NamedTuple):
     kind: Kind
@@ -73,14 +77,17 @@ class Builder:
     def new_block(self) -> Iterator[Block]:
         outer, self.block = self.block, Block()
         yield self.block
+        least = len(self.block.statements) // _STATEMENTS_IN_A_STEP
+        self.block.steps = max(self.block.steps, least)
         self.block = outer
 
     def add(self, statement: Statement) -> None:
         self.effort.spend()
         self.block.statements.append(statement)
 
-    def count(self, steps: int = 1) -> None:
+    def count(self, steps: int = 1, extra_load: int = 0) -> None:
         self.block.steps += steps
+        self.block.extra_load += extra_load
 
     def convert(self, value: Value, kind: Kind) -> Value:
         if value[0].kind is kind:
@@ -134,5 +141,6 @@ class Builder:
 
     def _applied(self, primitive: Primitive, operands: Value) -> Variable:
         target = Variable(primitive.gives or operands[-1].kind)
+        self.count(0, READ_STEPS * primitive.is_slow)
         self.add(Apply(target, primitive, operands))
         return target

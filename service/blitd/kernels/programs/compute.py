@@ -42,6 +42,7 @@ class _Arguments(Struct, name="Compute"):
 class Outline(NamedTuple):
     text: str
     """The body of the C function `program`."""
+    lines: int
     has_loops: bool
     has_branches: bool
 
@@ -68,6 +69,8 @@ class Compute(NamedTuple):
     words: bytes
     steps: int
     """For each texel."""
+    load: int
+    """The steps, weighted by how long they take."""
     images: tuple[SourceImage, ...]
     textures: tuple[TextureUnit, ...]
     tables: str | None
@@ -78,7 +81,7 @@ class Compute(NamedTuple):
 
     @property
     def work(self) -> int:
-        return prod(self.dst.extent) * max(1, self.steps // _STEPS_IN_A_READ)
+        return prod(self.dst.extent) * max(1, self.load // _STEPS_IN_A_READ)
 
     def uses(self) -> Uses:
         for image in self.images:
@@ -89,15 +92,15 @@ class Compute(NamedTuple):
 
     def launch(self, shape: WorkShape) -> Launch:
         width, height, depth = self.dst.extent
-        source, steps, strip = self._specialised(), max(self.steps, 1), 1
+        source, strip = self._specialised(), 1
         if shape.on_cpu:
-            run = min(ceil(_STEPS_IN_A_CPU_RUN / steps), shape.run)
+            run = min(ceil(_STEPS_IN_A_CPU_RUN / max(self.load, 1)), shape.run)
             # The compiler vectorises only plain arithmetic on components that are loaded apart.
             source = source.plus("programs/compute_cpu.cl", ALIGNED=0, PLAIN_HALVES=1)
         else:
             source = source.plus("images/strips_gpu.cl", "programs/compute_gpu.cl")
             if (strip := self._strip()) == 1:
-                run = min(ceil(_STEPS_IN_A_GPU_RUN / steps), _MOST_WAITING)
+                run = min(ceil(_STEPS_IN_A_GPU_RUN / max(self.steps, 1)), _MOST_WAITING)
             else:
                 run = min(ceil(_MOST_WAITING / max(len(self.images), 1)), shape.run)
                 source = source.plus(RUN=run, LOCAL_CURVE=any(it.decodes for it in self.images))
@@ -109,7 +112,7 @@ class Compute(NamedTuple):
         texels = [self.dst, *(it.texels for it in self.images)]
         is_simple = (
             not (self.program.has_loops or self.textures)
-            and self.program.text.count("\n") <= _MOST_LINES_IN_STRIPS
+            and self.program.lines <= _MOST_LINES_IN_STRIPS
             and self.dst.has_plain_rows
             and not any(it.is_read_elsewhere for it in self.images)
             and not any(it.format.has_stencil or it.extent[0] == 1 for it in texels)
@@ -134,14 +137,15 @@ class Compute(NamedTuple):
             "programs/elementary.cl",
             "programs/primitives.cl",
             "programs/inputs.cl",
-            Text(f"PROGRAM {{\n{self.program.text}\n}}"),
+            # Apart, since a batch's commands share one long text and should not each copy it.
+            *map(Text, ("PROGRAM {", self.program.text, "}")),
             structs=_Arguments.declarations,
             IMAGES=len(images),
             TEXTURES=len(choices),
             COUNTS_CODES=self.counts_codes,
             SEVERAL_TEXTURES=1,
             IEEE_DIVISION=1,
-            UNEVEN=self.program.has_loops or self.program.has_branches,
+            UNEVEN=self.program.has_loops or self.program.has_branches or bool(self.textures),
         )
 
     def _arguments(self, run: int) -> tuple[Argument, ...]:

@@ -57,6 +57,7 @@ class Arguments:
                     geometry.dimensions,
                     texture_unit(Plan(), texture).taps,
                     is_only_fetched=geometry is Geometry.D1_BUFFER,
+                    has_blocks=texture.blocks is not None,
                 ),
             )
 

@@ -12,7 +12,7 @@ from blitd.language.mistakes import Effort
 from blitd.language.primitives import DTYPES
 from blitd.language.signature import Destination, Signature
 from blitd.language.tree import Access, Kind
-from blitd.language.work import Numbers
+from blitd.language.trips import Numbers
 from blitd.model.blits.requests import BlitOptions
 from blitd.model.choices import Filter, Transfer
 from blitd.model.images.formats import FORMATS, Number
@@ -65,7 +65,7 @@ def plan_compute(plan: Plan, scope: Scope, command: ComputeCommand) -> None:
     )
     programs: _Programs = plan.shared.setdefault(_Programs, _Programs(plan.limits))
     program = programs.compiled(command.code, Signature(tuple(arguments.types()), destination))
-    words, steps = programs.bound(program, arguments.uniforms(list(program.tables)))
+    words, cost = programs.bound(program, arguments.uniforms(list(program.tables)))
     conversion = _conversion(dst.image, command, gives_ints=program.gives_ints)
     images = [
         _source_image(plan, arguments.images[name], accesses, dst, f"image-{number}")
@@ -77,9 +77,10 @@ def plan_compute(plan: Plan, scope: Scope, command: ComputeCommand) -> None:
     ]
     plan.add(
         Compute(
-            Outline(program.text, program.has_loops, program.has_branches),
+            Outline(program.text, program.lines, program.loops > 0, program.has_branches),
             words,
-            steps,
+            cost.steps,
+            cost.load,
             tuple(images),
             tuple(textures),
             _staged_tables(plan, program.tables, arguments.tables),

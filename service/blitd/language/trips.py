@@ -1,4 +1,4 @@
-"""How often each loop can run, and how many steps that makes for one texel.
+"""How often each loop can run.
 
 The host runs the program on what all texels share. A device's floats may differ a little from the
 host's, so a device never runs a loop more often than was found here.
@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from blitd.language.cost import Trips
 from blitd.language.mistakes import Effort, Mistake
 from blitd.language.primitives import DTYPES, SELECT
 from blitd.language.tree import (
@@ -24,13 +25,11 @@ from blitd.language.tree import (
     Statement,
     Uniform,
     Variable,
-    blocks_of,
     targets_of,
 )
 
 Numbers = Mapping[str | None, Sequence[float]]
 """The values of each argument's uniforms."""
-Trips = Mapping[Loop, int]
 
 _Known = dict[Variable, Any]
 """The variables that are alike for all texels."""
@@ -52,17 +51,6 @@ def count_trips(program: Block, numbers: Numbers, most_steps: int, effort: Effor
         return _Run(numbers, most_steps, effort, is_thorough=False).trips_of(program)
     except _Varying:
         return _Run(numbers, most_steps, effort, is_thorough=True).trips_of(program)
-
-
-def count_steps(block: Block, trips: Trips) -> int:
-    """Both branches of an `if` count, since a GPU's neighbouring texels wait for one another."""
-    steps = block.steps
-    for statement in block.statements:
-        times = 1
-        if isinstance(statement, Loop):
-            times = statement.fixed_trips or trips.get(statement, 0)
-        steps += times * sum(count_steps(inner, trips) for inner in blocks_of(statement))
-    return steps
 
 
 class _Run:
