@@ -83,6 +83,7 @@ def test_no_operation_on_ints_is_undefined(api):
         "(least - one, -least, abs(least), n ** 13)": [GREATEST, LEAST, LEAST, 7**13 - 23 * 2**32],
         "int((nan, inf, -inf, -2.9 * one))": [0, GREATEST, LEAST, -2],
         "(0xFFFFFFFF, -2147483648, True + True, zero ** 0)": [-1, LEAST, 2, 1],
+        "(size[2], size.z, size[-1], (n, one)[-2])": [1, 1, 7, 7],
     }
     args = {"n": 7, "zero": 0, "one": 1, "least": LEAST}
     assert each_computed(api, cases, args, "rgba_sint32")[:, 0].tolist() == list(cases.values())
@@ -136,6 +137,32 @@ def main(n):
     return square
 """
     assert computed(api, code, {"n": 2**20}, "r_float32").item() == 2.0**40
+
+
+def test_a_variable_is_a_vector_even_before_it_is_given_one(api, rng):
+    code = """
+def green(color):
+    return color.g
+
+def main(a, t):
+    best, at, total = 0, 0, 0
+    for i in range(a.size.x):
+        r, g, b, _ = best
+        total += best[1] - g + green(best) + len(best) + t.fetch(at).r
+        best[3] = 0
+        if max(a.at(i, 0)) > max(best):
+            best, at = a.at(i, 0), (i, 0)
+    return best.r, total
+"""
+    texels = rng.integers(1, 99, (1, 9, 4), "i4")
+    image = api.image_of("rgba_sint32", texels)
+    best, at, total = np.zeros(4), 0, 0
+    for i, texel in enumerate(texels[0]):
+        total += best[1] + 4 + texels[0, at, 0]
+        if texel.max() > best[:3].max():
+            best, at = texel, i
+    args = {"a": image, "t": {"texture": {"image": image}}}
+    assert computed(api, code, args, "rg_sint32").ravel().tolist() == [best[0], total]
 
 
 def test_random_is_a_fixed_hash_of_the_position_and_the_seed(api):

@@ -19,7 +19,7 @@ from blitd.language.resources import (
 )
 from blitd.language.signature import Image, Size, Table
 from blitd.language.tree import Kind, Literal, Primitive, Value
-from blitd.language.values import Builder, integer, real
+from blitd.language.values import Builder, fixed_place, integer, real
 from blitd.language.variables import Meaning, Variables
 
 Caller = Callable[[ast.FunctionDef, Sequence[Meaning], Mapping[str, Meaning], int], Value]
@@ -71,6 +71,8 @@ class Expressions:
         except Mistake as mistake:
             mistake.place = mistake.place or self.code.place(node)
             raise
+        if doubt := self.build.doubt:
+            doubt.place = doubt.place or self.code.place(node)
         self._depth -= 1
 
     def value(self, node: ast.expr) -> Value:
@@ -111,15 +113,14 @@ class Expressions:
             raise Mistake("compare with ==, !=, <, <=, > or >=; there is no `in` and no `is`")
         return self.build.map(_OPERATORS[type(operator)], left, right)
 
-    def components(self, node: ast.expr, names: str, width: int) -> list[int]:
+    def components(self, names: str, width: int) -> list[int]:
         """The places of .rgb, .xy and the like."""
         order = next((it for it in ("rgba", "xyzw") if set(names) <= set(it)), None)
         if order is None or len(names) > 4:
             raise Mistake(f"there is no .{names:.60}; components are r, g, b, a or x, y, z, w")
         places = list(map(order.index, names))
         if width == 1:
-            detail = f"this is one number, not a vector, so it has no .{names}"
-            self.variables.doubt = self.variables.doubt or Mistake(detail, self.code.place(node))
+            self.build.suspect(f"this is one number, not a vector, so it has no .{names}")
             return [0] * len(places)
         if max(places) >= width:
             raise Mistake(f"a vector of {width} has no .{order[max(places)]}")
@@ -210,8 +211,8 @@ class Expressions:
                 return Size.of(base.argument, base.type.axes)
             if name in METHODS[type(base.type)]:
                 raise Mistake(f".{name} needs its coordinates, in brackets")
-        value = base.whole if isinstance(base, Size) else self._as_value(base, node)
-        return tuple(value[place] for place in self.components(node, name, len(value)))
+        value = Size.whole_of(self._as_value(base, node))
+        return tuple(value[place] for place in self.components(name, len(value)))
 
     def _item(self, base: Meaning, index: Value) -> Value:
         if isinstance(base, Resource):
@@ -222,10 +223,12 @@ class Expressions:
                 raise Mistake(f"read a texel of {base} with .{way}(x, y)")
             base = texel_here(self.build, base)
         if len(base) == 1:
-            raise Mistake("this is one number, not a vector or a table, so it has no […]")
-        match index:
-            case [Literal(Kind.INT, int(place))] if -len(base) <= place < len(base):
-                return (base[place],)
+            self.build.suspect("this is one number, not a vector or a table, so it has no […]")
+            return base
+        if index == integer(2):
+            base = Size.whole_of(base)
+        if (fixed := fixed_place(index, len(base))) is not None:
+            return (base[fixed],)
         self.build.count()
         index, item = clamped_index(self.build, index, integer(len(base))), base[:1]
         for place in range(1, len(base)):
@@ -263,8 +266,10 @@ class Expressions:
             return self._as_value(found, node)
         if isinstance(found, Resource) and isinstance(found.type, Table):
             return table_length(found)
-        if isinstance(found, Resource) or len(found) == 1:
+        if isinstance(found, Resource):
             raise Mistake("len takes a table or a vector; images and textures have a .size")
+        if len(found) == 1:
+            self.build.suspect("len takes a table or a vector, not one number")
         return integer(len(found))
 
     def _passed(

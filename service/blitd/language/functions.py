@@ -37,6 +37,8 @@ class Translator:
                 mistake.place = mistake.place or self._code.place(main)
                 raise
             result = self._write_out(main, main.body, named, 0, self._as_color)
+        if self._build.doubt:
+            raise self._build.doubt
         if result[0].kind is Kind.FLOAT or not self._signature.destination.takes_ints:
             result = self._build.convert(result, Kind.FLOAT)
         return self._build.block, result
@@ -119,15 +121,15 @@ class Translator:
             (name, it if isinstance(it, Resource) else Type.of(it)) for name, it in named.items()
         ]
         findings = self._findings[node, frozenset(types)]
+        doubt = self._build.doubt
         while True:
+            self._build.doubt = doubt
             with self._build.new_block() as block:
                 variables = Variables(self._build, {**self._given, **named}, findings)
                 expressions = Expressions(self._code, self._build, variables, self._call, depth)
                 Statements(expressions, as_result).translate_all(body)
             if variables.is_settled:
                 break
-        if variables.doubt:
-            raise variables.doubt
         if variables.surely_set is not None:
             detail = "the function can end after this without a return; add one at its end"
             raise Mistake(detail, self._code.place(body[-1]))

@@ -97,7 +97,7 @@ def _conversion(kind: Kind) -> Function:
 def _extreme(primitive: Primitive) -> Function:
     def function(build: Builder, /, x: Value, *others: Value) -> Value:
         if len(x) == 1 and not others:
-            raise Mistake("this takes several values, or one vector")
+            build.suspect("this takes several values, or one vector")
         build.count(max(len(others) - 1, 0))
         return build.reduce(primitive, [x, *others] if others else _components(x))
 

@@ -83,7 +83,10 @@ def _coordinates(
     given = build.join(parts)
     if len(given) not in counts:
         wanted = " to ".join(map(str, sorted({counts[0], counts[-1]})))
-        raise Mistake(f"this takes {wanted} coordinates here, not {len(given)}")
+        detail = f"this takes {wanted} coordinates here, not {len(given)}"
+        if not 0 < len(given) < counts[0]:
+            raise Mistake(detail)
+        build.suspect(detail)
     if given[0].kind > kind:
         raise Mistake("these coordinates are ints, not floats; convert them with int(…)")
     return build.convert(given, kind) + rest[len(given) :]

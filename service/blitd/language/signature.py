@@ -68,3 +68,7 @@ class Size(Value):
         size = cls(whole[: max(axes, 2)])
         size.whole = whole
         return size
+
+    @staticmethod
+    def whole_of(value: Value) -> Value:
+        return value.whole if isinstance(value, Size) else value

@@ -6,8 +6,8 @@ from collections.abc import Callable, Sequence
 from blitd.language.expressions import Expressions
 from blitd.language.mistakes import Mistake
 from blitd.language.parsing import is_docstring, names_assigned
-from blitd.language.tree import Block, If, Jump, Kind, Literal, Loop, Value, Variable
-from blitd.language.values import Builder, integer, spread, whole_scalar
+from blitd.language.tree import Block, If, Jump, Kind, Loop, Value, Variable
+from blitd.language.values import Builder, fixed_place, integer, spread, whole_scalar
 from blitd.language.variables import RESULT
 
 _MISSING = {
@@ -96,19 +96,29 @@ class Statements:
                 case ast.Name(name):
                     self._variables.assign(name, value)
                 case ast.Tuple(targets) | ast.List(targets):
-                    if len(targets) != len(value):
+                    if len(value) == 1:
+                        self._build.suspect("one number cannot be taken apart, as a vector can")
+                    if len(value := spread(value, len(targets))) != len(targets):
                         raise Mistake(f"{len(value)} components cannot go to {len(targets)} names")
                     self._assign_each(targets, [(part,) for part in value])
                 case ast.Attribute(ast.Name() as vector, names):
                     width = len(old := self._expressions.value(vector))
-                    places = self._expressions.components(target, names, width)
+                    places = self._expressions.components(names, width)
                     self._assign_components(vector.id, old, places, value)
                 case ast.Subscript(ast.Name() as vector, index):
                     old = self._expressions.value(vector)
-                    places = [_fixed_place(self._expressions.value(index), len(old))]
+                    places = [self._place(self._expressions.value(index), len(old))]
                     self._assign_components(vector.id, old, places, value)
                 case _:
                     raise Mistake("only a name, or components of one, can be given a value")
+
+    def _place(self, index: Value, width: int) -> int:
+        if width == 1:
+            self._build.suspect("this is one number, not a vector, so it has no […]")
+            return 0
+        if (place := fixed_place(index, width)) is None:
+            raise Mistake("only a fixed component can be given a value, as in v[0] or v.x")
+        return place
 
     def _assign_components(self, name: str, old: Value, places: list[int], value: Value) -> None:
         if len(value) not in (1, len(places)):
@@ -163,10 +173,3 @@ class Statements:
         raise Mistake(
             "a loop goes over range(stop), range(start, stop) or range(start, stop, step)"
         )
-
-
-def _fixed_place(index: Value, width: int) -> int:
-    match index:
-        case [Literal(Kind.INT, int(place))] if width > 1 and -width <= place < width:
-            return place % width
-    raise Mistake("only a fixed component of a vector can be given a value, as in v[0] or v.x")

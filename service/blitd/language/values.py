@@ -66,12 +66,28 @@ def whole_scalar(value: Value, what: str) -> Scalar:
     return value[0]
 
 
+def fixed_place(index: Value, width: int) -> int | None:
+    """In a vector, if the index is a literal."""
+    match index:
+        case [Literal(Kind.INT, int(place))]:
+            if not -width <= place < width:
+                raise Mistake(f"a vector of {width} has no [{place}]; the first is [0]")
+            return place % width
+    return None
+
+
 class Builder:
     """Adds statements to the block that is being written."""
 
     def __init__(self, effort: Effort) -> None:
         self.effort = effort
         self.block = Block()
+        self.doubt: Mistake | None = None
+        """A mistake, unless a variable turns out to be wider than is known yet."""
+
+    def suspect(self, detail: str) -> None:
+        """For a scalar where a vector is needed. The caller goes on as well as it can."""
+        self.doubt = self.doubt or Mistake(detail)
 
     @contextmanager
     def new_block(self) -> Iterator[Block]:

@@ -28,8 +28,6 @@ class Variables:
         """None where no path leads."""
         self.perhaps_set: set[str] = set()
         self.is_settled = True
-        self.doubt: Mistake | None = None
-        """A mistake, unless a variable turns out to be wider than is known yet."""
         self._build, self._outer, self._findings = build, outer, findings
         self._parts = {name: type.variables() for name, type in findings.types.items()}
         for name in findings.inherited:
