@@ -95,6 +95,7 @@ def test_floats_follow_ieee(api):
         "round(vec(0.5, 1.5, 2.5, -3.5) * one)": [0, 2, 2, -4],
         "(min(nan, one), max(one, nan), clamp(nan, 2, 3), 1e39)": [1, 1, 2, np.inf],
         "(one // 0.1, -5.5 % (2 * one), sqrt(-one), log(zero))": [9, 0.5, np.nan, -np.inf],
+        "where(~isnan((nan, one, 2, nan)), 5, 7)": [7, 5, 5, 7],
         "(one / 4, 0.5)": [0.25, 0.5, 0, 1],
     }
     rows = each_computed(api, cases, {"zero": 0, "one": 1})

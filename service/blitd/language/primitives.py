@@ -75,7 +75,7 @@ AND = _bitwise(np.bitwise_and, "&")
 OR = _bitwise(np.bitwise_or, "|")
 XOR = _bitwise(np.bitwise_xor, "^")
 NOT = Primitive(np.logical_not, bools="!{}")
-INVERT = Primitive(np.invert, ints="~{}")
+INVERT = Primitive(np.invert, ints="~{}", bools="!{}")
 SHIFT_LEFT = Primitive(_shift_left, ints="shifted_left({}, {})")
 SHIFT_RIGHT = Primitive(_shift_right, ints="shifted_right({}, {})")
 
