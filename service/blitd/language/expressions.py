@@ -7,6 +7,7 @@ from typing import Any
 
 from blitd.language import library
 from blitd.language import primitives as do
+from blitd.language.habits import MODULES, equivalent
 from blitd.language.mistakes import Mistake, quoted, suggestion
 from blitd.language.parsing import DEEPEST, TOO_DEEP, Script
 from blitd.language.resources import (
@@ -48,7 +49,13 @@ _OPERATORS: dict[type, Primitive] = {
     ast.USub: do.NEGATE,
     ast.Invert: do.INVERT,
 }
-_MODULES = {"math", "np", "numpy", "torch"}
+_ON_FLOATS: dict[type, str] = {
+    ast.BitXor: "^ takes ints or bools; a power is written **",
+    **dict.fromkeys(
+        (ast.BitAnd, ast.BitOr),
+        "& and | take ints or bools; put each comparison in brackets, or convert with int(…)",
+    ),
+}
 _COMPREHENSIONS = ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp
 
 
@@ -111,6 +118,8 @@ class Expressions:
             raise Mistake("there are no matrices; use dot(row, vector) for each row")
         if type(operator) not in _OPERATORS:
             raise Mistake("compare with ==, !=, <, <=, > or >=; there is no `in` and no `is`")
+        if type(operator) in _ON_FLOATS and Kind.FLOAT in (left[0].kind, right[0].kind):
+            raise Mistake(_ON_FLOATS[type(operator)])
         return self.build.map(_OPERATORS[type(operator)], left, right)
 
     def components(self, names: str, width: int) -> list[int]:
@@ -201,14 +210,18 @@ class Expressions:
         try:
             return self.meaning(node, is_stored=is_stored)
         except Mistake:
-            if isinstance(node, ast.Name) and node.id in _MODULES:
-                raise Mistake(f"there are no modules; write {attribute:.60} alone") from None
+            if isinstance(node, ast.Name) and node.id in MODULES:
+                advice = equivalent(attribute) or f"; write {attribute:.60} alone"
+                raise Mistake(f"there are no modules{advice}") from None
             raise
 
     def _attribute(self, node: ast.expr, base: Meaning, name: str) -> Value:
-        if isinstance(base, Resource) and not isinstance(base.type, Table):
-            if name == "size":
+        if isinstance(base, Resource):
+            if name == "size" and not isinstance(base.type, Table):
                 return Size.of(base.argument, base.type.axes)
+            if name in ("shape", "width", "height", "depth", "size", "length"):
+                way = "len(…)" if isinstance(base.type, Table) else ".size.x, .size.y and .size.z"
+                raise Mistake(f"{base} has no .{name}; use {way}")
             if name in METHODS[type(base.type)]:
                 raise Mistake(f".{name} needs its coordinates, in brackets")
         value = Size.whole_of(self._as_value(base, node))
@@ -238,7 +251,10 @@ class Expressions:
 
     def _method(self, base: Meaning, name: str, node: ast.Call) -> Value:
         if not isinstance(base, Resource):
-            raise Mistake(f"numbers and vectors have no methods, such as .{name:.60}(…)")
+            advice = equivalent(name)
+            if name in METHODS[Image]:
+                advice = "; a variable holds only a texel, so call it on the image's own argument"
+            raise Mistake(f"numbers and vectors have no methods, such as .{name:.60}(…){advice}")
         if name not in (methods := METHODS[type(base.type)]):
             known = " and ".join(f".{it}(…)" for it in methods) or "[index]"
             raise Mistake(f"{base} has no .{name:.60}(…); it is read with {known}")

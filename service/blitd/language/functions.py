@@ -19,20 +19,20 @@ from blitd.language.variables import Findings, Meaning, Variables
 class Translator:
     def __init__(self, code: Script, signature: Signature, effort: Effort) -> None:
         self._code, self._signature, self._build = code, signature, Builder(effort)
+        self._arguments = dict(signature.arguments)
         self._given = given_names(self._build, signature.destination)
         self._findings: defaultdict[Hashable, Findings] = defaultdict(Findings)
 
     def translate(self) -> tuple[Block, Value]:
         """The whole program, and the red, green, blue and alpha that it leaves."""
-        arguments = dict(self._signature.arguments)
         if expression := self._code.expression:
-            named = {name: _meaning(name, argument) for name, argument in arguments.items()}
+            named = {name: _meaning(name, it) for name, it in self._arguments.items()}
             body = [ast.copy_location(ast.Return(expression), expression)]
             result = self._write_out(expression, body, named, 0, self._as_color)
         else:
             main = self._code.functions["main"]
             try:
-                named = self._bind(main, [], self._main_arguments(main, arguments), 0)
+                named = self._bind(main, [], self._main_arguments(main), 0)
             except Mistake as mistake:
                 mistake.place = mistake.place or self._code.place(main)
                 raise
@@ -48,13 +48,11 @@ class Translator:
         parts = [*(value := spread(value, 3)), *rest[len(value) - 2 :]]
         return self._build.join([*((part,) for part in parts), integer(0)])[:4]
 
-    def _main_arguments(
-        self, main: ast.FunctionDef, arguments: Mapping[str, Argument]
-    ) -> dict[str, Meaning]:
+    def _main_arguments(self, main: ast.FunctionDef) -> dict[str, Meaning]:
         """An annotation decides how numbers travel, so that 2 and 2.5 take the same build."""
         parameters = {parameter.arg: parameter for parameter, _ in parameters_of(main)}
         named = {}
-        for name, argument in arguments.items():
+        for name, argument in self._arguments.items():
             kind = annotated_kind(parameters[name].annotation) if name in parameters else None
             if kind and isinstance(argument, Numbers | Table):
                 if argument.kind > kind and not (kind is Kind.INT and argument.are_whole):
@@ -121,11 +119,11 @@ class Translator:
             (name, it if isinstance(it, Resource) else Type.of(it)) for name, it in named.items()
         ]
         findings = self._findings[node, frozenset(types)]
-        doubt = self._build.doubt
+        outer, doubt = {**self._given, **named}, self._build.doubt
         while True:
             self._build.doubt = doubt
             with self._build.new_block() as block:
-                variables = Variables(self._build, {**self._given, **named}, findings)
+                variables = Variables(self._build, outer, findings, self._arguments)
                 expressions = Expressions(self._code, self._build, variables, self._call, depth)
                 Statements(expressions, as_result).translate_all(body)
             if variables.is_settled:

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from difflib import get_close_matches
 
+from blitd.language.habits import equivalent
 from blitd.model.errors import BlitError, Code, Place
 
 
@@ -19,6 +20,8 @@ def quoted(name: str) -> str:
 
 
 def suggestion(name: str, known: Iterable[str]) -> str:
+    if advice := equivalent(name):
+        return advice
     close = get_close_matches(name[:60], [it for it in known if len(it) <= 60], n=1)
     return f"; did you mean {quoted(close[0])}?" if close else ""
 

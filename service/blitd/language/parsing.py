@@ -7,6 +7,7 @@ import threading
 import warnings
 from collections.abc import Iterable, Iterator
 
+from blitd.language.habits import ON_SEVERAL_LINES, syntax_advice
 from blitd.language.mistakes import Mistake, quoted
 from blitd.model.errors import Place
 
@@ -90,7 +91,8 @@ class Script:
                 return ast.parse("\n".join(self._lines), _FILE).body
         except SyntaxError as error:
             place = self._place(error.lineno or 1, (error.offset or 1) - 1)
-            raise Mistake(f"this is not Python's syntax: {error.msg:.200}", place) from None
+            advice = syntax_advice(self._given_lines[place.line - 1], place.column - 1)
+            raise Mistake(f"this is not Python's syntax: {error.msg:.200}{advice}", place) from None
         except (RecursionError, MemoryError):
             # Python does not say where, but so deep an expression takes a long line.
             longest = self._lines.index(max(self._lines, key=len))
@@ -105,7 +107,10 @@ class Script:
                 detail = "a program imports nothing: sqrt, sin and the others are simply there"
                 raise Mistake(detail, self.place(statement))
             elif not is_docstring(statement):
-                detail = "a program is one expression, or else functions; put this inside main"
+                advice = "put this inside main, as in `def main(a): return a * 2`"
+                if all(isinstance(it, ast.Expr) for it in statements):
+                    advice = ON_SEVERAL_LINES
+                detail = f"a program is one expression, or else functions; {advice}"
                 raise Mistake(detail, self.place(statement))
         if "main" not in self.functions:
             place = self.place(statements[0]) if statements else Place(1, 1)

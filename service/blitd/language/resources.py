@@ -88,7 +88,7 @@ def _coordinates(
             raise Mistake(detail)
         build.suspect(detail)
     if given[0].kind > kind:
-        raise Mistake("these coordinates are ints, not floats; convert them with int(…)")
+        raise Mistake("these coordinates must be ints, not floats; convert them with int(…)")
     return build.convert(given, kind) + rest[len(given) :]
 
 

@@ -151,7 +151,7 @@ class _Run:
         bounds = [self._value(it, known) for it in loop.bounds]
         if any(it is None for it in bounds):
             detail = (
-                "a range's bounds cannot depend on the texel or its position; "
+                "a range's bounds cannot depend on the texel, its position or a table's entries; "
                 "loop up to a fixed greatest count, and break when done"
             )
             raise _Varying(detail, loop.place)

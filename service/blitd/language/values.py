@@ -60,9 +60,9 @@ def real(value: float) -> Value:
 
 def whole_scalar(value: Value, what: str) -> Scalar:
     if len(value) > 1:
-        raise Mistake(f"{what} is one int, not a vector of {len(value)}; choose a part, as in .x")
+        raise Mistake(f"{what} must be one int, not a vector of {len(value)}; choose one, as in .x")
     if value[0].kind is Kind.FLOAT:
-        raise Mistake(f"{what} is an int, not a float; convert it with int(…)")
+        raise Mistake(f"{what} must be an int, not a float; convert it with int(…)")
     return value[0]
 
 

@@ -1,6 +1,6 @@
 """The variables of one call of a function: their types, and whether they are set."""
 
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from dataclasses import dataclass, field
 
 from blitd.language.mistakes import Mistake, quoted, suggestion
@@ -23,7 +23,15 @@ class Findings:
 
 
 class Variables:
-    def __init__(self, build: Builder, outer: Mapping[str, Meaning], findings: Findings) -> None:
+    def __init__(
+        self,
+        build: Builder,
+        outer: Mapping[str, Meaning],
+        findings: Findings,
+        arguments: Container[str],
+    ) -> None:
+        """`outer` has the parameters and the given names, and `arguments` are the command's."""
+        self._arguments = arguments
         self.surely_set: set[str] | None = set()
         """None where no path leads."""
         self.perhaps_set: set[str] = set()
@@ -49,6 +57,8 @@ class Variables:
             )
             raise Mistake(detail)
         hint = suggestion(name, [*self.perhaps_set, *self._outer])
+        if name in self._arguments:
+            hint = "; a function has only its own parameters, so pass it on from main"
         raise Mistake(f"{quoted(name)} is neither an argument nor a variable with a value{hint}")
 
     def assign(self, name: str, value: Value) -> tuple[Variable, ...]:

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from typing import Annotated, Any, Literal
 
 from pydantic import (
+    BeforeValidator,
     Discriminator,
     Field,
     PlainValidator,
@@ -21,6 +22,10 @@ from blitd.model.limits import Limits
 from blitd.model.textures.requests import TextureOrId, texture_names
 
 _NOT_FINITE = {"NaN": math.nan, "Infinity": math.inf, "-Infinity": -math.inf}
+_FORMS = (
+    'an argument is a number, a boolean, a list of 2 to 4 numbers, {"table": […]}, '
+    '{"image": …} or {"texture": …}'
+)
 
 
 def _number(value: Any) -> float:
@@ -31,13 +36,25 @@ def _number(value: Any) -> float:
         return value
     if isinstance(value, str) and value in _NOT_FINITE:
         return _NOT_FINITE[value]
-    raise ValueError(
-        'an argument is a number, a boolean, a list of 2 to 4 numbers, {"table": […]}, '
-        '{"image": …} or {"texture": …}'
-    )
+    raise ValueError("vectors and tables are flat lists of numbers")
 
 
-Number = Annotated[float, PlainValidator(_number), WithJsonSchema({"type": ["number", "boolean"]})]
+def _lone_number(value: Any) -> float:
+    try:
+        return _number(value)
+    except ValueError:
+        raise ValueError(_FORMS) from None
+
+
+def _fits_a_vector(numbers: list[Any]) -> list[Any]:
+    if not 2 <= len(numbers) <= 4:
+        raise ValueError('a vector has 2 to 4 numbers; pass any other list as {"table": […]}')
+    return numbers
+
+
+_NUMBER_SCHEMA = WithJsonSchema({"type": ["number", "boolean"]})
+Number = Annotated[float, PlainValidator(_number), _NUMBER_SCHEMA]
+Vector = Annotated[list[Number], Field(min_length=2, max_length=4), BeforeValidator(_fits_a_vector)]
 
 
 class TableArgument(Request):
@@ -62,8 +79,8 @@ def _form(argument: Any) -> str:
 
 
 Argument = Annotated[
-    Annotated[Number, Tag("(number)")]
-    | Annotated[list[Number], Field(min_length=2, max_length=4), Tag("(vector)")]
+    Annotated[float, PlainValidator(_lone_number), _NUMBER_SCHEMA, Tag("(number)")]
+    | Annotated[Vector, Tag("(vector)")]
     | Annotated[TableArgument, Tag("(table)")]
     | Annotated[ImageSide, Tag("(image)")]
     | Annotated[TextureArgument, Tag("(texture)")],
@@ -86,11 +103,16 @@ class ComputeCommand(Command):
     channels: Channels = "rgba"
     """The channels to write; the others stay."""
 
-    @field_validator("code", "args", mode="before")
+    @field_validator("args", mode="before")
     @classmethod
-    def _is_within_limits(cls, given: Any, info: ValidationInfo) -> Any:
+    def _are_few_enough(cls, given: Any, info: ValidationInfo) -> Any:
         if isinstance(info.context, Limits) and isinstance(given, dict):
             info.context.check("max_program_args", len(given), "the program's arguments")
+        return given
+
+    @field_validator("code", mode="before")
+    @classmethod
+    def _is_short_enough(cls, given: Any, info: ValidationInfo) -> Any:
         if isinstance(info.context, Limits) and isinstance(given, str):
             size = len(given.encode(errors="replace"))
             info.context.check("max_code_bytes", size, "the bytes of the code")
