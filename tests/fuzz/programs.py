@@ -12,8 +12,8 @@ from tests.programs.random_programs import PARAMETERS, Maker
 
 LIMITS = Limits(max_program_steps=1 << 13)
 ARGUMENTS = {
-    "pic": (Image(Kind.FLOAT, Kind.INT, 2, None), (11, 3, 1)),
-    "labels": (Image(Kind.INT, Kind.INT, 2, None), (11, 3, 1)),
+    "pic": (Image(Kind.FLOAT, Kind.INT, 2, fits=True), (11, 3, 1)),
+    "labels": (Image(Kind.INT, Kind.INT, 2, fits=True), (11, 3, 1)),
     "w": (Table(Kind.FLOAT, are_whole=False), (5, 0)),
     "i1_count": (Numbers(Kind.INT, 1, are_whole=True), (3,)),
     "f1_gain": (Numbers(Kind.FLOAT, 1, are_whole=False), (0.5,)),

@@ -169,6 +169,20 @@ def test_tables_wrap_once_and_are_clamped(api):
     ]
 
 
+def test_one_batch_runs_a_program_on_boxes_of_many_sizes(api):
+    """Translating or running it anew for each would take more effort than a batch may."""
+    lines = ["def main(a):", " v = a.at(a.size.x, 0)", " for i in range(2):"]
+    code = "\n".join([*lines, *["  v = max(v, v - 1)"] * 40, " return v"])
+    numbers = np.arange(3000, dtype="i4").reshape(1, -1, 1)
+    src, dst = api.image_of("r_sint32", numbers), api.image("r_sint32", 3000, 1)
+    commands = [
+        compute(code, side(dst, origin=[x], extent=[1]), {"a": side(src, extent=[x + 1])})
+        for x in range(3000)
+    ]
+    api.run(*commands)
+    assert_array_equal(api.array(dst), numbers)
+
+
 def test_new_values_and_sizes_cause_no_build(api):
     code = """
 def main(a, gain: float, tint, w, count):

@@ -52,7 +52,8 @@ class Program:
     def bind(self, numbers: Numbers, limits: Limits, effort: Effort) -> Bound:
         most = limits.max_program_steps
         effort.spend(self.loops)
-        trips = count_trips(self.tree, numbers, most, effort) if self.loops else {}
+        are_fixed = not any(isinstance(it, Loop) for it in self.words)
+        trips = {} if are_fixed else count_trips(self.tree, numbers, most, effort)
         cost = self.costs.total(trips)
         limits.check("max_program_steps", min(cost.steps, 2**63), "the steps for one texel", "code")
 

@@ -1,6 +1,6 @@
 """What is wrong with a program, and where."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
 
 from blitd.language.habits import equivalent
@@ -13,6 +13,22 @@ class Mistake(BlitError):
     def __init__(self, detail: str, place: Place | None = None) -> None:
         super().__init__(Code.INVALID_PROGRAM, detail, "code")
         self.place = place
+
+
+class Misfit(Mistake):
+    """An image is read at the texel's position, but has another extent than the destination."""
+
+    def __init__(self, argument: str) -> None:
+        super().__init__(f"the image {quoted(argument)} has another extent than dst")
+        self.argument = argument
+
+    def explained(self, extent: Sequence[int], wanted: Sequence[int]) -> Mistake:
+        """The compiler is not told extents, so that one translation serves them all."""
+        detail = (
+            f"the image {quoted(self.argument)} has the extent {list(extent)}, but dst has "
+            f"{list(wanted)}; read it with .at(x, y), or scale it with a blit"
+        )
+        return Mistake(detail, self.place)
 
 
 def quoted(name: str) -> str:

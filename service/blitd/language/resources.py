@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from blitd.language import primitives as do
 from blitd.language.library import clamp
-from blitd.language.mistakes import Mistake, quoted
+from blitd.language.mistakes import Misfit, Mistake, quoted
 from blitd.language.signature import Image, Table, Texture
 from blitd.language.tree import Access, Coordinate, Kind, Read, Uniform, Value
 from blitd.language.values import READ_STEPS, Builder, Type, integer, real, spread, whole_scalar
@@ -53,9 +53,8 @@ def clamped_index(build: Builder, index: Value, length: Value) -> Value:
 
 
 def _check_fit(image: Resource) -> None:
-    if isinstance(image.type, Image) and image.type.misfit:
-        detail = f"{image} {image.type.misfit}; read it with .at(x, y), or scale it with a blit"
-        raise Mistake(detail)
+    if isinstance(image.type, Image) and not image.type.fits:
+        raise Misfit(image.argument)
 
 
 def _read(

@@ -27,8 +27,8 @@ class Image(NamedTuple):
     kind: Kind
     stored_kind: Kind
     axes: int
-    misfit: str | None
-    """Why it has no texel for each of the destination's."""
+    fits: bool
+    """Whether it has a texel for each of the destination's."""
 
 
 class Texture(NamedTuple):

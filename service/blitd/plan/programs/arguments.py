@@ -82,7 +82,7 @@ class Arguments:
             Kind.INT if format.is_integer else Kind.FLOAT,
             Kind.FLOAT if format.is_float else Kind.INT,
             len(selection.image.geometry.axes),
-            None if fits else f"has the extent {list(extent)}, but dst has {list(theirs)}",
+            fits,
         )
 
 

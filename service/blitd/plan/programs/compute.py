@@ -8,7 +8,7 @@ import numpy as np
 from blitd.kernels.blits.conversion import Conversion, Step
 from blitd.kernels.programs.compute import Compute, Outline, SourceImage
 from blitd.language.compiler import Bound, Program, compile_program
-from blitd.language.mistakes import Effort
+from blitd.language.mistakes import Effort, Misfit
 from blitd.language.primitives import DTYPES
 from blitd.language.signature import Destination, Signature
 from blitd.language.tree import Access, Kind
@@ -64,7 +64,11 @@ def plan_compute(plan: Plan, scope: Scope, command: ComputeCommand) -> None:
         opaque=format.code_range()[1] if counts_codes else 1,
     )
     programs: _Programs = plan.shared.setdefault(_Programs, _Programs(plan.limits))
-    program = programs.compiled(command.code, Signature(tuple(arguments.types()), destination))
+    try:
+        program = programs.compiled(command.code, Signature(tuple(arguments.types()), destination))
+    except Misfit as misfit:
+        extent = arguments.images[misfit.argument].texels.extent
+        raise misfit.explained(extent, dst.texels.extent) from None
     words, cost = programs.bound(program, arguments.uniforms(list(program.tables)))
     conversion = _conversion(dst.image, command, gives_ints=program.gives_ints)
     images = [
