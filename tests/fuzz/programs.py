@@ -12,8 +12,8 @@ from tests.programs.random_programs import PARAMETERS, Maker
 
 LIMITS = Limits(max_program_steps=1 << 13)
 ARGUMENTS = {
-    "pic": (Image(Kind.FLOAT, Kind.INT, 2, None), (11, 3, 1)),
-    "labels": (Image(Kind.INT, Kind.INT, 2, None), (11, 3, 1)),
+    "pic": (Image(Kind.FLOAT, Kind.INT, 2, fits=True), (11, 3, 1)),
+    "labels": (Image(Kind.INT, Kind.INT, 2, fits=True), (11, 3, 1)),
     "w": (Table(Kind.FLOAT, are_whole=False), (5, 0)),
     "i1_count": (Numbers(Kind.INT, 1, are_whole=True), (3,)),
     "f1_gain": (Numbers(Kind.FLOAT, 1, are_whole=False), (0.5,)),
@@ -45,7 +45,7 @@ def _compiled(text):
     effort = Effort(16 * LIMITS.max_program_steps, "checking")
     try:
         program = compile_program(text, Signature(types, Destination(2, False, 1)), LIMITS)
-        assert program.bind(numbers, LIMITS, effort).steps <= LIMITS.max_program_steps
+        assert program.bind(numbers, LIMITS, effort).cost.steps <= LIMITS.max_program_steps
     except BlitError as error:
         return error
     return program.text

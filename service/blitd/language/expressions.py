@@ -7,6 +7,7 @@ from typing import Any
 
 from blitd.language import library
 from blitd.language import primitives as do
+from blitd.language.habits import MODULES, equivalent
 from blitd.language.mistakes import Mistake, quoted, suggestion
 from blitd.language.parsing import DEEPEST, TOO_DEEP, Script
 from blitd.language.resources import (
@@ -19,7 +20,7 @@ from blitd.language.resources import (
 )
 from blitd.language.signature import Image, Size, Table
 from blitd.language.tree import Kind, Literal, Primitive, Value
-from blitd.language.values import Builder, integer, real
+from blitd.language.values import Builder, fixed_place, integer, real
 from blitd.language.variables import Meaning, Variables
 
 Caller = Callable[[ast.FunctionDef, Sequence[Meaning], Mapping[str, Meaning], int], Value]
@@ -48,7 +49,13 @@ _OPERATORS: dict[type, Primitive] = {
     ast.USub: do.NEGATE,
     ast.Invert: do.INVERT,
 }
-_MODULES = {"math", "np", "numpy", "torch"}
+_ON_FLOATS: dict[type, str] = {
+    ast.BitXor: "^ takes ints or bools; a power is written **",
+    **dict.fromkeys(
+        (ast.BitAnd, ast.BitOr),
+        "& and | take ints or bools; put each comparison in brackets, or convert with int(…)",
+    ),
+}
 _COMPREHENSIONS = ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp
 
 
@@ -71,6 +78,8 @@ class Expressions:
         except Mistake as mistake:
             mistake.place = mistake.place or self.code.place(node)
             raise
+        if doubt := self.build.doubt:
+            doubt.place = doubt.place or self.code.place(node)
         self._depth -= 1
 
     def value(self, node: ast.expr) -> Value:
@@ -109,17 +118,18 @@ class Expressions:
             raise Mistake("there are no matrices; use dot(row, vector) for each row")
         if type(operator) not in _OPERATORS:
             raise Mistake("compare with ==, !=, <, <=, > or >=; there is no `in` and no `is`")
+        if type(operator) in _ON_FLOATS and Kind.FLOAT in (left[0].kind, right[0].kind):
+            raise Mistake(_ON_FLOATS[type(operator)])
         return self.build.map(_OPERATORS[type(operator)], left, right)
 
-    def components(self, node: ast.expr, names: str, width: int) -> list[int]:
+    def components(self, names: str, width: int) -> list[int]:
         """The places of .rgb, .xy and the like."""
         order = next((it for it in ("rgba", "xyzw") if set(names) <= set(it)), None)
         if order is None or len(names) > 4:
             raise Mistake(f"there is no .{names:.60}; components are r, g, b, a or x, y, z, w")
         places = list(map(order.index, names))
         if width == 1:
-            detail = f"this is one number, not a vector, so it has no .{names}"
-            self.variables.doubt = self.variables.doubt or Mistake(detail, self.code.place(node))
+            self.build.suspect(f"this is one number, not a vector, so it has no .{names}")
             return [0] * len(places)
         if max(places) >= width:
             raise Mistake(f"a vector of {width} has no .{order[max(places)]}")
@@ -200,18 +210,22 @@ class Expressions:
         try:
             return self.meaning(node, is_stored=is_stored)
         except Mistake:
-            if isinstance(node, ast.Name) and node.id in _MODULES:
-                raise Mistake(f"there are no modules; write {attribute:.60} alone") from None
+            if isinstance(node, ast.Name) and node.id in MODULES:
+                advice = equivalent(attribute) or f"; write {attribute:.60} alone"
+                raise Mistake(f"there are no modules{advice}") from None
             raise
 
     def _attribute(self, node: ast.expr, base: Meaning, name: str) -> Value:
-        if isinstance(base, Resource) and not isinstance(base.type, Table):
-            if name == "size":
+        if isinstance(base, Resource):
+            if name == "size" and not isinstance(base.type, Table):
                 return Size.of(base.argument, base.type.axes)
+            if name in ("shape", "width", "height", "depth", "size", "length"):
+                way = "len(…)" if isinstance(base.type, Table) else ".size.x, .size.y and .size.z"
+                raise Mistake(f"{base} has no .{name}; use {way}")
             if name in METHODS[type(base.type)]:
                 raise Mistake(f".{name} needs its coordinates, in brackets")
-        value = base.whole if isinstance(base, Size) else self._as_value(base, node)
-        return tuple(value[place] for place in self.components(node, name, len(value)))
+        value = Size.whole_of(self._as_value(base, node))
+        return tuple(value[place] for place in self.components(name, len(value)))
 
     def _item(self, base: Meaning, index: Value) -> Value:
         if isinstance(base, Resource):
@@ -222,10 +236,12 @@ class Expressions:
                 raise Mistake(f"read a texel of {base} with .{way}(x, y)")
             base = texel_here(self.build, base)
         if len(base) == 1:
-            raise Mistake("this is one number, not a vector or a table, so it has no […]")
-        match index:
-            case [Literal(Kind.INT, int(place))] if -len(base) <= place < len(base):
-                return (base[place],)
+            self.build.suspect("this is one number, not a vector or a table, so it has no […]")
+            return base
+        if index == integer(2):
+            base = Size.whole_of(base)
+        if (fixed := fixed_place(index, len(base))) is not None:
+            return (base[fixed],)
         self.build.count()
         index, item = clamped_index(self.build, index, integer(len(base))), base[:1]
         for place in range(1, len(base)):
@@ -235,7 +251,10 @@ class Expressions:
 
     def _method(self, base: Meaning, name: str, node: ast.Call) -> Value:
         if not isinstance(base, Resource):
-            raise Mistake(f"numbers and vectors have no methods, such as .{name:.60}(…)")
+            advice = equivalent(name)
+            if name in METHODS[Image]:
+                advice = "; a variable holds only a texel, so call it on the image's own argument"
+            raise Mistake(f"numbers and vectors have no methods, such as .{name:.60}(…){advice}")
         if name not in (methods := METHODS[type(base.type)]):
             known = " and ".join(f".{it}(…)" for it in methods) or "[index]"
             raise Mistake(f"{base} has no .{name:.60}(…); it is read with {known}")
@@ -263,8 +282,10 @@ class Expressions:
             return self._as_value(found, node)
         if isinstance(found, Resource) and isinstance(found.type, Table):
             return table_length(found)
-        if isinstance(found, Resource) or len(found) == 1:
+        if isinstance(found, Resource):
             raise Mistake("len takes a table or a vector; images and textures have a .size")
+        if len(found) == 1:
+            self.build.suspect("len takes a table or a vector, not one number")
         return integer(len(found))
 
     def _passed(

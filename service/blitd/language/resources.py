@@ -5,12 +5,13 @@ from typing import NamedTuple
 
 from blitd.language import primitives as do
 from blitd.language.library import clamp
-from blitd.language.mistakes import Mistake, quoted
+from blitd.language.mistakes import Misfit, Mistake, quoted
 from blitd.language.signature import Image, Table, Texture
 from blitd.language.tree import Access, Coordinate, Kind, Read, Uniform, Value
-from blitd.language.values import Builder, Type, integer, real, spread, whole_scalar
+from blitd.language.values import READ_STEPS, Builder, Type, integer, real, spread, whole_scalar
 
-READ_STEPS = 8
+_BLOCK_TAP_LOAD = 64
+"""Each tap of a compressed texture decodes its block."""
 _FIRST = integer(0)
 
 
@@ -52,9 +53,8 @@ def clamped_index(build: Builder, index: Value, length: Value) -> Value:
 
 
 def _check_fit(image: Resource) -> None:
-    if isinstance(image.type, Image) and image.type.misfit:
-        detail = f"{image} {image.type.misfit}; read it with .at(x, y), or scale it with a blit"
-        raise Mistake(detail)
+    if isinstance(image.type, Image) and not image.type.fits:
+        raise Misfit(image.argument)
 
 
 def _read(
@@ -63,12 +63,14 @@ def _read(
     access: Access,
     operands: Value,
     width: int = 4,
-    steps: int = READ_STEPS,
+    taps: int = 1,
 ) -> Value:
     type = resource.type
     kind = type.stored_kind if resource.is_stored and isinstance(type, Image) else type.kind
     targets = Type(kind, width).variables()
-    build.count(steps)
+    steps = max(READ_STEPS, taps)
+    tap_load = _BLOCK_TAP_LOAD if isinstance(type, Texture) and type.has_blocks else READ_STEPS
+    build.count(steps, extra_load=taps * tap_load - steps)
     build.add(Read(targets, access, resource.argument, operands, resource.is_stored))
     return targets
 
@@ -80,9 +82,12 @@ def _coordinates(
     given = build.join(parts)
     if len(given) not in counts:
         wanted = " to ".join(map(str, sorted({counts[0], counts[-1]})))
-        raise Mistake(f"this takes {wanted} coordinates here, not {len(given)}")
+        detail = f"this takes {wanted} coordinates here, not {len(given)}"
+        if not 0 < len(given) < counts[0]:
+            raise Mistake(detail)
+        build.suspect(detail)
     if given[0].kind > kind:
-        raise Mistake("these coordinates are ints, not floats; convert them with int(…)")
+        raise Mistake("these coordinates must be ints, not floats; convert them with int(…)")
     return build.convert(given, kind) + rest[len(given) :]
 
 
@@ -118,18 +123,18 @@ def _sample(
     ddy: Value | None = None,
 ) -> Value:
     point, dimensions = _point(build, texture, coordinates), _texture(texture).dimensions
-    steps = max(READ_STEPS, _texture(texture).taps)
+    taps = _texture(texture).taps
     if ddx is None and ddy is None:
         if len(lod := lod or real(0)) > 1:
             raise Mistake(f"lod is one number, not a vector of {len(lod)}")
         point += build.convert(lod, Kind.FLOAT)
-        return _read(build, texture, Access.SAMPLE, point, steps=steps)
+        return _read(build, texture, Access.SAMPLE, point, taps=taps)
     if lod:
         raise Mistake("the level comes from lod or from ddx and ddy, not from both")
     for gradient in (ddx, ddy):
         parts = [spread(gradient or real(0), dimensions)]
         point += _coordinates(build, parts, [dimensions], Kind.FLOAT, real(0) * 3)
-    return _read(build, texture, Access.GRADIENTS, point, steps=steps)
+    return _read(build, texture, Access.GRADIENTS, point, taps=taps)
 
 
 def _fetch(build: Builder, texture: Resource, /, *position: Value, lod: Value = _FIRST) -> Value:
@@ -146,7 +151,7 @@ def _gather(
         coordinates, component = coordinates[:-1], coordinates[-1]
     index = (whole_scalar(component or _FIRST, "a component"),)
     operands = _point(build, texture, coordinates) + clamp(build, index, _FIRST, integer(3))
-    return _read(build, texture, Access.GATHER, operands)
+    return _read(build, texture, Access.GATHER, operands, taps=4)
 
 
 METHODS: dict[type, dict[str, Callable[..., Value]]] = {

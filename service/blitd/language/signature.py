@@ -27,8 +27,8 @@ class Image(NamedTuple):
     kind: Kind
     stored_kind: Kind
     axes: int
-    misfit: str | None
-    """Why it has no texel for each of the destination's."""
+    fits: bool
+    """Whether it has a texel for each of the destination's."""
 
 
 class Texture(NamedTuple):
@@ -39,6 +39,7 @@ class Texture(NamedTuple):
     dimensions: int
     taps: int
     is_only_fetched: bool
+    has_blocks: bool = False
 
 
 Argument = Numbers | Table | Image | Texture
@@ -67,3 +68,7 @@ class Size(Value):
         size = cls(whole[: max(axes, 2)])
         size.whole = whole
         return size
+
+    @staticmethod
+    def whole_of(value: Value) -> Value:
+        return value.whole if isinstance(value, Size) else value

@@ -5,9 +5,9 @@ from collections.abc import Callable, Sequence
 
 from blitd.language.expressions import Expressions
 from blitd.language.mistakes import Mistake
-from blitd.language.parsing import is_docstring, names_assigned_in
-from blitd.language.tree import Block, If, Jump, Kind, Literal, Loop, Value, Variable
-from blitd.language.values import Builder, integer, spread, whole_scalar
+from blitd.language.parsing import is_docstring, names_assigned
+from blitd.language.tree import Block, If, Jump, Kind, Loop, Value, Variable
+from blitd.language.values import Builder, fixed_place, integer, spread, whole_scalar
 from blitd.language.variables import RESULT
 
 _MISSING = {
@@ -46,9 +46,10 @@ class Statements:
 
     def translate_all(self, statements: Sequence[ast.stmt]) -> None:
         for statement in statements:
-            if self._variables.surely_set is not None and not is_docstring(statement):
-                with self._expressions.inside(statement):
-                    self._translate(statement)
+            if self._variables.surely_set is None:
+                return
+            with self._expressions.inside(statement):
+                self._translate(statement)
 
     def _translate(self, statement: ast.stmt) -> None:
         value_of = self._expressions.value
@@ -73,7 +74,7 @@ class Statements:
                 if not self._loops:
                     raise Mistake("break and continue stand only inside a for loop")
                 self._jump(Jump.BREAK if isinstance(statement, ast.Break) else Jump.CONTINUE)
-            case ast.Pass():
+            case _ if isinstance(statement, ast.Pass) or is_docstring(statement):
                 pass
             case _:
                 known = "a function has only assignments, if, for, break, continue and return"
@@ -95,19 +96,29 @@ class Statements:
                 case ast.Name(name):
                     self._variables.assign(name, value)
                 case ast.Tuple(targets) | ast.List(targets):
-                    if len(targets) != len(value):
+                    if len(value) == 1:
+                        self._build.suspect("one number cannot be taken apart, as a vector can")
+                    if len(value := spread(value, len(targets))) != len(targets):
                         raise Mistake(f"{len(value)} components cannot go to {len(targets)} names")
                     self._assign_each(targets, [(part,) for part in value])
                 case ast.Attribute(ast.Name() as vector, names):
                     width = len(old := self._expressions.value(vector))
-                    places = self._expressions.components(target, names, width)
+                    places = self._expressions.components(names, width)
                     self._assign_components(vector.id, old, places, value)
                 case ast.Subscript(ast.Name() as vector, index):
                     old = self._expressions.value(vector)
-                    places = [_fixed_place(self._expressions.value(index), len(old))]
+                    places = [self._place(self._expressions.value(index), len(old))]
                     self._assign_components(vector.id, old, places, value)
                 case _:
                     raise Mistake("only a name, or components of one, can be given a value")
+
+    def _place(self, index: Value, width: int) -> int:
+        if width == 1:
+            self._build.suspect("this is one number, not a vector, so it has no […]")
+            return 0
+        if (place := fixed_place(index, width)) is None:
+            raise Mistake("only a fixed component can be given a value, as in v[0] or v.x")
+        return place
 
     def _assign_components(self, name: str, old: Value, places: list[int], value: Value) -> None:
         if len(value) not in (1, len(places)):
@@ -138,7 +149,9 @@ class Statements:
             bounds = self._bounds(statement.iter)
         before, counter = self._variables.surely_set or set(), Variable(Kind.INT)
         self._variables.surely_set = set(before)
-        self._variables.perhaps_set |= names_assigned_in(statement)
+        nodes = list(ast.walk(statement))
+        self._build.effort.spend(len(nodes) // 8 + len(before) // 64)
+        self._variables.perhaps_set |= names_assigned(nodes)
         self._loops += 1
         with self._build.new_block() as body:
             self._build.count()
@@ -160,10 +173,3 @@ class Statements:
         raise Mistake(
             "a loop goes over range(stop), range(start, stop) or range(start, stop, step)"
         )
-
-
-def _fixed_place(index: Value, width: int) -> int:
-    match index:
-        case [Literal(Kind.INT, int(place))] if width > 1 and -width <= place < width:
-            return place % width
-    raise Mistake("only a fixed component of a vector can be given a value, as in v[0] or v.x")

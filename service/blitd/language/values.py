@@ -19,6 +19,10 @@ from blitd.language.tree import (
     Variable,
 )
 
+READ_STEPS = 8
+_STATEMENTS_IN_A_STEP = 8
+"""Copies and conversions are no operations of the program's, but enough of them take time."""
+
 
 class Type(NamedTuple):
     kind: Kind
@@ -56,10 +60,20 @@ def real(value: float) -> Value:
 
 def whole_scalar(value: Value, what: str) -> Scalar:
     if len(value) > 1:
-        raise Mistake(f"{what} is one int, not a vector of {len(value)}; choose a part, as in .x")
+        raise Mistake(f"{what} must be one int, not a vector of {len(value)}; choose one, as in .x")
     if value[0].kind is Kind.FLOAT:
-        raise Mistake(f"{what} is an int, not a float; convert it with int(…)")
+        raise Mistake(f"{what} must be an int, not a float; convert it with int(…)")
     return value[0]
+
+
+def fixed_place(index: Value, width: int) -> int | None:
+    """In a vector, if the index is a literal."""
+    match index:
+        case [Literal(Kind.INT, int(place))]:
+            if not -width <= place < width:
+                raise Mistake(f"a vector of {width} has no [{place}]; the first is [0]")
+            return place % width
+    return None
 
 
 class Builder:
@@ -68,19 +82,28 @@ class Builder:
     def __init__(self, effort: Effort) -> None:
         self.effort = effort
         self.block = Block()
+        self.doubt: Mistake | None = None
+        """A mistake, unless a variable turns out to be wider than is known yet."""
+
+    def suspect(self, detail: str) -> None:
+        """For a scalar where a vector is needed. The caller goes on as well as it can."""
+        self.doubt = self.doubt or Mistake(detail)
 
     @contextmanager
     def new_block(self) -> Iterator[Block]:
         outer, self.block = self.block, Block()
         yield self.block
+        least = len(self.block.statements) // _STATEMENTS_IN_A_STEP
+        self.block.steps = max(self.block.steps, least)
         self.block = outer
 
     def add(self, statement: Statement) -> None:
         self.effort.spend()
         self.block.statements.append(statement)
 
-    def count(self, steps: int = 1) -> None:
+    def count(self, steps: int = 1, extra_load: int = 0) -> None:
         self.block.steps += steps
+        self.block.extra_load += extra_load
 
     def convert(self, value: Value, kind: Kind) -> Value:
         if value[0].kind is kind:
@@ -134,5 +157,6 @@ class Builder:
 
     def _applied(self, primitive: Primitive, operands: Value) -> Variable:
         target = Variable(primitive.gives or operands[-1].kind)
+        self.count(0, READ_STEPS * primitive.is_slow)
         self.add(Apply(target, primitive, operands))
         return target

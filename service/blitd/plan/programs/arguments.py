@@ -57,6 +57,7 @@ class Arguments:
                     geometry.dimensions,
                     texture_unit(Plan(), texture).taps,
                     is_only_fetched=geometry is Geometry.D1_BUFFER,
+                    has_blocks=texture.blocks is not None,
                 ),
             )
 
@@ -81,7 +82,7 @@ class Arguments:
             Kind.INT if format.is_integer else Kind.FLOAT,
             Kind.FLOAT if format.is_float else Kind.INT,
             len(selection.image.geometry.axes),
-            None if fits else f"has the extent {list(extent)}, but dst has {list(theirs)}",
+            fits,
         )
 
 

@@ -8,11 +8,11 @@ import numpy as np
 from blitd.kernels.blits.conversion import Conversion, Step
 from blitd.kernels.programs.compute import Compute, Outline, SourceImage
 from blitd.language.compiler import Bound, Program, compile_program
-from blitd.language.mistakes import Effort
+from blitd.language.mistakes import Effort, Misfit
 from blitd.language.primitives import DTYPES
 from blitd.language.signature import Destination, Signature
 from blitd.language.tree import Access, Kind
-from blitd.language.work import Numbers
+from blitd.language.trips import Numbers
 from blitd.model.blits.requests import BlitOptions
 from blitd.model.choices import Filter, Transfer
 from blitd.model.images.formats import FORMATS, Number
@@ -64,8 +64,12 @@ def plan_compute(plan: Plan, scope: Scope, command: ComputeCommand) -> None:
         opaque=format.code_range()[1] if counts_codes else 1,
     )
     programs: _Programs = plan.shared.setdefault(_Programs, _Programs(plan.limits))
-    program = programs.compiled(command.code, Signature(tuple(arguments.types()), destination))
-    words, steps = programs.bound(program, arguments.uniforms(list(program.tables)))
+    try:
+        program = programs.compiled(command.code, Signature(tuple(arguments.types()), destination))
+    except Misfit as misfit:
+        extent = arguments.images[misfit.argument].texels.extent
+        raise misfit.explained(extent, dst.texels.extent) from None
+    words, cost = programs.bound(program, arguments.uniforms(list(program.tables)))
     conversion = _conversion(dst.image, command, gives_ints=program.gives_ints)
     images = [
         _source_image(plan, arguments.images[name], accesses, dst, f"image-{number}")
@@ -77,9 +81,10 @@ def plan_compute(plan: Plan, scope: Scope, command: ComputeCommand) -> None:
     ]
     plan.add(
         Compute(
-            Outline(program.text, program.has_loops, program.has_branches),
+            Outline(program.text, program.lines, program.loops > 0, program.has_branches),
             words,
-            steps,
+            cost.steps,
+            cost.load,
             tuple(images),
             tuple(textures),
             _staged_tables(plan, program.tables, arguments.tables),
