@@ -95,6 +95,7 @@ def test_uint32_is_read_and_written_as_an_ints_bits(api):
         ("(x - 2) * 200", "r_uint8", [0, 0, 0, 200, 255]),
         ("nan if x == 0 else (x - 2) * 99.5", "r_sint8", [0, -100, 0, 100, 127]),
         ("x > 2", "r_unorm8", [0, 0, 0, 255, 255]),
+        ("1 / x", "luminance_unorm8", [255, 255, 128, 85, 64]),
     ],
 )
 def test_the_result_saturates(api, code, format, expected):

@@ -54,19 +54,27 @@ def test_gradients_and_gather(api, rng):
 
 def test_textures_of_different_kinds_in_one_program(api, rng):
     blocks = api.image_of("rgba_uint32", rng.integers(0, 2**32, (2, 2, 4), "u4"))
+    photo = api.image_of("srgba_unorm8", rng.integers(0, 256, (5, 5, 4), "u1"))
     numbers = rng.integers(-999, 999, 16, "i2")
     textures = {
         "bc": api.texture(blocks, {"filter": "linear"}, view={"format": "bc7"}),
-        "photo": api.texture(api.image_of("srgba_unorm8", rng.integers(0, 256, (5, 5, 4), "u1"))),
+        "photo": api.texture(photo),
+        "cubic": api.texture(photo, {"filter": "cubic"}),
         "line": api.texture(buffer={"id": api.buffer_of(numbers.tobytes()), "format": "r_sint16"}),
     }
     args = {name: {"texture": it} for name, it in textures.items()}
-    reads = ["bc.sample(uv.x, 0.3)", "photo.sample(uv.x, 0.3)", "line.fetch(x) >> 1"]
+    reads = [
+        "bc.sample(uv.x, 0.3)",
+        "photo.sample(uv.x, 0.3)",
+        "line.fetch(x) >> 1",
+        "cubic.sample(uv.x, 0.3)",
+    ]
     rows = each_computed(api, reads, args, width=16)
     points = [[(x + 0.5) / 16, 0.3] for x in range(16)]
     assert_allclose(rows[0], api.sample(textures["bc"], points), atol=1e-6)
     assert_allclose(rows[1], api.sample(textures["photo"], points), atol=1e-6)
     assert_array_equal(rows[2, :, 0], numbers >> 1)
+    assert_allclose(rows[3], api.sample(textures["cubic"], points), atol=1e-6)
 
 
 def test_a_texture_in_place_on_a_file_part(api, rng):

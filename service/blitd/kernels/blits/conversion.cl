@@ -23,9 +23,10 @@ INLINE float4 unpremultiplied(float4 color) {
     return (float4)(color.w > 0 ? color.xyz / color.w : (float3)0, color.w);
 }
 
-// BT.709, arranged so that a grey stays exactly itself.
+// BT.709, arranged so that a grey stays exactly itself. An infinite green would cancel itself out.
 INLINE float luma(float4 color) {
-    return color.y + 0.2126f * (color.x - color.y) + 0.0722f * (color.z - color.y);
+    const float green = CLIPPED(color.y, -MAXFLOAT, MAXFLOAT);
+    return color.y + 0.2126f * (color.x - green) + 0.0722f * (color.z - green);
 }
 
 INLINE float4 read_color(uint4 codes, uint format, bool decodes, bool exact, Curve srgb) {

@@ -152,8 +152,9 @@ INLINE void store_codes(global uchar *at, uint format, uint4 codes) {
     }
 }
 
-#if ON_CPU && defined(__F16C__) && !PLAIN_HALVES
+#if defined(__F16C__) && !PLAIN_HALVES
 // Without these instructions, the compiler would call a library that the driver does not link.
+// They serve the GPU's kernels on a CPU too, which go wrong around PoCL's vstore_half on Zen 4.
 INLINE float half_to_float(uint code) {
     const ushort bits = code;
     return __builtin_load_halff((private const half *)&bits);
