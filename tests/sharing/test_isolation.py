@@ -4,9 +4,11 @@ import re
 
 import pytest
 
+from tests.support.busy import device_kept_busy
 from tests.support.client import (
     Client,
     acquired,
+    as_npy,
     blit,
     copy,
     frame,
@@ -153,3 +155,16 @@ def test_new_memory_temps_and_padding_show_no_old_bytes(shared, size):
         leave_traces()
         assert read() == bytes(size)
     ok(api.delete(url_of(image)))
+
+
+def test_the_zeroing_of_a_refused_batch_s_temps_spares_the_next_file(shared, rng):
+    """It waits behind a time slice, while the same memory may be lent again."""
+    other, api = shared.tenant(), shared.tenant()
+    unacquired = blit(frame(other.shared_surface("NV12", 2, 2)["id"]), "$t")
+    temps = {"t": {"format": "r_unorm8", "width": 256, "height": 256}}
+    texels = rng.integers(1, 256, (256, 256), "u1")
+    with device_kept_busy(other):
+        for _ in range(30):
+            refused(other.try_run(unacquired, temps=temps), 409, "not_acquired")
+            answer = api.run(files={"f": as_npy(texels)}, result={"image": "$f"})
+            assert answer.content == texels.tobytes()

@@ -33,6 +33,7 @@ _ZEROED_AT_ONCE = {"cpu": 16 << 20, "gpu": 2 << 30, "accelerator": 16 << 20}
 _OURSELVES = ""
 """The tenant of builds that no request asked for."""
 _PROBE = Region("", 0, 16)
+_COMPLETE = cl.command_execution_status.COMPLETE
 _OUT_OF_MEMORY = (cl.status_code.MEM_OBJECT_ALLOCATION_FAILURE, cl.status_code.OUT_OF_HOST_MEMORY)
 _OUT_OF_MEMORY_OR_FAULT = (
     cl.status_code.OUT_OF_RESOURCES,
@@ -127,8 +128,10 @@ class Engine:
         return memory
 
     def give_back(self, size: int, memory: Memory) -> None:
-        self._zeroings.pop(memory, None)
-        if rounded := self._pool.size_for(size):
+        zeroing = self._zeroings.pop(memory, None)
+        # One that is still in the queue would wipe out what the next borrower uploads.
+        is_idle = zeroing is None or zeroing.command_execution_status == _COMPLETE
+        if is_idle and (rounded := self._pool.size_for(size)):
             self._pool.keep(rounded, memory)
         else:
             memory.release()
