@@ -9,7 +9,7 @@ from fastapi import Request, Response
 from fastapi.routing import APIRoute
 from starlette.types import Receive, Scope, Send
 
-from blitd.model.errors import invalid
+from blitd.model.errors import BlitError, invalid
 from blitd.model.sharing.access import Grant, Role
 from blitd.plan.batches.read_only import needs_write_role
 from blitd.plan.batches.request import BlitsRequest
@@ -78,8 +78,15 @@ async def _take_apart(call: Call, request: Request, spool: Spool, inputs: Inputs
     async with aclosing(read_parts(request, spool, check)) as parts:
         async for name, start, end in parts:
             if name == "batch":
-                text = await _batch_text(call, spool, start, end)
-                await inputs.expect(batch := await read_json(request, BlitsRequest, text))
+                try:
+                    batch = await _read_batch(call, request, spool, start, end)
+                except BlitError:
+                    # Many clients read no answer before they have sent all, and would see a reset.
+                    await inputs.stop()
+                    async for _ in parts:
+                        pass
+                    raise
+                await inputs.expect(batch)
             else:
                 # An idempotency key's fingerprint is taken while the decoders read.
                 request.state.files[name] = spool.section(start, end)
@@ -89,8 +96,10 @@ async def _take_apart(call: Call, request: Request, spool: Spool, inputs: Inputs
     return batch
 
 
-async def _batch_text(call: Call, spool: Spool, start: int, end: int) -> bytes:
+async def _read_batch(
+    call: Call, request: Request, spool: Spool, start: int, end: int
+) -> BlitsRequest:
     call.limits.check("max_json_bytes", size := end - start, "the bytes of the part batch")
     if size > SMALL_BODY_BYTES:
         await make_room_in_memory(call, "max_json_bytes", size)
-    return spool.read(start, end)
+    return await read_json(request, BlitsRequest, spool.read(start, end))

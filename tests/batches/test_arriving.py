@@ -1,5 +1,9 @@
 """Files are decoded while the rest of their request is still on its way."""
 
+import json
+from contextlib import closing
+from http.client import HTTPConnection
+
 import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
@@ -77,6 +81,24 @@ def test_ids_are_looked_up_when_the_body_has_ended(one_decoder):
     answer = send_in_steps(api, *steps, lambda: ok(api.delete(url_of(image))), DOT)
     refused(answer, 404, "handle_not_found", "dst.image")
     nothing_is_left(api)
+
+
+def test_a_worker_may_be_replaced_while_the_body_arrives(one_decoder):
+    api = one_decoder.api
+    steps = ("batch", SHOW), ("a", PNG), staged(api), one_decoder.signal_worker, DOT
+    assert_array_equal(from_npy(send_in_steps(api, *steps)), PIXELS)
+
+
+@pytest.mark.parametrize("batch", ["{", '{"commands": 3}'])
+def test_a_mistake_in_the_batch_reaches_a_sender_that_reads_last(api, batch):
+    """As urllib does. An earlier answer would close the connection under it."""
+    files = {"a": PNG, "b": bytes(32 << 20)}
+    request = api.build_request("POST", "/v1/blits", data={"batch": batch}, files=files)
+    headers = {"Content-Type": request.headers["content-type"], "Connection": "close"}
+    with closing(HTTPConnection(request.url.host, request.url.port)) as connection:
+        connection.request("POST", "/v1/blits", request.read(), headers)
+        answer = connection.getresponse()
+        assert (answer.status, json.load(answer)["code"]) == (422, "invalid_value")
 
 
 def test_a_repeat_is_known_by_its_files_while_they_are_decoded(one_decoder):

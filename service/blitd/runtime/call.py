@@ -122,6 +122,11 @@ class Call(AsyncExitStack):
         allocations = self.allocations
         return meeting_place(allocations) if allocations else None
 
+    async def is_in_service(self, device: Device) -> bool:
+        """With the same worker, which therefore still has what was staged there."""
+        devices = await self.runtime.queries.devices(self.runtime.devices)
+        return any((it.id, it.epoch) == (device.id, device.epoch) for it in devices)
+
     async def begin(self, device_id: str | None = None, size: int = 0) -> Task:
         """Start work where the handles looked up are, else on the device named or one with room."""
         device = self.meeting_place() or await self._choose_device(device_id, size)

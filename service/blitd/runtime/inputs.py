@@ -1,8 +1,9 @@
 """A batch's file parts, which are decoded while the rest of the request is still arriving.
 
 Until the batch itself has come, that is a guess: the default options, and the tenant's usual
-device. If the batch says otherwise, it all starts again. A file gets a decoder only once it is
-whole, and its texels wait as any upload does, so a slow sender holds only what is its tenant's own.
+device. If the batch says otherwise, or the worker is replaced meanwhile, it all starts again.
+A file gets a decoder only once it is whole, and its texels wait as any upload does, so a slow
+sender holds only what is its tenant's own.
 """
 
 import asyncio
@@ -62,8 +63,7 @@ class Inputs:
 
     async def task(self) -> Task:
         """On the device where the handles looked up are."""
-        staging, device = self._staging, self._call.meeting_place()
-        if staging and not staging.is_as_asked(device):
+        if (staging := self._staging) and not await self._still_holds(staging):
             self._staging = None
             await staging.stop()
             # The tenant's allowance must have this memory back before it is asked for more.
@@ -87,6 +87,10 @@ class Inputs:
         """After this, the files are read no more."""
         if self._staging:
             await self._staging.stop()
+
+    async def _still_holds(self, staging: "_Staging") -> bool:
+        is_as_asked = staging.is_as_asked(self._call.meeting_place())
+        return is_as_asked and await self._call.is_in_service(staging.task.client.device)
 
     async def _begin_early(self) -> None:
         """A refusal waits for the body's end, since a repeated request may have its answer."""
