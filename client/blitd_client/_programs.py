@@ -17,6 +17,19 @@ from blitd_client._sources import Place, Source, position_of
 
 _GIVEN = {name for name, it in vars(language).items() if isinstance(it, language._Placeholder)}
 _BUILT_IN = {"abs", "min", "max", "round", "pow", "any", "all", "int", "float", "bool"}
+_FROM_NUMPY = {
+    "absolute": "abs",
+    "fabs": "abs",
+    "minimum": "min",
+    "maximum": "max",
+    "clip": "clamp",
+    "rint": "round",
+    "power": "pow",
+    "arcsin": "asin",
+    "arccos": "acos",
+    "arctan": "atan",
+    "arctan2": "atan2",
+}
 _POSITIONS = {"x", "y", "z", "size", "uv"}
 _KINDS = ("bool", "int", "float")
 _UNBOUND = object()
@@ -164,8 +177,7 @@ class _Rewriter(ast.NodeTransformer):
         if isinstance(value, FunctionType):
             return self._named(self._others.name_of(value), node)
         if callable(value):
-            name = getattr(value, "__name__", "")
-            return self._named(name, node) if name in _GIVEN | _BUILT_IN else node
+            return self._named(name, node) if (name := _in_the_language(value)) else node
         return self._literal(value, node)
 
     def _named(self, name: str, node: ast.expr) -> ast.expr:
@@ -184,6 +196,17 @@ class _Rewriter(ast.NodeTransformer):
         for part in _placed(literal):
             ast.copy_location(part, node)
         return literal
+
+
+def _in_the_language(function: Callable[..., Any]) -> str | None:
+    """The language's name for a library's function."""
+    name = getattr(function, "__name__", "")
+    # These share only a name: NumPy's take an axis or a size, and the language's a value or a seed.
+    if function is np.min or function is np.max or name == "random":
+        return None
+    if name in _FROM_NUMPY and function is getattr(np, name):
+        return _FROM_NUMPY[name]
+    return name if name in _GIVEN | _BUILT_IN else None
 
 
 def _spelled(value: Any, *, may_be_vector: bool = True) -> str | None:

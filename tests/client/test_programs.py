@@ -44,6 +44,19 @@ def test_a_function_brings_its_helpers_and_constants(client):
     assert_allclose(computed(client, shade, angle=2), expected, atol=1e-5)
 
 
+def test_numpy_s_functions_mean_what_they_do_in_numpy(client):
+    def program(a):
+        angles = np.arcsin(a) + np.arccos(a / 2) + np.arctan(a) + np.arctan2(a, 2)
+        bounded = np.clip(a, 0, 0.25) + np.minimum(a, 0.125) * np.maximum(a, -0.25)
+        return angles + bounded + np.abs(a) + np.fabs(a) + np.power(a, 2) + np.rint(a)
+
+    values = np.array([-0.75, 0.5, 0.0625, 1])
+    assert_allclose(computed(client, program, a=values)[0, 0], program(values), atol=1e-5)
+    for unlike in lambda a: np.max(a, 0), lambda a: np.min(a, 0), lambda a: np.random.random(4) + a:
+        with pytest.raises(errors.InvalidProgram, match="no modules"):
+            computed(client, unlike, a=values)
+
+
 def test_lambdas_on_one_line_are_told_apart(client):
     scaled = lambda factor: lambda: x * factor  # noqa: E731
     programs = lambda: uv.x, lambda: (0xFFFFFFFF & x) + 1, scaled(3), lambda: 7
