@@ -1,0 +1,82 @@
+// Projections on a GPU. A strip is one piece here; see pieces_gpu.cl.
+
+// Joins `count` strips, `step` bytes apart. It loads several before it uses any, so that they wait
+// for memory together.
+INLINE void join_strips(Tap totals[STRIP], global const uchar *from, long step, int count,
+                        const Pass *pass, Curve srgb) {
+    #pragma unroll
+    for (uint i = 0; i < STRIP; i++) totals[i] = NO_TAP;
+    if (STRIP == 1) {
+        totals[0] = joined_line(NO_TAP, from, step, count, pass, srgb);
+        return;
+    }
+    #pragma unroll 1
+    for (; count > 0; count -= LOADS) {
+        uint4 pieces[LOADS];
+        #pragma unroll
+        for (int n = 0; n < LOADS; n++, from += step) pieces[n] = n < count ? load_piece(from) : 0;
+        #pragma unroll
+        for (int n = 0; n < LOADS; n++) {
+            if (n >= count) break;
+            #pragma unroll
+            for (uint i = 0; i < STRIP; i++) {
+                const uint4 bits = texel_in(pieces[n], i, SRC_SIZE);
+                totals[i] = joined(totals[i], tap_of(bits, bits_are_missing(bits, pass), pass, srgb), 1);
+            }
+        }
+    }
+}
+
+// A work-item takes a strip of columns down one chunk.
+KERNEL project_down(PROJECTION_ARGUMENTS) {
+    USE_PASS;
+    const ulong left = get_global_id(0) * STRIP;
+    if (left >= op.extent.x) return;
+    const uint y = get_global_id(1), z = get_global_id(2), width = op.extent.x - left;
+    const uint count = chunk_length(y, op.chunk, op.size.y);
+    src += texel_at(pass->src, left, y * op.chunk, z);
+    dst += texel_at(pass->dst, left, y, z);
+    if (width < STRIP) {
+        for (uint i = 0; i < width; i++) {
+            const Tap total = joined_line(NO_TAP, src + i * SRC_SIZE, pass->src.step_y, count, pass, srgb);
+            write_tap(dst + i * pass->dst.step_x, total, 0, pass, srgb);
+        }
+        return;
+    }
+    Tap totals[STRIP];
+    join_strips(totals, src, pass->src.step_y, count, pass, srgb);
+    Result results[STRIP];
+    #pragma unroll
+    for (uint i = 0; i < STRIP; i++) results[i] = result_of(totals[i], pass);
+    if (TO_PARTIALS) store_partials(dst, totals, STRIP, pass);
+    else write_results(dst, results, STRIP, 0, pass, srgb);
+}
+
+// A team of neighbouring work-items shares one chunk of a row. Dimension 0 of the grid has the
+// rows' teams, and dimension 1 the chunks.
+KERNEL project_across(PROJECTION_ARGUMENTS) {
+    local Tap shares[GROUP];
+    USE_PASS;
+    const uint team = op.share, item = get_local_id(0), member = item % team;
+    const uint x = get_global_id(1), y = (uint)get_global_id(0) / team, z = get_global_id(2);
+    const uint length = y < op.extent.y ? chunk_length(x, op.chunk, op.size.x) : 0;
+    const uint strips = length / STRIP, loose = length % STRIP;
+    const long step = pass->src.step_x;
+    src += texel_at(pass->src, (long)x * op.chunk, y, z);
+
+    Tap totals[STRIP];
+    join_strips(totals, src + member * STRIP * step, team * STRIP * step,
+                (strips + team - 1 - member) / team, pass, srgb);
+    Tap total = joined_line(NO_TAP, src + (strips * STRIP + member) * step, team * step,
+                            (loose + team - 1 - member) / team, pass, srgb);
+    #pragma unroll
+    for (uint i = 0; i < STRIP; i++) total = joined(total, totals[i], 1);
+    shares[item] = total;
+    WAIT_FOR_GROUP;
+    // The first work-items each finish one team's row, so that the rest can retire.
+    const uint row = y - item / team + item;
+    if (item >= GROUP / team || row >= op.extent.y) return;
+    total = NO_TAP;
+    for (uint i = 0; i < team; i++) total = joined(total, shares[item * team + i], 1);
+    write_tap(dst + texel_at(pass->dst, x, row, z), total, 0, pass, srgb);
+}

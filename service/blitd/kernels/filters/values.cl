@@ -1,0 +1,244 @@
+// How texels become values, values join, and the result becomes a texel. passes.py names the ways.
+//
+// Sums are floats, in the units that sums.cl gives. Ranks are keys: unsigned codes that sort as the
+// values do, so they are exact in any format. Values are kept in the source's stored order.
+//
+// Where texels can be missing, a tally goes with the values and joins as they do. It tells whether
+// any tap was present and what weight those had, or else whether any was missing.
+
+#define IS(reduction) (REDUCTION == REDUCTION_##reduction)
+#define RANKS (REDUCTION >= REDUCTION_MIN)
+
+#if RANKS
+typedef uint Value;
+typedef uint4 Values;
+#elif REDUCTION == REDUCTION_EXACT_SUM
+typedef long Value;
+typedef long4 Values;
+#else
+typedef float Value;
+typedef float4 Values;
+#endif
+
+// NOTHING leaves what it joins as it was. A median's tallies join as a minimum's do.
+#if REDUCTION == REDUCTION_MIN || REDUCTION == REDUCTION_MEDIAN
+#define NOTHING (~0u)
+#define JOINED(total, value, weight) LESSER(total, value)
+#elif REDUCTION == REDUCTION_MAX
+#define NOTHING 0u
+#define JOINED(total, value, weight) GREATER(total, value)
+#elif REDUCTION == REDUCTION_WEIGHTED
+#define NOTHING 0.0f
+#define JOINED(total, value, weight) ((total) + (value) * (weight))
+#else
+#define NOTHING ((Value)0)
+#define JOINED(total, value, weight) ((total) + (value))
+#endif
+
+typedef struct {
+    Values values;
+    Value tally;
+} Tap;
+
+#define NO_TAP ((Tap){(Values)NOTHING, NOTHING})
+
+// What a build knows takes the place of what it was given.
+INLINE Pass specialised_pass(Pass pass) {
+    pass.conversion = specialised(pass.conversion);
+#if SPECIALISED
+    pass.value_size = VALUE_SIZE;
+    pass.from_partials = FROM_PARTIALS;
+    pass.to_partials = TO_PARTIALS;
+#endif
+    return pass;
+}
+
+#define USE_PASS \
+    const Pass own = specialised_pass(op.own), *pass = &own; \
+    USE_CURVE(srgb, curve)
+
+#define MAY_MISS(pass) ((pass)->conversion.steps & STEP_FIND_MISSING)
+#define IS_STRAIGHT(pass) ((pass)->conversion.steps & STEP_WEIGH_BY_ALPHA)
+#define HAS_SIGNS(pass) (IS(WEIGHTED) && (pass)->is_signed)
+#define KEEPS_ALPHA(pass) (IS_STRAIGHT(pass) && HAS_SIGNS(pass))
+#define TALLIES_MISSING(pass) (IS(MIN) || IS(MEDIAN) || HAS_SIGNS(pass))
+
+INLINE Conversion without(Conversion conversion, uint steps) {
+    conversion.steps &= ~steps;
+    return conversion;
+}
+
+INLINE Conversion conversion_of(const Pass *pass) {
+    return without(pass->conversion, HAS_SIGNS(pass) ? STEP_WEIGH_BY_ALPHA : 0);
+}
+
+// The format in whose order values are kept. A curve parts an intensity's colour from its alpha.
+INLINE uint kept_order(Conversion conversion) {
+    const uint format = conversion.src_format;
+    return DOES(DECODE) && !READ_MAP(format) ? RGBA_ORDER : format;
+}
+
+INLINE uint key_of(uint code, uint format) {
+    const uint bits = 8 * COMPONENT_SIZE(format), top = 1u << (bits - 1);
+    if (NUMBER(format) != NUMBER_FLOAT) return IS_SIGNED(format) ? code + top : code;
+    return code ^ ((uint)((int)(code << (32 - bits)) >> 31) >> (32 - bits) | top);
+}
+
+INLINE uint code_of(uint key, uint format) {
+    const uint bits = 8 * COMPONENT_SIZE(format), top = 1u << (bits - 1);
+    if (NUMBER(format) != NUMBER_FLOAT) return IS_SIGNED(format) ? key - top : key;
+    return key ^ ((uint)((int)~(key << (32 - bits)) >> 31) >> (32 - bits) | top);
+}
+
+#define EACH_OF(type, function, v, with) \
+    ((type)(function((v).x, with), function((v).y, with), function((v).z, with), \
+            function((v).w, with)))
+
+INLINE long integer_of(uint code, uint format) {
+    return IS_SIGNED(format) ? (long)(int)code : (long)code;
+}
+
+INLINE Value tally_of(bool missing, const Pass *pass) {
+    return missing == (bool)TALLIES_MISSING(pass);
+}
+
+INLINE bool says_missing(Value tally, const Pass *pass) {
+    return MAY_MISS(pass) && (tally > 0) == (bool)TALLIES_MISSING(pass);
+}
+
+INLINE Values values_of(uint4 bits, const Pass *pass, Curve srgb) {
+    const uint format = pass->conversion.src_format;
+#if RANKS
+    const uint4 codes = unpacked(bits, format);
+    return EACH_OF(uint4, key_of, codes, format);
+#elif REDUCTION == REDUCTION_EXACT_SUM
+    const uint4 codes = unpacked(bits, format);
+    return EACH_OF(long4, integer_of, codes, format);
+#else
+    const float4 color = summand(bits, conversion_of(pass), srgb);
+    return IN_STORED_ORDER(float4, color, (int)kept_order(pass->conversion));
+#endif
+}
+
+INLINE bool bits_are_missing(uint4 bits, const Pass *pass) {
+    return is_missing(unpacked(bits, pass->conversion.src_format), pass->conversion);
+}
+
+INLINE Tap tap_of(uint4 bits, bool missing, const Pass *pass, Curve srgb) {
+    const Values values = values_of(bits, pass, srgb);
+    return (Tap){missing ? (Values)NOTHING : values, tally_of(missing, pass)};
+}
+
+INLINE Tap joined(Tap total, Tap tap, float weight) {
+    const Values values = JOINED(total.values, tap.values, weight);
+    // A weight of 0 is no tap, and so takes nothing from an infinity.
+    return (Tap){IS(WEIGHTED) && weight == 0 ? total.values : values,
+                 JOINED(total.tally, tap.tally, GREATER(weight, -weight))};
+}
+
+#define VALUE_AT(at, i) (((global Value *)(at))[i])
+
+INLINE Value load_value(global const uchar *at, uint i, const Pass *pass) {
+    return RANKS ? load_word(at + i * pass->value_size, pass->value_size) : VALUE_AT(at, i);
+}
+
+INLINE void store_value(global uchar *at, uint i, Value value, const Pass *pass) {
+    if (RANKS) store_word(at + i * pass->value_size, pass->value_size, value);
+    else VALUE_AT(at, i) = value;
+}
+
+INLINE Tap load_tap(global const uchar *at, const Pass *pass, Curve srgb) {
+    if (!pass->from_partials) {
+        const uint4 bits = load_bits(at, pass->conversion.src_format);
+        return tap_of(bits, bits_are_missing(bits, pass), pass, srgb);
+    }
+    const uint count = COMPONENTS(kept_order(pass->conversion));
+    Tap tap = NO_TAP;
+    tap.values.x = load_value(at, 0, pass);
+    if (count > 1) tap.values.y = load_value(at, 1, pass);
+    if (count > 2) tap.values.z = load_value(at, 2, pass);
+    if (count > 3) tap.values.w = load_value(at, 3, pass);
+    if (MAY_MISS(pass)) tap.tally = load_value(at + pass->src_tallies, 0, pass);
+    return tap;
+}
+
+// Each value has a copy of the tally, so that a CPU can join both as plain rows.
+INLINE void store_partial(global uchar *at, Tap tap, const Pass *pass) {
+    #pragma unroll
+    for (int i = 0; i < 4; i++) {
+        if (i >= COMPONENTS(kept_order(pass->conversion))) break;
+        store_value(at, i, PICK(tap.values, i), pass);
+        if (MAY_MISS(pass)) store_value(at + pass->dst_tallies, i, tap.tally, pass);
+    }
+}
+
+// A sum becomes a mean, or makes up for the weight that was missing.
+INLINE Value settled(Value value, Value tally, const Pass *pass) {
+#if REDUCTION == REDUCTION_MEAN
+    const float count = MAY_MISS(pass) ? tally : pass->total;
+    const bool is_float = NUMBER(pass->conversion.src_format) == NUMBER_FLOAT;
+    return is_float ? value / count : exact_fraction(value, count);
+#elif REDUCTION == REDUCTION_WEIGHTED
+    const bool is_whole = !MAY_MISS(pass) || HAS_SIGNS(pass) || tally == pass->total;
+    return is_whole ? value : value / tally * pass->total;
+#else
+    return value;
+#endif
+}
+
+// What is left of a tap once its tally has been used.
+typedef struct {
+    Values values;
+    bool missing;
+} Result;
+
+INLINE Result result_of(Tap tap, const Pass *pass) {
+    const Values v = tap.values;
+    return (Result){(Values)(settled(v.x, tap.tally, pass), settled(v.y, tap.tally, pass),
+                             settled(v.z, tap.tally, pass), settled(v.w, tap.tally, pass)),
+                    says_missing(tap.tally, pass)};
+}
+
+INLINE uint4 marker_of(Conversion conversion) {
+    const uint4 codes = (uint4)conversion.nodata;
+    const uint from = conversion.src_format;
+    if (IS_INTEGER(from) && IS_INTEGER(conversion.dst_format))
+        return converted_integers(codes_to_integers(codes, from), 0, conversion);
+    return converted_marker(codes, 0, conversion);
+}
+
+// Weighing by alpha divides a colour by the weights' total, which this puts back. Weights that make
+// no average leave alpha as it is at the `centre`.
+INLINE float4 with_straight_alpha(float4 sum, global const uchar *centre, const Pass *pass) {
+    const uint format = pass->conversion.src_format;
+    if (!IS(WEIGHTED) || !IS_STRAIGHT(pass)) return sum;
+    if (!HAS_SIGNS(pass)) return (float4)(sum.xyz * pass->total, sum.w);
+    const float4 counts = counts_of(load_bits(centre, format), format);
+    return (float4)(sum.xyz, PICK(counts, (int)READ_MAP(format) >> 9));
+}
+
+INLINE uint4 result_codes(Result result, global const uchar *centre, const Pass *pass, Curve srgb) {
+    const Conversion conversion = without(conversion_of(pass), STEP_FIND_MISSING);
+    if (result.missing) return marker_of(conversion);
+#if RANKS
+    const uint4 codes = EACH_OF(uint4, code_of, result.values, conversion.src_format);
+    return converted_codes(codes, 0, conversion, srgb);
+#elif REDUCTION == REDUCTION_EXACT_SUM
+    const long4 color = SWIZZLED(long4, result.values, (long)READ_MAP(conversion.src_format));
+    return converted_integers(color, 0, conversion);
+#else
+    const float4 sum = SWIZZLED(float4, result.values, (int)READ_MAP(kept_order(conversion)));
+    return converted_mean(with_straight_alpha(sum, centre, pass), false, 0, conversion, srgb);
+#endif
+}
+
+INLINE void write_result(global uchar *at, Result result, global const uchar *centre,
+                         const Pass *pass, Curve srgb) {
+    store_codes(at, pass->conversion.dst_format, result_codes(result, centre, pass, srgb));
+}
+
+INLINE void write_tap(global uchar *at, Tap tap, global const uchar *centre, const Pass *pass,
+                      Curve srgb) {
+    if (pass->to_partials) store_partial(at, tap, pass);
+    else write_result(at, result_of(tap, pass), centre, pass, srgb);
+}

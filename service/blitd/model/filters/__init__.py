@@ -1,0 +1,1 @@
+"""The commands that filter neighbourhoods and project volumes."""

@@ -1,0 +1,1 @@
+"""Plans the commands that filter neighbourhoods and project volumes."""
