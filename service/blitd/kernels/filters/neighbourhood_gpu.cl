@@ -34,7 +34,7 @@ INLINE Row load_row(global const uchar *src, int left, int y, local const int *b
         EACH(i, PIECES) row.pieces[i] = load_piece(src + (i * SRC_PIECE - HALO) * SRC_SIZE);
 #if defined(__NV_CL_C_VERSION) && AHEAD
         // Registers leave room for too few work-items to keep the memory busy by their loads alone.
-        if (y + AHEAD < size.y) asm volatile("prefetch.global.L2 [%0];" ::"l"(src + AHEAD * pass->src.step_y));
+        if (y + AHEAD < size.y) __asm__ volatile("prefetch.global.L2 [%0];" ::"l"(src + AHEAD * pass->src.step_y));
 #endif
         return row;
     }
@@ -165,14 +165,14 @@ KERNEL filter_strips(NEIGHBOURHOOD_ARGUMENTS, const Weights weights) {
     EACH(j, TAPS_Y) EACH(x, (int)(sizeof pending[0] / sizeof(Tap)))
         pending[j][x] = (Tap){(Values)NOTHING, whole_tally(j, &weights, pass)};
     int careful_rows = 0;
-#if EARLY
-    Row next = load_row(src, left, first_row + 1 - TAPS_Y, beyond, op.size, op.edge, pass);
-#endif
+    Row next = {{0}, 0};
     #pragma unroll 1
-    for (int y = 1 - TAPS_Y; y < rows; y++) {
+    for (int y = 1 - EARLY - TAPS_Y; y < rows; y++) {
 #if EARLY
+        // A row is loaded one turn before it is used.
         const Row row = next;
         next = load_row(src, left, first_row + y + 1, beyond, op.size, op.edge, pass);
+        if (y == -TAPS_Y) continue;
 #else
         const Row row = load_row(src, left, first_row + y, beyond, op.size, op.edge, pass);
 #endif

@@ -17,7 +17,7 @@ INLINE void join_strips(Tap totals[STRIP], global const uchar *from, long step, 
         for (int n = 0; n < LOADS; n++, from += step) pieces[n] = n < count ? load_piece(from) : 0;
         #pragma unroll
         for (int n = 0; n < LOADS; n++) {
-            if (n >= count) break;
+            if (n >= count) continue;
             #pragma unroll
             for (uint i = 0; i < STRIP; i++) {
                 const uint4 bits = texel_in(pieces[n], i, SRC_SIZE);

@@ -62,13 +62,13 @@ INLINE bool read_row(global const uchar *from, ulong width, Kept *restrict value
             __builtin_memcpy(tallies, from + pass->src_tallies, width * FLOATS * VALUE_SIZE);
         return true;
     }
-    const bool is_suspect = may_have_missing(from, width, pass->conversion);
+    const bool is_suspect = may_have_missing(from, width, CONVERSION(pass));
     if (is_suspect && !with_tallies) return false;
     read_values(from, width, values, pass, srgb);
     for (ulong i = 0; with_tallies && !is_suspect && i < width * FLOATS; i++)
         tallies[i] = tally_of(false, pass);
     for (ulong x = 0; is_suspect && x < width; x++) {
-        const bool missing = is_missing(load_codes(from + x * SRC_SIZE, SRC_FORMAT), pass->conversion);
+        const bool missing = is_missing(load_codes(from + x * SRC_SIZE, SRC_FORMAT), CONVERSION(pass));
         #pragma unroll
         for (ulong i = x * FLOATS; i < (x + 1) * FLOATS; i++) {
             values[i] = missing ? (Kept)NOTHING : values[i];
@@ -128,7 +128,7 @@ INLINE void write_row(global uchar *to, long step, ulong width, Kept *restrict v
     }
     write_values(to, step, width, values, centres, pass, srgb);
     if (!any_missing) return;
-    const uint4 marker = marker_of(pass->conversion);
+    const uint4 marker = marker_of(CONVERSION(pass));
     for (ulong x = 0; x < width; x++)
         if (says_missing(tallies[x * FLOATS], pass)) store_codes(to + x * step, DST_FORMAT, marker);
 }

@@ -42,23 +42,21 @@ typedef struct {
 
 #define NO_TAP ((Tap){(Values)NOTHING, NOTHING})
 
-// What a build knows takes the place of what it was given.
-INLINE Pass specialised_pass(Pass pass) {
-    pass.conversion = specialised(pass.conversion);
-#if SPECIALISED
-    pass.value_size = VALUE_SIZE;
-    pass.from_partials = FROM_PARTIALS;
-    pass.to_partials = TO_PARTIALS;
+// Each function asks anew what the build knows. The compiler can then shrink it before it is
+// inlined many times over, which saves most of a build's time.
+#define CONVERSION(pass) specialised((pass)->conversion)
+#if !SPECIALISED
+#define VALUE_SIZE (pass->value_size)
+#define FROM_PARTIALS (pass->from_partials)
+#define TO_PARTIALS (pass->to_partials)
 #endif
-    return pass;
-}
 
 #define USE_PASS \
-    const Pass own = specialised_pass(op.own), *pass = &own; \
+    const Pass own = op.own, *pass = &own; \
     USE_CURVE(srgb, curve)
 
-#define MAY_MISS(pass) ((pass)->conversion.steps & STEP_FIND_MISSING)
-#define IS_STRAIGHT(pass) ((pass)->conversion.steps & STEP_WEIGH_BY_ALPHA)
+#define MAY_MISS(pass) (CONVERSION(pass).steps & STEP_FIND_MISSING)
+#define IS_STRAIGHT(pass) (CONVERSION(pass).steps & STEP_WEIGH_BY_ALPHA)
 #define HAS_SIGNS(pass) (IS(WEIGHTED) && (pass)->is_signed)
 #define KEEPS_ALPHA(pass) (IS_STRAIGHT(pass) && HAS_SIGNS(pass))
 #define TALLIES_MISSING(pass) (IS(MIN) || IS(MEDIAN) || HAS_SIGNS(pass))
@@ -69,7 +67,7 @@ INLINE Conversion without(Conversion conversion, uint steps) {
 }
 
 INLINE Conversion conversion_of(const Pass *pass) {
-    return without(pass->conversion, HAS_SIGNS(pass) ? STEP_WEIGH_BY_ALPHA : 0);
+    return without(CONVERSION(pass), HAS_SIGNS(pass) ? STEP_WEIGH_BY_ALPHA : 0);
 }
 
 // The format in whose order values are kept. A curve parts an intensity's colour from its alpha.
@@ -107,7 +105,7 @@ INLINE bool says_missing(Value tally, const Pass *pass) {
 }
 
 INLINE Values values_of(uint4 bits, const Pass *pass, Curve srgb) {
-    const uint format = pass->conversion.src_format;
+    const uint format = CONVERSION(pass).src_format;
 #if RANKS
     const uint4 codes = unpacked(bits, format);
     return EACH_OF(uint4, key_of, codes, format);
@@ -116,12 +114,12 @@ INLINE Values values_of(uint4 bits, const Pass *pass, Curve srgb) {
     return EACH_OF(long4, integer_of, codes, format);
 #else
     const float4 color = summand(bits, conversion_of(pass), srgb);
-    return IN_STORED_ORDER(float4, color, (int)kept_order(pass->conversion));
+    return IN_STORED_ORDER(float4, color, (int)kept_order(CONVERSION(pass)));
 #endif
 }
 
 INLINE bool bits_are_missing(uint4 bits, const Pass *pass) {
-    return is_missing(unpacked(bits, pass->conversion.src_format), pass->conversion);
+    return is_missing(unpacked(bits, CONVERSION(pass).src_format), CONVERSION(pass));
 }
 
 INLINE Tap tap_of(uint4 bits, bool missing, const Pass *pass, Curve srgb) {
@@ -139,20 +137,20 @@ INLINE Tap joined(Tap total, Tap tap, float weight) {
 #define VALUE_AT(at, i) (((global Value *)(at))[i])
 
 INLINE Value load_value(global const uchar *at, uint i, const Pass *pass) {
-    return RANKS ? load_word(at + i * pass->value_size, pass->value_size) : VALUE_AT(at, i);
+    return RANKS ? load_word(at + i * VALUE_SIZE, VALUE_SIZE) : VALUE_AT(at, i);
 }
 
 INLINE void store_value(global uchar *at, uint i, Value value, const Pass *pass) {
-    if (RANKS) store_word(at + i * pass->value_size, pass->value_size, value);
+    if (RANKS) store_word(at + i * VALUE_SIZE, VALUE_SIZE, value);
     else VALUE_AT(at, i) = value;
 }
 
 INLINE Tap load_tap(global const uchar *at, const Pass *pass, Curve srgb) {
-    if (!pass->from_partials) {
-        const uint4 bits = load_bits(at, pass->conversion.src_format);
+    if (!FROM_PARTIALS) {
+        const uint4 bits = load_bits(at, CONVERSION(pass).src_format);
         return tap_of(bits, bits_are_missing(bits, pass), pass, srgb);
     }
-    const uint count = COMPONENTS(kept_order(pass->conversion));
+    const uint count = COMPONENTS(kept_order(CONVERSION(pass)));
     Tap tap = NO_TAP;
     tap.values.x = load_value(at, 0, pass);
     if (count > 1) tap.values.y = load_value(at, 1, pass);
@@ -166,7 +164,7 @@ INLINE Tap load_tap(global const uchar *at, const Pass *pass, Curve srgb) {
 INLINE void store_partial(global uchar *at, Tap tap, const Pass *pass) {
     #pragma unroll
     for (int i = 0; i < 4; i++) {
-        if (i >= COMPONENTS(kept_order(pass->conversion))) break;
+        if (i >= COMPONENTS(kept_order(CONVERSION(pass)))) break;
         store_value(at, i, PICK(tap.values, i), pass);
         if (MAY_MISS(pass)) store_value(at + pass->dst_tallies, i, tap.tally, pass);
     }
@@ -176,7 +174,7 @@ INLINE void store_partial(global uchar *at, Tap tap, const Pass *pass) {
 INLINE Value settled(Value value, Value tally, const Pass *pass) {
 #if REDUCTION == REDUCTION_MEAN
     const float count = MAY_MISS(pass) ? tally : pass->total;
-    const bool is_float = NUMBER(pass->conversion.src_format) == NUMBER_FLOAT;
+    const bool is_float = NUMBER(CONVERSION(pass).src_format) == NUMBER_FLOAT;
     return is_float ? value / count : exact_fraction(value, count);
 #elif REDUCTION == REDUCTION_WEIGHTED
     const bool is_whole = !MAY_MISS(pass) || HAS_SIGNS(pass) || tally == pass->total;
@@ -210,7 +208,7 @@ INLINE uint4 marker_of(Conversion conversion) {
 // Weighing by alpha divides a colour by the weights' total, which this puts back. Weights that make
 // no average leave alpha as it is at the `centre`.
 INLINE float4 with_straight_alpha(float4 sum, global const uchar *centre, const Pass *pass) {
-    const uint format = pass->conversion.src_format;
+    const uint format = CONVERSION(pass).src_format;
     if (!IS(WEIGHTED) || !IS_STRAIGHT(pass)) return sum;
     if (!HAS_SIGNS(pass)) return (float4)(sum.xyz * pass->total, sum.w);
     const float4 counts = counts_of(load_bits(centre, format), format);
@@ -219,7 +217,7 @@ INLINE float4 with_straight_alpha(float4 sum, global const uchar *centre, const 
 
 INLINE uint4 result_codes(Result result, global const uchar *centre, const Pass *pass, Curve srgb) {
     const Conversion conversion = without(conversion_of(pass), STEP_FIND_MISSING);
-    if (result.missing) return marker_of(conversion);
+    if (MAY_MISS(pass) && result.missing) return marker_of(conversion);
 #if RANKS
     const uint4 codes = EACH_OF(uint4, code_of, result.values, conversion.src_format);
     return converted_codes(codes, 0, conversion, srgb);
@@ -234,11 +232,11 @@ INLINE uint4 result_codes(Result result, global const uchar *centre, const Pass 
 
 INLINE void write_result(global uchar *at, Result result, global const uchar *centre,
                          const Pass *pass, Curve srgb) {
-    store_codes(at, pass->conversion.dst_format, result_codes(result, centre, pass, srgb));
+    store_codes(at, CONVERSION(pass).dst_format, result_codes(result, centre, pass, srgb));
 }
 
 INLINE void write_tap(global uchar *at, Tap tap, global const uchar *centre, const Pass *pass,
                       Curve srgb) {
-    if (pass->to_partials) store_partial(at, tap, pass);
+    if (TO_PARTIALS) store_partial(at, tap, pass);
     else write_result(at, result_of(tap, pass), centre, pass, srgb);
 }
