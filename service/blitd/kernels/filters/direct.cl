@@ -31,7 +31,7 @@ INLINE uint middle_key(const uint *keys, uint count, uint bits) {
 
 INLINE Tap median_tap(global const uchar *src, Span across, Span down, Span deep, Tap zero,
                       const Pass *pass, Curve srgb) {
-    const uint format = CONVERSION(pass).src_format;
+    const uint format = SRC_FORMAT;
     uint keys[LARGEST_MEDIAN * LARGEST_MEDIAN * LARGEST_MEDIAN], middles[4] = {0}, count = 0;
     for (int component = 0; component < COMPONENTS(format); component++) {
         count = 0;

@@ -24,6 +24,6 @@ INLINE long folded(long i, long size, uint edge) {
 // A zero is never missing. It has been through the passes `before` this one, as all else has.
 INLINE Tap zero_tap(float before, const Pass *pass) {
     const Value tally = tally_of(false, pass);
-    return (Tap){(Values)(RANKS ? key_of(0, CONVERSION(pass).src_format) : 0),
+    return (Tap){(Values)(RANKS ? key_of(0, SRC_FORMAT) : 0),
                  IS(WEIGHTED) && tally ? before : tally};
 }

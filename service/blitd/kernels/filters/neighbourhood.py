@@ -6,6 +6,7 @@ from math import ceil, fsum, prod
 from typing import Annotated, NamedTuple, Self
 
 from blitd.kernels.blits.conversion import LARGE_WORK
+from blitd.kernels.blits.tiles import sums_stored_components
 from blitd.kernels.filters.passes import (
     CONVERSION_WORK,
     PASS_SOURCE,
@@ -116,6 +117,9 @@ class Neighbourhood(NamedTuple):
         if shape.on_cpu and z == 1 and self.sides.suit_rows:
             return self._in_rows(source)
         if not shape.on_cpu and self._fits_registers:
+            import os
+            if 'pad' in os.environ.get('TUNE', ''):
+                return self._in_strips(source, shape)
             return self._replace(window=self.window.padded())._in_strips(source, shape)
         return self._direct(source, shape)
 
@@ -125,6 +129,7 @@ class Neighbourhood(NamedTuple):
         most = _MOST_WEIGHTS if window.rows else _MOST_MEDIAN_TAPS
         return (
             sides.suit_strips
+            and sums_stored_components(sides.conversion)
             and sides.src.extent[0] <= _WIDEST_IN_STRIPS
             and window.taps[2] == 1
             and max(window.taps) <= MOST_TAPS_IN_REGISTERS
@@ -173,11 +178,12 @@ class Neighbourhood(NamedTuple):
         (x, y, _), format = window.taps, self.sides.src.format
         import os, json
         tune = json.loads(os.environ.get("TUNE", "{}"))
+        shape = shape._replace(group=tune.get("group", 32))
         values = tune.get("values", 8)
         strip = min(texels_in(values, format.components), texels_in(tune.get("bytes", 16), format.element_size))
         across = ceil(width / strip)
         # A work-item reads y − 1 rows before it writes any, but a GPU needs many work-items.
-        rows = min(max(across * height * depth // _ENOUGH_ITEMS, 4), max(tune.get("rows", 6) * (y - 1), 16))
+        rows = min(max(across * height * depth // (tune.get('items', 128) << 10), 4), max(tune.get("rows", 6) * (y - 1), 16))
         source = self.sides.in_strips(source, strip).plus(
             "filters/median.cl",
             "filters/neighbourhood_gpu.cl",
@@ -185,6 +191,7 @@ class Neighbourhood(NamedTuple):
             TAPS_X=x,
             TAPS_Y=y,
             SEPARABLE=window.is_separable,
+            GROUP=shape.group,
             AHEAD=tune.get("ahead", 4),
             EARLY=tune.get("early", 1),
         )

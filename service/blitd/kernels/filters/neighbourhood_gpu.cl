@@ -10,7 +10,6 @@
 #define HALO ((REACH_X + SRC_PIECE - 1) / SRC_PIECE * SRC_PIECE)
 #define PIECES ((STRIP + 2 * HALO) / SRC_PIECE)
 #define UNUSED (HALO - REACH_X)
-#define EACH(i, count) _Pragma("unroll") for (int i = 0; i < (count); i++)
 
 typedef struct {
     uint4 pieces[PIECES];
@@ -23,30 +22,32 @@ INLINE uint4 bits_in(const Row *row, int column) {
     return texel_in(row->pieces[i / SRC_PIECE], i % SRC_PIECE, SRC_SIZE);
 }
 
-// `beyond` has the folded columns: those before the box, and then those after it.
-INLINE Row load_row(global const uchar *src, int left, int y, local const int *beyond, uint4 size,
-                    uint edge, const Pass *pass) {
+// `beyond` has the folded columns by how far they lie from the box, which is from -REACH_X on.
+INLINE Row load_row(global const uchar *src, int left, int wanted_y, local const int *beyond,
+                    uint4 size, long step, uint edge) {
     Row row = {{0}, 0};
-    y = folded(y, size.y, edge);
-    src += y * pass->src.step_y;
-    if (y >= 0 && left >= HALO && left + STRIP + HALO <= size.x) {
+    const int width = size.x, y = folded(wanted_y, size.y, edge);
+    src += GREATER(y, 0) * step;
+#ifdef __NV_CL_C_VERSION
+    // Registers leave room for too few work-items to keep the memory busy by their loads alone.
+    if (y + AHEAD < (int)size.y)
+        __asm__ volatile("prefetch.global.L2 [%0];" ::"l"(src + AHEAD * step + (long)left * SRC_SIZE));
+#endif
+    if (y >= 0 && left >= HALO && left + STRIP + HALO <= width) {
         src += (long)left * SRC_SIZE;
         EACH(i, PIECES) row.pieces[i] = load_piece(src + (i * SRC_PIECE - HALO) * SRC_SIZE);
-#if defined(__NV_CL_C_VERSION) && AHEAD
-        // Registers leave room for too few work-items to keep the memory busy by their loads alone.
-        if (y + AHEAD < size.y) __asm__ volatile("prefetch.global.L2 [%0];" ::"l"(src + AHEAD * pass->src.step_y));
-#endif
         return row;
     }
+    // Without a branch, so that these loads too wait for memory together.
     EACH(column, COLUMNS) {
-        const int i = UNUSED + column, wanted = left - REACH_X + column, width = size.x;
-        const int x = wanted < 0        ? beyond[REACH_X + wanted]
-                      : wanted >= width ? beyond[REACH_X + wanted - width]
-                                        : wanted;
-        const bool is_zero = x < 0 || y < 0;
-        const uint4 bits = is_zero ? 0 : load_bits(src + (long)x * SRC_SIZE, SRC_FORMAT);
-        row.pieces[i / SRC_PIECE] = with_texel(row.pieces[i / SRC_PIECE], bits, i % SRC_PIECE, SRC_SIZE);
-        row.zeros |= (uint)is_zero << column;
+        const int i = UNUSED + column, wanted = left - REACH_X + column;
+        const int inside = CLAMPED(wanted, 0, width - 1);
+        const int other = beyond[REACH_X + wanted - inside];
+        const int x = wanted == inside ? wanted : other, kept = ~(x | y) >> 31;
+        const uint4 bits = load_bits(src + (long)(x & kept) * SRC_SIZE, SRC_FORMAT) & kept;
+        uint4 *piece = row.pieces + i / SRC_PIECE;
+        *piece = with_texel(*piece, bits, i % SRC_PIECE, SRC_SIZE);
+        row.zeros |= ~kept & 1u << column;
     }
     return row;
 }
@@ -55,77 +56,118 @@ INLINE bool is_missing_in(const Row *row, int column, const Pass *pass) {
     return bits_are_missing(bits_in(row, column), pass) && !(HAS_NODATA && row->zeros >> column & 1);
 }
 
-INLINE bool needs_care_in(const Row *row, const Pass *pass) {
-    uint found = 0;
-    if (NUMBER(SRC_FORMAT) == NUMBER_FLOAT) {
-        // An exponent of all ones carries into the sign.
-        const uint exponents = COMPONENT_SIZE(SRC_FORMAT) == 2 ? 0x7C007C00 : 0x7F800000;
-        const uint ones = exponents & ~(exponents << 1);
-        EACH(word, 4 * PIECES) {
-            const int start = word / 4 * SRC_BYTES + word % 4 * 4;
-            if (word % 4 * 4 < SRC_BYTES && start + 4 > UNUSED * SRC_SIZE && start < (UNUSED + COLUMNS) * SRC_SIZE)
-                found |= (PICK(row->pieces[word / 4], word % 4) & exponents) + ones;
-        }
-        found &= exponents + ones;
-    }
-    EACH(column, HAS_NODATA ? COLUMNS : 0) found |= is_missing_in(row, column, pass);
-    return found;
-}
-
-INLINE Tap slid(Tap total, Tap tap, float weight, bool with_care) {
-    if (with_care) return joined(total, tap, weight);
-    return (Tap){JOINED(total.values, tap.values, weight), total.tally};
-}
+// Components and tallies each have arrays of their own. With structs or vectors in these loops, a
+// build would take many seconds.
+#define PLANES COMPONENTS(SRC_FORMAT)
 
 #if REDUCTION == REDUCTION_MEDIAN
 
 // The window's own rows, from the top.
-typedef Tap Pending[TAPS_Y][COLUMNS];
+#define PENDING COLUMNS
+typedef Value Pending[TAPS_Y][PENDING];
 
-INLINE void slide(Pending pending, Tap done[STRIP], const Tap taps[COLUMNS], const Weights *weights,
-                  bool with_care) {
-    EACH(j, TAPS_Y) EACH(x, COLUMNS) {
-        const Tap tap = j + 1 < TAPS_Y ? pending[j + 1][x] : taps[x];
-        pending[j][x].values = tap.values;
-        if (with_care) pending[j][x].tally = tap.tally;
+INLINE void shift_in(Pending pending, const Value row[COLUMNS]) {
+    EACH(i, TAPS_Y * COLUMNS) {
+        const int j = i / COLUMNS, x = i % COLUMNS;
+        pending[j][x] = j + 1 < TAPS_Y ? pending[j + 1][x] : row[x];
     }
+}
+
+#define IN_WINDOW(pending, x, i) pending[(i) / TAPS_X][(x) + (i) % TAPS_X]
+
+INLINE void slide_tallies(Pending pending, Value done[STRIP], const Value row[COLUMNS],
+                          const float *weights) {
+    shift_in(pending, row);
+    EACH(x, STRIP) done[x] = 1;
+    EACH(i, STRIP * TAPS) done[i / TAPS] &= IN_WINDOW(pending, i / TAPS, i % TAPS);
+}
+
+INLINE void slide(Pending pending, Value done[STRIP], const Value row[COLUMNS],
+                  const float *weights, bool with_care, const Pending tallies) {
+    shift_in(pending, row);
     EACH(x, STRIP) {
-        uint tallies[TAPS], middles[4] = {0}, tally = 1;
-        EACH(i, TAPS) tally &= tallies[i] = pending[i / TAPS_X][x + i % TAPS_X].tally;
-        EACH(component, COMPONENTS(SRC_FORMAT)) {
-            uint keys[TAPS];
-            EACH(i, TAPS) keys[i] = PICK(pending[i / TAPS_X][x + i % TAPS_X].values, component);
-            if (with_care) balance(keys, tallies);
-            middles[component] = median_of(keys);
-        }
-        done[x] = (Tap){(uint4)(middles[0], middles[1], middles[2], middles[3]), tally};
+        uint keys[TAPS], missing[TAPS];
+        EACH(i, TAPS) keys[i] = IN_WINDOW(pending, x, i), missing[i] = IN_WINDOW(tallies, x, i);
+        if (with_care) balance(keys, missing);
+        done[x] = median_of(keys);
     }
 }
 
 #else
 
 // For each row of the window, the results that it and the rows above it have joined.
-typedef Tap Pending[TAPS_Y][STRIP];
+#define PENDING STRIP
+typedef Value Pending[TAPS_Y][PENDING];
 
-INLINE void slide(Pending pending, Tap done[STRIP], const Tap taps[COLUMNS], const Weights *weights,
-                  bool with_care) {
-    EACH(x, STRIP) {
-        Tap across = NO_TAP;
-        EACH(i, SEPARABLE ? TAPS_X : 0) across = slid(across, taps[x + i], weights->taps[i], with_care);
-        EACH(n, TAPS_Y) {
-            const int j = TAPS_Y - 1 - n;
-            Tap total = j ? pending[j - 1][x] : NO_TAP;
-            if (SEPARABLE) total = slid(total, across, weights->taps[TAPS_X + j], with_care);
-            EACH(i, SEPARABLE ? 0 : TAPS_X)
-                total = slid(total, taps[x + i], weights->taps[j * TAPS_X + i], with_care);
-            pending[j][x].values = total.values;
-            if (with_care) pending[j][x].tally = total.tally;
-        }
-        done[x] = pending[TAPS_Y - 1][x];
+#define SLID(total, value, weight) \
+    (skips_zeros && (weight) == 0 ? (total) : JOINED(total, value, are_tallies ? fabs(weight) : (weight)))
+
+INLINE void join_across(Value across[STRIP], const Value row[COLUMNS], const float *weights,
+                        bool skips_zeros, bool are_tallies) {
+    EACH(x, STRIP) across[x] = NOTHING;
+    EACH(n, TAPS_X * STRIP) {
+        const int i = n / STRIP, x = n % STRIP;
+        across[x] = SLID(across[x], row[x + i], weights[i]);
     }
 }
 
+INLINE void join_row(Pending pending, Value done[STRIP], const Value row[COLUMNS],
+                     const float *weights, bool skips_zeros, bool are_tallies) {
+#if SEPARABLE
+    Value across[STRIP];
+    join_across(across, row, weights, skips_zeros, are_tallies);
 #endif
+    EACH(n, TAPS_Y * STRIP) {
+        const int j = TAPS_Y - 1 - n / STRIP, x = n % STRIP;
+        Value total = j ? pending[j - 1][x] : NOTHING;
+#if SEPARABLE
+        total = SLID(total, across[x], weights[TAPS_X + j]);
+#else
+        EACH(i, TAPS_X) total = SLID(total, row[x + i], weights[j * TAPS_X + i]);
+#endif
+        pending[j][x] = total;
+    }
+    EACH(x, STRIP) done[x] = pending[TAPS_Y - 1][x];
+}
+
+INLINE void slide_tallies(Pending pending, Value done[STRIP], const Value row[COLUMNS],
+                          const float *weights) {
+    join_row(pending, done, row, weights, false, true);
+}
+
+// A weight of 0 is no tap, and so takes nothing from an infinity.
+INLINE void slide(Pending pending, Value done[STRIP], const Value row[COLUMNS],
+                  const float *weights, bool with_care, const Pending tallies) {
+    const bool skips_zeros = with_care && IS(WEIGHTED) && NUMBER(SRC_FORMAT) == NUMBER_FLOAT;
+    join_row(pending, done, row, weights, skips_zeros, false);
+}
+
+#endif
+
+// Whether any texel of the row is missing or infinite.
+INLINE bool needs_care_in(const Row *row, const Value values[PLANES][COLUMNS], const float *weights,
+                          const Pass *pass) {
+    uint found = 0;
+#if NUMBER(SRC_FORMAT) == NUMBER_FLOAT && REDUCTION == REDUCTION_WEIGHTED && SEPARABLE
+    // The sums across show it, and are needed anyway.
+    Value across[PLANES][STRIP], zero = 0;
+    EACH(c, PLANES) join_across(across[c], values[c], weights, false, false);
+    EACH(i, PLANES * STRIP) zero += across[i / STRIP][i % STRIP] * 0;
+    found = zero != 0;
+#elif NUMBER(SRC_FORMAT) == NUMBER_FLOAT
+    // An exponent of all ones carries into the sign.
+    const uint exponents = COMPONENT_SIZE(SRC_FORMAT) == 2 ? 0x7C007C00 : 0x7F800000;
+    const uint ones = exponents & ~(exponents << 1);
+    EACH(word, 4 * PIECES) {
+        const int in_piece = word % 4 * 4, start = word / 4 * SRC_BYTES + in_piece - UNUSED * SRC_SIZE;
+        if (in_piece < SRC_BYTES && start > -4 && start < COLUMNS * SRC_SIZE)
+            found |= (PICK(row->pieces[word / 4], word % 4) & exponents) + ones;
+    }
+    found &= exponents + ones;
+#endif
+    EACH(column, HAS_NODATA ? COLUMNS : 0) found |= is_missing_in(row, column, pass);
+    return found;
+}
 
 // The tally of the window's rows down to `row`, when none of their texels is missing.
 INLINE Value whole_tally(int row, const Weights *weights, const Pass *pass) {
@@ -133,37 +175,25 @@ INLINE Value whole_tally(int row, const Weights *weights, const Pass *pass) {
     return IS(WEIGHTED) && tally ? weights->tallies[row] : tally;
 }
 
-INLINE void take_row(const Row *row, Pending pending, Tap done[STRIP], Result results[STRIP],
-                     const Weights *weights, bool with_care, const Pass *pass, Curve srgb) {
-    Tap taps[COLUMNS];
-    EACH(x, COLUMNS)
-        taps[x] = tap_of(bits_in(row, x), with_care && is_missing_in(row, x, pass), pass, srgb);
-    slide(pending, done, taps, weights, with_care);
-    EACH(x, STRIP) {
-        if (!with_care) done[x].tally = whole_tally(TAPS_Y - 1, weights, pass);
-        results[x] = with_care ? result_of(done[x], pass) : (Result){done[x].values, false};
-    }
-}
-
 KERNEL filter_strips(NEIGHBOURHOOD_ARGUMENTS, const Weights weights) {
     local int beyond[2 * REACH_X + STRIP];
     USE_PASS;
     FOR_EACH_SHARED(i, 2 * REACH_X + STRIP)
-        beyond[i] = folded((long)i - REACH_X + (i < REACH_X ? 0 : op.size.x), op.size.x, op.edge);
+        beyond[i] = folded((long)i - REACH_X + (i < REACH_X ? 0 : op.size.x - 1), op.size.x, op.edge);
     WAIT_FOR_GROUP;
-    // Passes along x are never cut into bands, so the strip lies at `left` in the source too.
+    // Bands never cut x, so the strip lies at `left` in the source too.
     const int left = get_global_id(0) * STRIP, top = get_global_id(1) * op.tile_height;
     if (left >= op.extent.x) return;
     const int rows = LESSER(op.tile_height, op.extent.y - top), z = get_global_id(2);
-    const int first_row = top + (int)op.start.y + REACH_Y;
+    const int last_row = top + (int)op.start.y + REACH_Y;
     const uint count = op.extent.x - left;
     src += texel_at(pass->src, 0, 0, z + op.start.z);
     dst += texel_at(pass->dst, left, top, z);
     centres += texel_at(op.centres, left, top, z);
 
-    Pending pending;
-    EACH(j, TAPS_Y) EACH(x, (int)(sizeof pending[0] / sizeof(Tap)))
-        pending[j][x] = (Tap){(Values)NOTHING, whole_tally(j, &weights, pass)};
+    Pending pending[PLANES] = {0}, pending_tallies;
+    EACH(i, TAPS_Y * PENDING)
+        pending_tallies[i / PENDING][i % PENDING] = whole_tally(i / PENDING, &weights, pass);
     int careful_rows = 0;
     Row next = {{0}, 0};
     #pragma unroll 1
@@ -171,23 +201,43 @@ KERNEL filter_strips(NEIGHBOURHOOD_ARGUMENTS, const Weights weights) {
 #if EARLY
         // A row is loaded one turn before it is used.
         const Row row = next;
-        next = load_row(src, left, first_row + y + 1, beyond, op.size, op.edge, pass);
+        next = load_row(src, left, last_row + y + 1, beyond, op.size, pass->src.step_y, op.edge);
         if (y == -TAPS_Y) continue;
 #else
-        const Row row = load_row(src, left, first_row + y, beyond, op.size, op.edge, pass);
+        const Row row = load_row(src, left, last_row + y, beyond, op.size, pass->src.step_y, op.edge);
 #endif
-        Tap done[STRIP];
-        Result results[STRIP];
-        if (MAY_MISS(pass) && needs_care_in(&row, pass)) careful_rows = TAPS_Y + 1;
+        Value values[PLANES][COLUMNS], done[4][STRIP] = {0}, tallies[STRIP];
+        EACH(x, COLUMNS) {
+            const Values own = values_of(bits_in(&row, x), pass, srgb);
+            values[0][x] = own.x;
+            if (PLANES > 1) values[1][x] = own.y;
+            if (PLANES > 2) values[2][x] = own.z;
+            if (PLANES > 3) values[3][x] = own.w;
+        }
+#if STEPS & STEP_FIND_MISSING
+        if (needs_care_in(&row, values, weights.taps, pass)) careful_rows = TAPS_Y + 1;
         if (careful_rows) {
-            take_row(&row, pending, done, results, &weights, true, pass, srgb);
             careful_rows--;
-        } else {
-            take_row(&row, pending, done, results, &weights, false, pass, srgb);
+            Value row_tallies[COLUMNS];
+            EACH(x, COLUMNS) {
+                const bool missing = is_missing_in(&row, x, pass);
+                row_tallies[x] = tally_of(missing, pass);
+                EACH(c, PLANES) values[c][x] = missing ? NOTHING : values[c][x];
+            }
+            slide_tallies(pending_tallies, tallies, row_tallies, weights.taps);
+            EACH(c, PLANES) slide(pending[c], done[c], values[c], weights.taps, true, pending_tallies);
+            EACH(i, TO_PARTIALS ? 0 : PLANES * STRIP)
+                done[i / STRIP][i % STRIP] = settled(done[i / STRIP][i % STRIP], tallies[i % STRIP], pass);
+        } else
+#endif
+        {
+            EACH(c, PLANES) slide(pending[c], done[c], values[c], weights.taps, false, pending_tallies);
+            EACH(x, STRIP) tallies[x] = whole_tally(TAPS_Y - 1, &weights, pass);
         }
         if (y < 0) continue;
-        if (TO_PARTIALS) store_partials(dst, done, count, pass);
-        else write_results(dst, results, count, centres, pass, srgb);
+        Values results[STRIP];
+        EACH(x, STRIP) results[x] = (Values)(done[0][x], done[1][x], done[2][x], done[3][x]);
+        write_strip(dst, results, tallies, count, centres, pass, srgb);
         dst += pass->dst.step_y, centres += op.centres.step_y;
     }
 }

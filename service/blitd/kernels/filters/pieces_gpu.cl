@@ -3,6 +3,7 @@
 
 #define SRC_BYTES (SRC_PIECE * SRC_SIZE)
 #define DST_BYTES (DST_PIECE * DST_SIZE)
+#define EACH(i, count) _Pragma("unroll") for (int i = 0; i < (count); i++)
 
 typedef uint Lanes;
 
@@ -14,31 +15,27 @@ INLINE uint4 load_piece(global const uchar *at) {
     return load_strip(at, SRC_BYTES);
 }
 
-// Writes the first `count` texels of a strip.
-INLINE void write_results(global uchar *to, const Result results[STRIP], uint count,
-                          global const uchar *centres, const Pass *pass, Curve srgb) {
+// Writes the first `count` texels of a strip. Unless they are partial, the values are settled.
+INLINE void write_strip(global uchar *to, const Values values[STRIP], const Value tallies[STRIP],
+                        uint count, global const uchar *centres, const Pass *pass, Curve srgb) {
+#if TO_PARTIALS
+    EACH(i, STRIP)
+        if (i < count) store_partial(to + i * pass->dst.step_x, (Tap){values[i], tallies[i]}, pass);
+#else
     uint4 codes[STRIP];
-    #pragma unroll
-    for (uint i = 0; i < STRIP; i++)
-        codes[i] = result_codes(results[i], centres + (i < count ? i : 0) * SRC_SIZE, pass, srgb);
-    if (WHOLE_STORES && count >= STRIP) {
-        #pragma unroll
-        for (uint first = 0; first < STRIP; first += DST_PIECE) {
-            uint4 words = 0;
-            #pragma unroll
-            for (uint i = 0; i < DST_PIECE; i++)
-                words = with_texel(words, packed(codes[first + i], DST_FORMAT), i, DST_SIZE);
-            store_strip(to + first * DST_SIZE, DST_BYTES, words);
-        }
-        return;
+    EACH(i, STRIP) {
+        global const uchar *centre = centres + (i < count ? i : 0) * SRC_SIZE;
+        codes[i] = result_codes(values[i], says_missing(tallies[i], pass), centre, pass, srgb);
     }
-    #pragma unroll
-    for (uint i = 0; i < STRIP; i++)
-        if (i < count) store_codes(to + i * DST_SIZE, DST_FORMAT, codes[i]);
-}
-
-INLINE void store_partials(global uchar *to, const Tap taps[STRIP], uint count, const Pass *pass) {
-    #pragma unroll
-    for (uint i = 0; i < STRIP; i++)
-        if (i < count) store_partial(to + i * pass->dst.step_x, taps[i], pass);
+    if (WHOLE_STORES && count >= STRIP) {
+        uint4 pieces[STRIP / DST_PIECE] = {0};
+        EACH(i, STRIP) {
+            uint4 *piece = pieces + i / DST_PIECE;
+            *piece = with_texel(*piece, packed(codes[i], DST_FORMAT), i % DST_PIECE, DST_SIZE);
+        }
+        EACH(i, STRIP / DST_PIECE) store_strip(to + i * DST_BYTES, DST_BYTES, pieces[i]);
+    } else {
+        EACH(i, STRIP) if (i < count) store_codes(to + i * DST_SIZE, DST_FORMAT, codes[i]);
+    }
+#endif
 }

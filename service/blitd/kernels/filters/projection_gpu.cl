@@ -4,8 +4,7 @@
 // for memory together.
 INLINE void join_strips(Tap totals[STRIP], global const uchar *from, long step, int count,
                         const Pass *pass, Curve srgb) {
-    #pragma unroll
-    for (uint i = 0; i < STRIP; i++) totals[i] = NO_TAP;
+    EACH(i, STRIP) totals[i] = NO_TAP;
     if (STRIP == 1) {
         totals[0] = joined_line(NO_TAP, from, step, count, pass, srgb);
         return;
@@ -15,11 +14,9 @@ INLINE void join_strips(Tap totals[STRIP], global const uchar *from, long step, 
         uint4 pieces[LOADS];
         #pragma unroll
         for (int n = 0; n < LOADS; n++, from += step) pieces[n] = n < count ? load_piece(from) : 0;
-        #pragma unroll
-        for (int n = 0; n < LOADS; n++) {
+        EACH(n, LOADS) {
             if (n >= count) continue;
-            #pragma unroll
-            for (uint i = 0; i < STRIP; i++) {
+            EACH(i, STRIP) {
                 const uint4 bits = texel_in(pieces[n], i, SRC_SIZE);
                 totals[i] = joined(totals[i], tap_of(bits, bits_are_missing(bits, pass), pass, srgb), 1);
             }
@@ -45,11 +42,13 @@ KERNEL project_down(PROJECTION_ARGUMENTS) {
     }
     Tap totals[STRIP];
     join_strips(totals, src, pass->src.step_y, count, pass, srgb);
-    Result results[STRIP];
-    #pragma unroll
-    for (uint i = 0; i < STRIP; i++) results[i] = result_of(totals[i], pass);
-    if (TO_PARTIALS) store_partials(dst, totals, STRIP, pass);
-    else write_results(dst, results, STRIP, 0, pass, srgb);
+    Values values[STRIP];
+    Value tallies[STRIP];
+    EACH(i, STRIP) {
+        values[i] = TO_PARTIALS ? totals[i].values : settled_values(totals[i], pass);
+        tallies[i] = totals[i].tally;
+    }
+    write_strip(dst, values, tallies, STRIP, 0, pass, srgb);
 }
 
 // A team of neighbouring work-items shares one chunk of a row. Dimension 0 of the grid has the
@@ -69,9 +68,12 @@ KERNEL project_across(PROJECTION_ARGUMENTS) {
                 (strips + team - 1 - member) / team, pass, srgb);
     Tap total = joined_line(NO_TAP, src + (strips * STRIP + member) * step, team * step,
                             (loose + team - 1 - member) / team, pass, srgb);
-    #pragma unroll
-    for (uint i = 0; i < STRIP; i++) total = joined(total, totals[i], 1);
-    shares[item] = total;
+    EACH(i, STRIP) total = joined(total, totals[i], 1);
+    // What the format lacks is not stored, so that the compiler can leave it out above.
+    const int count = COMPONENTS(kept_order(CONVERSION(pass)));
+    shares[item].values = (Values)(total.values.x, count > 1 ? total.values.y : 0,
+                                   count > 2 ? total.values.z : 0, count > 3 ? total.values.w : 0);
+    if (MAY_MISS(pass)) shares[item].tally = total.tally;
     WAIT_FOR_GROUP;
     // The first work-items each finish one team's row, so that the rest can retire.
     const uint row = y - item / team + item;

@@ -93,7 +93,8 @@ INLINE void write_values(global uchar *to, long step, ulong width, Kept *restric
         return;
     }
     for (ulong x = 0; x < width; x++)
-        write_result(to + x * step, (Result){values_at(values + x * FLOATS), false}, 0, pass, srgb);
+        store_codes(to + x * step, DST_FORMAT,
+                    result_codes(values_at(values + x * FLOATS), false, 0, pass, srgb));
 #else
     const bool is_changed = IS(WEIGHTED) && IS_STRAIGHT(pass) && (HAS_SIGNS(pass) || pass->total != 1);
     for (ulong x = 0; is_changed && x < width; x++) {

@@ -46,6 +46,9 @@ typedef struct {
 // inlined many times over, which saves most of a build's time.
 #define CONVERSION(pass) specialised((pass)->conversion)
 #if !SPECIALISED
+#define SRC_FORMAT (pass->conversion.src_format)
+#define DST_FORMAT (pass->conversion.dst_format)
+#define STEPS (pass->conversion.steps)
 #define VALUE_SIZE (pass->value_size)
 #define FROM_PARTIALS (pass->from_partials)
 #define TO_PARTIALS (pass->to_partials)
@@ -55,10 +58,9 @@ typedef struct {
     const Pass own = op.own, *pass = &own; \
     USE_CURVE(srgb, curve)
 
-#define MAY_MISS(pass) (CONVERSION(pass).steps & STEP_FIND_MISSING)
-#define IS_STRAIGHT(pass) (CONVERSION(pass).steps & STEP_WEIGH_BY_ALPHA)
+#define MAY_MISS(pass) (STEPS & STEP_FIND_MISSING)
+#define IS_STRAIGHT(pass) (STEPS & STEP_WEIGH_BY_ALPHA)
 #define HAS_SIGNS(pass) (IS(WEIGHTED) && (pass)->is_signed)
-#define KEEPS_ALPHA(pass) (IS_STRAIGHT(pass) && HAS_SIGNS(pass))
 #define TALLIES_MISSING(pass) (IS(MIN) || IS(MEDIAN) || HAS_SIGNS(pass))
 
 INLINE Conversion without(Conversion conversion, uint steps) {
@@ -104,8 +106,16 @@ INLINE bool says_missing(Value tally, const Pass *pass) {
     return MAY_MISS(pass) && (tally > 0) == (bool)TALLIES_MISSING(pass);
 }
 
+#ifdef __NV_CL_C_VERSION
+// Puts the chosen bytes of a word under an exponent that makes them count in ones.
+INLINE float count_in(uint word, uint bytes) {
+    __asm__("prmt.b32 %0, %1, 0x4B000000, %2;" : "=r"(word) : "r"(word), "r"(bytes));
+    return as_float(word) - 0x1p23f;
+}
+#endif
+
 INLINE Values values_of(uint4 bits, const Pass *pass, Curve srgb) {
-    const uint format = CONVERSION(pass).src_format;
+    const uint format = SRC_FORMAT;
 #if RANKS
     const uint4 codes = unpacked(bits, format);
     return EACH_OF(uint4, key_of, codes, format);
@@ -113,13 +123,25 @@ INLINE Values values_of(uint4 bits, const Pass *pass, Curve srgb) {
     const uint4 codes = unpacked(bits, format);
     return EACH_OF(long4, integer_of, codes, format);
 #else
+#ifdef __NV_CL_C_VERSION
+    // As counts_of, in one instruction fewer. A wide window decodes each texel many times.
+    const uint size = COMPONENT_SIZE(format);
+    if (SPECIALISED && size <= 2 && !PACKING(format) && !IS_SIGNED(format) &&
+        NUMBER(format) != NUMBER_FLOAT && !(STEPS & (STEP_DECODE | STEP_WEIGH_BY_ALPHA))) {
+        const uint4 words = size == 1 ? bits.xxxx : bits.xxyy;
+        const uint4 bytes = size == 1 ? (uint4)(0x7440, 0x7441, 0x7442, 0x7443)
+                                      : (uint4)(0x7410, 0x7432, 0x7410, 0x7432);
+        return (float4)(count_in(words.x, bytes.x), count_in(words.y, bytes.y),
+                        count_in(words.z, bytes.z), count_in(words.w, bytes.w));
+    }
+#endif
     const float4 color = summand(bits, conversion_of(pass), srgb);
     return IN_STORED_ORDER(float4, color, (int)kept_order(CONVERSION(pass)));
 #endif
 }
 
 INLINE bool bits_are_missing(uint4 bits, const Pass *pass) {
-    return is_missing(unpacked(bits, CONVERSION(pass).src_format), CONVERSION(pass));
+    return is_missing(unpacked(bits, SRC_FORMAT), CONVERSION(pass));
 }
 
 INLINE Tap tap_of(uint4 bits, bool missing, const Pass *pass, Curve srgb) {
@@ -147,24 +169,34 @@ INLINE void store_value(global uchar *at, uint i, Value value, const Pass *pass)
 
 INLINE Tap load_tap(global const uchar *at, const Pass *pass, Curve srgb) {
     if (!FROM_PARTIALS) {
-        const uint4 bits = load_bits(at, CONVERSION(pass).src_format);
+        const uint4 bits = load_bits(at, SRC_FORMAT);
         return tap_of(bits, bits_are_missing(bits, pass), pass, srgb);
     }
     const uint count = COMPONENTS(kept_order(CONVERSION(pass)));
     Tap tap = NO_TAP;
-    tap.values.x = load_value(at, 0, pass);
-    if (count > 1) tap.values.y = load_value(at, 1, pass);
-    if (count > 2) tap.values.z = load_value(at, 2, pass);
-    if (count > 3) tap.values.w = load_value(at, 3, pass);
+    if (count == 4 && VALUE_SIZE == sizeof(Value)) {
+        tap.values = *(global const Values *)at;
+    } else {
+        tap.values.x = load_value(at, 0, pass);
+        if (count > 1) tap.values.y = load_value(at, 1, pass);
+        if (count > 2) tap.values.z = load_value(at, 2, pass);
+        if (count > 3) tap.values.w = load_value(at, 3, pass);
+    }
     if (MAY_MISS(pass)) tap.tally = load_value(at + pass->src_tallies, 0, pass);
     return tap;
 }
 
 // Each value has a copy of the tally, so that a CPU can join both as plain rows.
 INLINE void store_partial(global uchar *at, Tap tap, const Pass *pass) {
+    const int count = COMPONENTS(kept_order(CONVERSION(pass)));
+    if (count == 4 && VALUE_SIZE == sizeof(Value)) {
+        *(global Values *)at = tap.values;
+        if (MAY_MISS(pass)) *(global Values *)(at + pass->dst_tallies) = (Values)tap.tally;
+        return;
+    }
     #pragma unroll
     for (int i = 0; i < 4; i++) {
-        if (i >= COMPONENTS(kept_order(CONVERSION(pass)))) break;
+        if (i >= count) continue;
         store_value(at, i, PICK(tap.values, i), pass);
         if (MAY_MISS(pass)) store_value(at + pass->dst_tallies, i, tap.tally, pass);
     }
@@ -174,7 +206,7 @@ INLINE void store_partial(global uchar *at, Tap tap, const Pass *pass) {
 INLINE Value settled(Value value, Value tally, const Pass *pass) {
 #if REDUCTION == REDUCTION_MEAN
     const float count = MAY_MISS(pass) ? tally : pass->total;
-    const bool is_float = NUMBER(CONVERSION(pass).src_format) == NUMBER_FLOAT;
+    const bool is_float = NUMBER(SRC_FORMAT) == NUMBER_FLOAT;
     return is_float ? value / count : exact_fraction(value, count);
 #elif REDUCTION == REDUCTION_WEIGHTED
     const bool is_whole = !MAY_MISS(pass) || HAS_SIGNS(pass) || tally == pass->total;
@@ -184,17 +216,10 @@ INLINE Value settled(Value value, Value tally, const Pass *pass) {
 #endif
 }
 
-// What is left of a tap once its tally has been used.
-typedef struct {
-    Values values;
-    bool missing;
-} Result;
-
-INLINE Result result_of(Tap tap, const Pass *pass) {
+INLINE Values settled_values(Tap tap, const Pass *pass) {
     const Values v = tap.values;
-    return (Result){(Values)(settled(v.x, tap.tally, pass), settled(v.y, tap.tally, pass),
-                             settled(v.z, tap.tally, pass), settled(v.w, tap.tally, pass)),
-                    says_missing(tap.tally, pass)};
+    return (Values)(settled(v.x, tap.tally, pass), settled(v.y, tap.tally, pass),
+                    settled(v.z, tap.tally, pass), settled(v.w, tap.tally, pass));
 }
 
 INLINE uint4 marker_of(Conversion conversion) {
@@ -208,35 +233,37 @@ INLINE uint4 marker_of(Conversion conversion) {
 // Weighing by alpha divides a colour by the weights' total, which this puts back. Weights that make
 // no average leave alpha as it is at the `centre`.
 INLINE float4 with_straight_alpha(float4 sum, global const uchar *centre, const Pass *pass) {
-    const uint format = CONVERSION(pass).src_format;
+    const uint format = SRC_FORMAT;
     if (!IS(WEIGHTED) || !IS_STRAIGHT(pass)) return sum;
     if (!HAS_SIGNS(pass)) return (float4)(sum.xyz * pass->total, sum.w);
     const float4 counts = counts_of(load_bits(centre, format), format);
     return (float4)(sum.xyz, PICK(counts, (int)READ_MAP(format) >> 9));
 }
 
-INLINE uint4 result_codes(Result result, global const uchar *centre, const Pass *pass, Curve srgb) {
+// The values are settled.
+INLINE uint4 result_codes(Values values, bool missing, global const uchar *centre, const Pass *pass,
+                          Curve srgb) {
     const Conversion conversion = without(conversion_of(pass), STEP_FIND_MISSING);
-    if (MAY_MISS(pass) && result.missing) return marker_of(conversion);
+    if (MAY_MISS(pass) && missing) return marker_of(conversion);
 #if RANKS
-    const uint4 codes = EACH_OF(uint4, code_of, result.values, conversion.src_format);
+    const uint4 codes = EACH_OF(uint4, code_of, values, conversion.src_format);
     return converted_codes(codes, 0, conversion, srgb);
 #elif REDUCTION == REDUCTION_EXACT_SUM
-    const long4 color = SWIZZLED(long4, result.values, (long)READ_MAP(conversion.src_format));
+    const long4 color = SWIZZLED(long4, values, (long)READ_MAP(conversion.src_format));
     return converted_integers(color, 0, conversion);
 #else
-    const float4 sum = SWIZZLED(float4, result.values, (int)READ_MAP(kept_order(conversion)));
+    const float4 sum = SWIZZLED(float4, values, (int)READ_MAP(kept_order(conversion)));
     return converted_mean(with_straight_alpha(sum, centre, pass), false, 0, conversion, srgb);
 #endif
 }
 
-INLINE void write_result(global uchar *at, Result result, global const uchar *centre,
-                         const Pass *pass, Curve srgb) {
-    store_codes(at, CONVERSION(pass).dst_format, result_codes(result, centre, pass, srgb));
-}
-
 INLINE void write_tap(global uchar *at, Tap tap, global const uchar *centre, const Pass *pass,
                       Curve srgb) {
-    if (TO_PARTIALS) store_partial(at, tap, pass);
-    else write_result(at, result_of(tap, pass), centre, pass, srgb);
+    if (TO_PARTIALS) {
+        store_partial(at, tap, pass);
+        return;
+    }
+    const bool missing = says_missing(tap.tally, pass);
+    store_codes(at, DST_FORMAT,
+                result_codes(settled_values(tap, pass), missing, centre, pass, srgb));
 }
