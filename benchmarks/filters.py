@@ -129,7 +129,9 @@ def with_opencv(texels, threads):
         "median": lambda: cv2.medianBlur(texels, 3, out),
     }
     return {
-        work: [Way(name, median_of(partial(wall_ms, it), 7, 1), it().reshape(out.shape)[CORNER].copy())]
+        work: [
+            Way(name, median_of(partial(wall_ms, it), 7, 1), it().reshape(out.shape)[CORNER].copy())
+        ]
         for work, it in actions.items()
     }
 
@@ -177,7 +179,9 @@ def projections(api, layout, texels, src, bandwidth, on_gpu):
                 f"{ms:.3f} ms",
                 f"{traffic / ms / bandwidth:.0%} of its bandwidth",
                 "70%" if on_gpu else "",
-                compare(ours.astype(float), theirs, rounding(texels.dtype)._replace(remark="with NumPy")),
+                compare(
+                    ours.astype(float), theirs, rounding(texels.dtype)._replace(remark="with NumPy")
+                ),
             )
         api.delete(url_of(plane))
     api.delete(url_of(volume))
@@ -190,7 +194,9 @@ def measure(service):
     data = noise(size, "u1", 4).tobytes()
     copy_ms = driver_copy_ms(device, data)
     bandwidth = 2 * len(data) / copy_ms
-    yield Row(f"the driver's copy of {size}² RGBA8", f"{copy_ms:.3f} ms", f"{bandwidth / 1e6:.0f} GB/s")
+    yield Row(
+        f"the driver's copy of {size}² RGBA8", f"{copy_ms:.3f} ms", f"{bandwidth / 1e6:.0f} GB/s"
+    )
     with tempfile.TemporaryDirectory() as name:
         has_npp = on_gpu and built_npp(Path(name))
         for layout, (format, dtype, channels) in FORMATS.items():

@@ -100,8 +100,8 @@ struct Scene {
     WAY("gaussian", CALL, FilterGauss, type, layout, NPP_MASK_SIZE_15_X_15); \
     WAY("gaussian", CALL_WITH_BORDER, FilterGaussBorder, type, layout, NPP_MASK_SIZE_15_X_15); \
     s.report("gaussian", "FilterRow+FilterColumn_" #type, [&] { \
-        return std::min(CALL(FilterRow##f, type, layout, src, between, s.line, 15, 7), NPP_SUCCESS) \
-                   ?: CALL(FilterColumn##f, type, layout, between, dst, s.line, 15, 7); \
+        const NppStatus first = CALL(FilterRow##f, type, layout, src, between, s.line, 15, 7); \
+        return std::min(first, CALL(FilterColumn##f, type, layout, between, dst, s.line, 15, 7)); \
     })
 
 #define RANK_WAYS(type, layout) \

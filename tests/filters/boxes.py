@@ -77,7 +77,7 @@ class Boxes:
         """The destination's texels, having checked that none around them has changed."""
         shape, target = [*self.shape], target or self.format
         if op == "project":
-            del shape[ "zyx".index(options["axis"])]
+            del shape["zyx".index(options["axis"])]
             shape = 1, *shape
         before = np.full((*shape, target.size), 0x5A, np.uint8)
         dst = self._box(target, before, self.fields if meaning is None else meaning)
@@ -97,7 +97,10 @@ def assert_colors(format, texels, colors, error=2e-6, marker=np.nan):
     else:
         if not format.is_integer:
             wanted = wanted.clip(-1, 1) * format.greatest
-        wanted, tolerance = wanted.clip(format.least, format.greatest), 0.501 + error * format.greatest
+        wanted, tolerance = (
+            wanted.clip(format.least, format.greatest),
+            0.501 + error * format.greatest,
+        )
     codes, is_missing = format.codes(texels), np.isnan(wanted)
     assert_array_equal(codes[is_missing], marker)
     assert_allclose(np.where(is_missing, 0, (codes - wanted) / tolerance), 0, rtol=0, atol=1)

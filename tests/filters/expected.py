@@ -20,7 +20,9 @@ SCIPY_MODES = dict(zip(EDGES, ["nearest", "reflect", "mirror", "wrap", "constant
 def gaussian(sigma):
     reach = ceil(4 * sigma)
     impulse = np.eye(1, 2 * reach + 1, reach)[0]
-    return ndimage.gaussian_filter1d(impulse, sigma, radius=reach, mode="constant") if sigma else [1]
+    return (
+        ndimage.gaussian_filter1d(impulse, sigma, radius=reach, mode="constant") if sigma else [1]
+    )
 
 
 def factors(kernel=None, separable=None, sigma=None):
@@ -37,7 +39,9 @@ def padded(values, shape, edge):
 
 def correlated(values, kernels, edge):
     for kernel in kernels:
-        inside = tuple(slice(k // 2, k // 2 + n) for k, n in zip(kernel.shape, values.shape, strict=False))
+        inside = tuple(
+            slice(k // 2, k // 2 + n) for k, n in zip(kernel.shape, values.shape, strict=False)
+        )
         wide = padded(values, kernel.shape, edge)
         # SciPy leaves out weights that are under the machine's epsilon, as it should zeros.
         values = ndimage.correlate(wide, kernel[..., None] * 2.0**100)[inside] / 2.0**100
@@ -64,7 +68,9 @@ def convolved(colors, kernels, edge, missing=None, straight=False):
         if not missing.any():
             return sums
         shape = np.max([it.shape for it in kernels], axis=0)
-        inside = tuple(slice(k // 2, k // 2 + n) for k, n in zip(shape, missing.shape, strict=False))
+        inside = tuple(
+            slice(k // 2, k // 2 + n) for k, n in zip(shape, missing.shape, strict=False)
+        )
         weight = correlated(1.0 - padded(missing, shape, edge), kernels, "zero")[inside]
         sums[..., 3 * straight :] *= total / weight
     return np.where(weight > 0, sums, np.nan)
@@ -76,9 +82,14 @@ def ranked(values, mode, size, edge):
     wide = padded(values, shape, edge)
     inside = tuple(slice(k // 2, k // 2 + n) for k, n in zip(shape, values.shape, strict=False))
     if mode != "median":
-        filter, nothing = {"min": (ndimage.minimum_filter, np.inf), "max": (ndimage.maximum_filter, -np.inf)}[mode]
+        filter, nothing = {
+            "min": (ndimage.minimum_filter, np.inf),
+            "max": (ndimage.maximum_filter, -np.inf),
+        }[mode]
         extremes = filter(np.where(np.isnan(wide), nothing, wide), (*shape, 1))
-        return np.where(ndimage.minimum_filter(np.isnan(wide), (*shape, 1)), np.nan, extremes)[inside]
+        return np.where(ndimage.minimum_filter(np.isnan(wide), (*shape, 1)), np.nan, extremes)[
+            inside
+        ]
     windows = sliding_window_view(wide, shape, axis=(0, 1, 2)).reshape(*values.shape, -1)
     middle = (~np.isnan(windows)).sum(-1, keepdims=True) // 2
     return np.take_along_axis(np.sort(windows), middle, -1)[..., 0]

@@ -45,9 +45,15 @@ def test_it_agrees_with_scipy_in_every_edge_mode(api, rng, edge, shape):
     kernel, across, down = weights(rng, 3, 5, signed=True), weights(rng, 15), weights(rng, 11)
     for form, wanted in [
         ({"kernel": kernel}, ndimage.correlate(values, kernel, mode=mode)),
-        ({"separable": [across, down]}, ndimage.correlate(values, np.outer(down, across), mode=mode)),
+        (
+            {"separable": [across, down]},
+            ndimage.correlate(values, np.outer(down, across), mode=mode),
+        ),
         ({"sigma": 1.3}, ndimage.gaussian_filter(values, 1.3, mode=mode, radius=6)),
-        ({"sigma": [2.6, 3]}, ndimage.gaussian_filter(values, (3, 2.6), mode=mode, radius=(12, 11))),
+        (
+            {"sigma": [2.6, 3]},
+            ndimage.gaussian_filter(values, (3, 2.6), mode=mode, radius=(12, 11)),
+        ),
     ]:
         made = FLOATS.codes(boxes.run("convolve", edge=edge, **form))
         assert_allclose(made[0, ..., 0], wanted, rtol=0, atol=1e-6)
@@ -130,7 +136,12 @@ def test_bands_meet_without_a_seam(api, rng):
 
 @pytest.mark.parametrize(
     ("name", "shape"),
-    [("rg_float32", (1, 20, 25)), ("r_sint16", (1, 20, 25)), ("r_float32", LARGE), ("rg_sint16", LARGE)],
+    [
+        ("rg_float32", (1, 20, 25)),
+        ("r_sint16", (1, 20, 25)),
+        ("r_float32", LARGE),
+        ("rg_sint16", LARGE),
+    ],
 )
 def test_missing_taps_are_made_up_for_unless_a_weight_is_negative(api, rng, name, shape):
     format = Format(name)
@@ -173,7 +184,10 @@ def test_light_is_linear_and_straight_alpha_weighs_it_or_stays(api, rng, shape):
     format = Format("srgba_unorm8")
     texels = random_texels(rng, format, shape)
     texels[:, :6, :8, 3] = 0
-    boxes, light = Boxes(api, format, texels, alpha="straight"), on_color(to_linear, format.read(texels))
+    boxes, light = (
+        Boxes(api, format, texels, alpha="straight"),
+        on_color(to_linear, format.read(texels)),
+    )
     for form in [
         {"kernel": weights(rng, 3, 3)},
         {"kernel": np.multiply(weights(rng, 3, 3), 1.5).tolist()},
@@ -226,7 +240,10 @@ def test_a_source_that_overlaps_is_read_first(api, rng, sigma):
 
 def test_a_source_may_be_a_texture(api, rng):
     values = rng.random((9, 8, 1), np.float32)
-    image, temps = api.image_of("r_float32", values), {"out": {"format": "r_float32", "width": 8, "height": 9}}
+    image, temps = (
+        api.image_of("r_float32", values),
+        {"out": {"format": "r_float32", "width": 8, "height": 9}},
+    )
     for texture in api.texture(image), {"image": image}:
         shift = command("convolve", {"image": texture}, "$out", kernel=[[0, 0, 1]], edge="repeat")
         made = from_npy(api.run(shift, temps=temps, result={"image": "$out", "as": "npy"}))

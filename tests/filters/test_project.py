@@ -92,7 +92,9 @@ def test_a_row_of_a_hundred_million_texels(api):
     assert api.read(total) == bytes([15])
 
 
-@pytest.mark.parametrize(("name", "shape"), [("rg_float16", SMALL), ("r_sint16", SMALL), ("rg_sint16", LARGE)])
+@pytest.mark.parametrize(
+    ("name", "shape"), [("rg_float16", SMALL), ("r_sint16", SMALL), ("rg_sint16", LARGE)]
+)
 def test_missing_texels_are_left_out(api, rng, name, shape):
     format = Format(name)
     texels = random_texels(rng, format, shape)

@@ -18,7 +18,11 @@ from tests.filters.expected import EDGES, SCIPY_MODES, ranked
 from tests.reference.formats import FORMATS, Format, on_color, to_linear
 
 LABELS = Format("r_uint32")
-SCIPY = {"min": ndimage.minimum_filter, "max": ndimage.maximum_filter, "median": ndimage.median_filter}
+SCIPY = {
+    "min": ndimage.minimum_filter,
+    "max": ndimage.maximum_filter,
+    "median": ndimage.median_filter,
+}
 
 
 def check(boxes, codes, mode, size, edge="clamp_to_edge", **options):
@@ -27,7 +31,9 @@ def check(boxes, codes, mode, size, edge="clamp_to_edge", **options):
 
 
 @pytest.mark.parametrize("shape", SIZES.values(), ids=SIZES)
-@pytest.mark.parametrize(("mode", "size"), [("min", 5), ("max", (3, 21)), ("median", 3), ("median", (5, 3))])
+@pytest.mark.parametrize(
+    ("mode", "size"), [("min", 5), ("max", (3, 21)), ("median", 3), ("median", (5, 3))]
+)
 def test_labels_of_32_bits_agree_with_scipy_in_every_edge_mode(api, rng, mode, size, shape):
     # Neighbours in float32 are 256 apart up here.
     labels = rng.integers(2**32 - 200, 2**32, (*shape, 1))
@@ -92,7 +98,10 @@ def test_missing_texels_are_left_out(api, rng, name, shape):
     format = Format(name)
     texels = random_texels(rng, format, shape)
     missing, options = with_holes(rng, format, texels)
-    boxes, codes = Boxes(api, format, texels), np.where(missing[..., None], np.nan, format.codes(texels))
+    boxes, codes = (
+        Boxes(api, format, texels),
+        np.where(missing[..., None], np.nan, format.codes(texels)),
+    )
     for edge in "zero", "mirrored_101":
         for mode, size in ("min", [3, 19]), ("max", [5, 5]), ("median", [3, 3]):
             check(boxes, codes, mode, size, edge, **options)

@@ -5,7 +5,7 @@ from itertools import accumulate
 from math import ceil, fsum, prod
 from typing import Annotated, NamedTuple, Self
 
-from blitd.kernels.blits.conversion import LARGE_WORK
+from blitd.kernels.blits.conversion import LARGE_WORK, Step
 from blitd.kernels.blits.tiles import sums_stored_components
 from blitd.kernels.filters.passes import (
     CONVERSION_WORK,
@@ -15,7 +15,7 @@ from blitd.kernels.filters.passes import (
     Sides,
     kept_bytes,
     padded_width,
-    texels_in,
+    power_of_two_in,
     with_y_for_z,
 )
 from blitd.kernels.filters.window import MOST_TAPS_IN_REGISTERS, Line, Window
@@ -39,8 +39,13 @@ _TILE_WORK = 1 << 23
 # What fits a GPU's registers.
 _MOST_WEIGHTS = 49
 _MOST_MEDIAN_TAPS = 25
+_REGISTERS = 144
+_WIDEST_STRIP, _STRIP_VALUES, _STRIP_BYTES = 8, 16, 32
+
 _WIDEST_IN_STRIPS = 1 << 30
+"""That kernel counts columns in 32 bits."""
 _ENOUGH_ITEMS = 1 << 17
+_REUSE = 8
 
 
 class _Arguments(Struct, name="Neighbourhood"):
@@ -117,9 +122,6 @@ class Neighbourhood(NamedTuple):
         if shape.on_cpu and z == 1 and self.sides.suit_rows:
             return self._in_rows(source)
         if not shape.on_cpu and self._fits_registers:
-            import os
-            if 'pad' in os.environ.get('TUNE', ''):
-                return self._in_strips(source, shape)
             return self._replace(window=self.window.padded())._in_strips(source, shape)
         return self._direct(source, shape)
 
@@ -175,15 +177,10 @@ class Neighbourhood(NamedTuple):
 
     def _in_strips(self, source: Source, shape: WorkShape) -> Launch:
         (width, height, depth), window = self.sides.dst.extent, self.window
-        (x, y, _), format = window.taps, self.sides.src.format
-        import os, json
-        tune = json.loads(os.environ.get("TUNE", "{}"))
-        shape = shape._replace(group=tune.get("group", 32))
-        values = tune.get("values", 8)
-        strip = min(texels_in(values, format.components), texels_in(tune.get("bytes", 16), format.element_size))
+        (x, y, _), strip = window.taps, self._strip
         across = ceil(width / strip)
         # A work-item reads y − 1 rows before it writes any, but a GPU needs many work-items.
-        rows = min(max(across * height * depth // (tune.get('items', 128) << 10), 4), max(tune.get("rows", 6) * (y - 1), 16))
+        rows = min(max(across * height * depth // _ENOUGH_ITEMS, 4), max(_REUSE * (y - 1), 16))
         source = self.sides.in_strips(source, strip).plus(
             "filters/median.cl",
             "filters/neighbourhood_gpu.cl",
@@ -191,13 +188,23 @@ class Neighbourhood(NamedTuple):
             TAPS_X=x,
             TAPS_Y=y,
             SEPARABLE=window.is_separable,
-            GROUP=shape.group,
-            AHEAD=tune.get("ahead", 4),
-            EARLY=tune.get("early", 1),
         )
         weights = _Weights(taps=window.weights, tallies=_running_totals(window))
         grid = shape.down_columns(across, height, depth, rows)
         return Launch(source, "filter_strips", grid, self._arguments(weights, (strip, rows)))
+
+    @property
+    def _strip(self) -> int:
+        """How many texels a GPU's work-item takes side by side."""
+        (x, y, _), format = self.window.taps, self.sides.src.format
+        planes = format.components + bool(self.sides.conversion.steps & Step.FIND_MISSING)
+        kept = planes * (x * y if self.window.reduction is Reduction.MEDIAN else y)
+        return min(
+            _WIDEST_STRIP,
+            power_of_two_in(_STRIP_VALUES, format.components),
+            power_of_two_in(_STRIP_BYTES, format.element_size),
+            power_of_two_in(_REGISTERS, kept),
+        )
 
     @property
     def _table(self) -> Table | None:

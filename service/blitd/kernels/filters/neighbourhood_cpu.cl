@@ -102,16 +102,19 @@ KERNEL filter_rows(NEIGHBOURHOOD_ARGUMENTS, global const float *restrict weights
     const ulong left = get_global_id(0) * op.tile_width, z = get_global_id(2);
     const ulong width = LESSER(op.tile_width, op.extent.x - left), columns = width + op.taps.x - 1;
     const long first_column = (long)left + op.start.x - op.taps.x / 2;
-    const long first_row = (long)op.start.y - op.taps.y / 2, step = pass->src.step_y;
+    const long first_row = (long)op.start.y - op.taps.y / 2;
+    const long size = pass->src.step_x, step = pass->src.step_y;
     long top = get_global_id(1) * op.tile_height;
     const long bottom = LESSER(top + op.tile_height, op.extent.y);
     const Tap zero = zero_tap(op.before, pass);
     src += texel_at(pass->src, 0, 0, z + op.start.z);
 
+    // The first half has the values, and the second their tallies.
     Kept rings[RING_BYTES / VALUE_SIZE + 2 * BLOCK] __attribute__((aligned(64)));
     ROW(zeros); ROW(spare); ROW(values); ROW(tallies);
     // Decoding may write up to three values beyond a row.
-    const ulong pitch = (columns * FLOATS + 3 + LANES - 1) / LANES * LANES, half_way = op.taps.y * pitch;
+    const ulong pitch = (columns * FLOATS + 3 + LANES - 1) / LANES * LANES;
+    const ulong half_way = op.taps.y * pitch;
     // What an earlier kernel left beyond the rows' ends could be subnormal, and so slow.
     for (ulong i = 0; !RANKS && i < pitch + BLOCK; i++) zeros[i] = spare[i] = 0;
     for (ulong i = 0; !RANKS && i < (MAY_MISS(pass) ? 2 : 1) * half_way + BLOCK; i++) rings[i] = 0;
@@ -122,9 +125,8 @@ KERNEL filter_rows(NEIGHBOURHOOD_ARGUMENTS, global const float *restrict weights
         for (long next = top; top < bottom; next++) {
             const long y = folded(first_row + next, op.size.y, op.edge);
             Kept *newest = rings + ring.top * pitch;
-            if (y >= 0 && y + AHEAD < op.size.y)
-                for (ulong i = 0; i < width * pass->src.step_x; i += 64)
-                    __builtin_prefetch(src + (y + AHEAD) * step + left * pass->src.step_x + i, 0, 2);
+            for (ulong i = left * size; y + AHEAD < op.size.y && i < (left + width) * size; i += 64)
+                __builtin_prefetch(src + (y + AHEAD) * step + i, 0, 2);
             if (!read_columns(y < 0 ? 0 : src + y * step, first_column, columns, op.size.x, op.edge,
                               zero, newest, newest + half_way, with_tallies, pass, srgb))
                 break;
@@ -135,13 +137,15 @@ KERNEL filter_rows(NEIGHBOURHOOD_ARGUMENTS, global const float *restrict weights
 #if REDUCTION == REDUCTION_MEDIAN
             take_medians(values, width, ring, tally_ring, with_tallies);
 #else
-            join_window(values, width, ring, op.taps.x, op.is_separable, weights, false, zeros, spare);
+            join_window(values, width, ring, op.taps.x, op.is_separable, weights, false, zeros,
+                        spare);
 #endif
             if (with_tallies)
                 join_window(tallies, width, tally_ring, op.taps.x, op.is_separable, weights, true,
                             zeros, spare);
             write_row(dst + texel_at(pass->dst, left, top, z), pass->dst.step_x, width, values,
-                      tallies, with_tallies, centres + texel_at(op.centres, left, top, z), pass, srgb);
+                      tallies, with_tallies, centres + texel_at(op.centres, left, top, z), pass,
+                      srgb);
             top++;
         }
     }

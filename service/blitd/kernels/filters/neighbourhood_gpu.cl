@@ -10,6 +10,8 @@
 #define HALO ((REACH_X + SRC_PIECE - 1) / SRC_PIECE * SRC_PIECE)
 #define PIECES ((STRIP + 2 * HALO) / SRC_PIECE)
 #define UNUSED (HALO - REACH_X)
+// How many rows early the source is asked for.
+#define AHEAD 4
 
 typedef struct {
     uint4 pieces[PIECES];
@@ -30,8 +32,9 @@ INLINE Row load_row(global const uchar *src, int left, int wanted_y, local const
     src += GREATER(y, 0) * step;
 #ifdef __NV_CL_C_VERSION
     // Registers leave room for too few work-items to keep the memory busy by their loads alone.
-    if (y + AHEAD < (int)size.y)
-        __asm__ volatile("prefetch.global.L2 [%0];" ::"l"(src + AHEAD * step + (long)left * SRC_SIZE));
+    global const uchar *later = src + AHEAD * step + (long)left * SRC_SIZE;
+    if (GREATER(y, 0) + AHEAD < (int)size.y)
+        __asm__ volatile("prefetch.global.L2 [%0];" ::"l"(later));
 #endif
     if (y >= 0 && left >= HALO && left + STRIP + HALO <= width) {
         src += (long)left * SRC_SIZE;
@@ -53,7 +56,8 @@ INLINE Row load_row(global const uchar *src, int left, int wanted_y, local const
 }
 
 INLINE bool is_missing_in(const Row *row, int column, const Pass *pass) {
-    return bits_are_missing(bits_in(row, column), pass) && !(HAS_NODATA && row->zeros >> column & 1);
+    const bool is_zero = HAS_NODATA && row->zeros >> column & 1;
+    return bits_are_missing(bits_in(row, column), pass) && !is_zero;
 }
 
 // Components and tallies each have arrays of their own. With structs or vectors in these loops, a
@@ -100,7 +104,8 @@ INLINE void slide(Pending pending, Value done[STRIP], const Value row[COLUMNS],
 typedef Value Pending[TAPS_Y][PENDING];
 
 #define SLID(total, value, weight) \
-    (skips_zeros && (weight) == 0 ? (total) : JOINED(total, value, are_tallies ? fabs(weight) : (weight)))
+    (skips_zeros && (weight) == 0 ? (total) \
+                                  : JOINED(total, value, are_tallies ? fabs(weight) : (weight)))
 
 INLINE void join_across(Value across[STRIP], const Value row[COLUMNS], const float *weights,
                         bool skips_zeros, bool are_tallies) {
@@ -159,7 +164,8 @@ INLINE bool needs_care_in(const Row *row, const Value values[PLANES][COLUMNS], c
     const uint exponents = COMPONENT_SIZE(SRC_FORMAT) == 2 ? 0x7C007C00 : 0x7F800000;
     const uint ones = exponents & ~(exponents << 1);
     EACH(word, 4 * PIECES) {
-        const int in_piece = word % 4 * 4, start = word / 4 * SRC_BYTES + in_piece - UNUSED * SRC_SIZE;
+        const int in_piece = word % 4 * 4;
+        const int start = word / 4 * SRC_BYTES + in_piece - UNUSED * SRC_SIZE;
         if (in_piece < SRC_BYTES && start > -4 && start < COLUMNS * SRC_SIZE)
             found |= (PICK(row->pieces[word / 4], word % 4) & exponents) + ones;
     }
@@ -178,8 +184,10 @@ INLINE Value whole_tally(int row, const Weights *weights, const Pass *pass) {
 KERNEL filter_strips(NEIGHBOURHOOD_ARGUMENTS, const Weights weights) {
     local int beyond[2 * REACH_X + STRIP];
     USE_PASS;
-    FOR_EACH_SHARED(i, 2 * REACH_X + STRIP)
-        beyond[i] = folded((long)i - REACH_X + (i < REACH_X ? 0 : op.size.x - 1), op.size.x, op.edge);
+    FOR_EACH_SHARED(i, 2 * REACH_X + STRIP) {
+        const long nearest = i < REACH_X ? 0 : op.size.x - 1;
+        beyond[i] = folded(nearest + i - REACH_X, op.size.x, op.edge);
+    }
     WAIT_FOR_GROUP;
     // Bands never cut x, so the strip lies at `left` in the source too.
     const int left = get_global_id(0) * STRIP, top = get_global_id(1) * op.tile_height;
@@ -195,17 +203,10 @@ KERNEL filter_strips(NEIGHBOURHOOD_ARGUMENTS, const Weights weights) {
     EACH(i, TAPS_Y * PENDING)
         pending_tallies[i / PENDING][i % PENDING] = whole_tally(i / PENDING, &weights, pass);
     int careful_rows = 0;
-    Row next = {{0}, 0};
     #pragma unroll 1
-    for (int y = 1 - EARLY - TAPS_Y; y < rows; y++) {
-#if EARLY
-        // A row is loaded one turn before it is used.
-        const Row row = next;
-        next = load_row(src, left, last_row + y + 1, beyond, op.size, pass->src.step_y, op.edge);
-        if (y == -TAPS_Y) continue;
-#else
-        const Row row = load_row(src, left, last_row + y, beyond, op.size, pass->src.step_y, op.edge);
-#endif
+    for (int y = 1 - TAPS_Y; y < rows; y++) {
+        const Row row =
+            load_row(src, left, last_row + y, beyond, op.size, pass->src.step_y, op.edge);
         Value values[PLANES][COLUMNS], done[4][STRIP] = {0}, tallies[STRIP];
         EACH(x, COLUMNS) {
             const Values own = values_of(bits_in(&row, x), pass, srgb);
@@ -215,6 +216,7 @@ KERNEL filter_strips(NEIGHBOURHOOD_ARGUMENTS, const Weights weights) {
             if (PLANES > 3) values[3][x] = own.w;
         }
 #if STEPS & STEP_FIND_MISSING
+        // It takes that many rows for the tallies to be whole again.
         if (needs_care_in(&row, values, weights.taps, pass)) careful_rows = TAPS_Y + 1;
         if (careful_rows) {
             careful_rows--;
@@ -225,13 +227,17 @@ KERNEL filter_strips(NEIGHBOURHOOD_ARGUMENTS, const Weights weights) {
                 EACH(c, PLANES) values[c][x] = missing ? NOTHING : values[c][x];
             }
             slide_tallies(pending_tallies, tallies, row_tallies, weights.taps);
-            EACH(c, PLANES) slide(pending[c], done[c], values[c], weights.taps, true, pending_tallies);
-            EACH(i, TO_PARTIALS ? 0 : PLANES * STRIP)
-                done[i / STRIP][i % STRIP] = settled(done[i / STRIP][i % STRIP], tallies[i % STRIP], pass);
+            EACH(c, PLANES)
+                slide(pending[c], done[c], values[c], weights.taps, true, pending_tallies);
+            EACH(i, TO_PARTIALS ? 0 : PLANES * STRIP) {
+                const int c = i / STRIP, x = i % STRIP;
+                done[c][x] = settled(done[c][x], tallies[x], pass);
+            }
         } else
 #endif
         {
-            EACH(c, PLANES) slide(pending[c], done[c], values[c], weights.taps, false, pending_tallies);
+            EACH(c, PLANES)
+                slide(pending[c], done[c], values[c], weights.taps, false, pending_tallies);
             EACH(x, STRIP) tallies[x] = whole_tally(TAPS_Y - 1, &weights, pass);
         }
         if (y < 0) continue;

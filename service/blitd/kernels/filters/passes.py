@@ -165,15 +165,15 @@ class Sides(NamedTuple):
         )
 
 
-def texels_in(size: int, texel_size: int) -> int:
-    """The greatest power of two of them that fits `size` bytes, but at least 1."""
-    return 1 << max(size // texel_size, 1).bit_length() - 1
+def power_of_two_in(room: int, size: int) -> int:
+    """The greatest power of two of things of this size that fit, but at least 1."""
+    return 1 << max(room // size, 1).bit_length() - 1
 
 
 def _pieces(texels: Texels, strip: int) -> tuple[int, bool]:
     """How many texels move at once, and whether each such piece is aligned."""
     size = texels.format.element_size
-    piece = min(strip, texels_in(16, size))
+    piece = min(strip, power_of_two_in(16, size))
     unit = piece * size & -(piece * size)
     is_aligned = all(step % unit == 0 for step in (texels.offset, *texels.strides[1:]))
     return piece, is_aligned and texels.strides[0] == size

@@ -12,11 +12,11 @@ from blitd.kernels.filters.passes import (
     Sides,
     kept_bytes,
     padded_width,
-    texels_in,
+    power_of_two_in,
 )
 from blitd.kernels.images.formats import SRGB_TABLE
 from blitd.kernels.structs import Struct, Uint, Uint4
-from blitd.model.batches.launch import Launch, WorkShape
+from blitd.model.batches.launch import Argument, Launch, Source, WorkShape
 from blitd.model.batches.operation import Use, Uses
 from blitd.model.images.regions import Region, Texels
 
@@ -27,9 +27,9 @@ _ENOUGH_ITEMS = 1 << 18
 _STRIP_BYTES = 16
 
 _ROW_BYTES = 16 << 10
-_ROWS_ACROSS = 8
+_TEXELS_OF_EACH = 8
 _LARGEST_TEAM = 32
-_STRIPS_FOR_EACH = 8
+_STRIPS_OF_EACH = 8
 
 
 class _Arguments(Struct, name="Projection"):
@@ -83,45 +83,60 @@ class Projection(NamedTuple):
         return (Use.READ, self.sides.src.region), (self.sides.conversion.write, self.written)
 
     def launch(self, shape: WorkShape) -> Launch:
-        sides = self.sides.with_y_for_z() if self.axis == 2 else self.sides
-        src, dst, conversion = sides[:3]
-        (width, height, depth), is_across = dst.extent, self.axis == 0
-        source, share = _SOURCE.plus(REDUCTION=self.reduction), 0
-        kernel, grid = "project_direct", shape.over_texels(*dst.extent)
+        if self.axis == 2:
+            return self._replace(sides=self.sides.with_y_for_z(), axis=1).launch(shape)
+        source = _SOURCE.plus(REDUCTION=self.reduction)
         if not self.is_large:
-            source = source.plus(HAS_SPECIALISED_BUILDS=1)
+            return self._direct(source.plus(HAS_SPECIALISED_BUILDS=1), shape)
+        source = self.sides.specialised(source, self.reduction, shape)
+        if not shape.on_cpu:
+            return self._in_strips(source, shape)
+        return self._in_rows(source) if self.sides.suit_rows else self._direct(source, shape)
+
+    def _direct(self, source: Source, shape: WorkShape) -> Launch:
+        # Each texel is a whole chunk's work, so a work-item takes few.
+        shape = shape._replace(run=_TEXELS_OF_EACH if shape.on_cpu else 1)
+        grid = shape.over_texels(*self.sides.dst.extent)
+        return Launch(source.plus(RUN=shape.run), "project_direct", grid, self._arguments())
+
+    def _in_rows(self, source: Source) -> Launch:
+        width, height, depth = self.sides.dst.extent
+        columns = _ROW_BYTES // kept_bytes(self.sides.conversion, self.reduction)
+        source = source.plus(
+            "blits/rows_cpu.cl",
+            "filters/rows_cpu.cl",
+            "filters/projection_cpu.cl",
+            ROW_BYTES=_ROW_BYTES,
+            RUN=_TEXELS_OF_EACH,
+        )
+        if self.axis == 0:
+            grid = width, ceil(height / _TEXELS_OF_EACH), depth
         else:
-            source = sides.specialised(source, self.reduction, shape)
-        if self.is_large and shape.on_cpu and sides.suit_rows:
-            kernel, share = "project_rows", _ROW_BYTES // kept_bytes(conversion, self.reduction)
-            source = source.plus(
-                "blits/rows_cpu.cl",
-                "filters/rows_cpu.cl",
-                "filters/projection_cpu.cl",
-                ROW_BYTES=_ROW_BYTES,
-                RUN=_ROWS_ACROSS,
-            )
-            across = width, ceil(height / _ROWS_ACROSS), depth
-            grid = across if is_across else (ceil(width / share), height, depth)
-        elif self.is_large and not shape.on_cpu:
-            strip = texels_in(_STRIP_BYTES, src.format.element_size) if sides.suit_strips else 1
-            import os, json
-            tune = json.loads(os.environ.get("TUNE", "{}"))
-            source = sides.in_strips(source, strip).plus("filters/projection_gpu.cl", LOADS=tune.get("loads", 4))
-            if is_across:
-                strips = min(self.chunk, src.extent[0]) // strip
-                kernel = "project_across"
-                share = min(texels_in(strips, tune.get("each", _STRIPS_FOR_EACH)), _LARGEST_TEAM, shape.group)
-                grid = shape.down_columns(height * share, width, depth, 1)
-            else:
-                kernel = "project_down"
-                grid = shape.down_columns(ceil(width / strip), height, depth, 1)
+            grid = ceil(width / columns), height, depth
+        return Launch(source, "project_rows", grid, self._arguments(columns))
+
+    def _in_strips(self, source: Source, shape: WorkShape) -> Launch:
+        src, (width, height, depth) = self.sides.src, self.sides.dst.extent
+        strip = (
+            power_of_two_in(_STRIP_BYTES, src.format.element_size) if self.sides.suit_strips else 1
+        )
+        source = self.sides.in_strips(source, strip).plus("filters/projection_gpu.cl")
+        if self.axis == 1:
+            grid = shape.down_columns(ceil(width / strip), height, depth, 1)
+            return Launch(source, "project_down", grid, self._arguments())
+        strips = min(self.chunk, src.extent[0]) // strip
+        team = min(power_of_two_in(strips, _STRIPS_OF_EACH), _LARGEST_TEAM, shape.group)
+        grid = shape.down_columns(height * team, width, depth, 1)
+        return Launch(source, "project_across", grid, self._arguments(team))
+
+    def _arguments(self, share: int = 0) -> tuple[Argument, ...]:
+        src, dst = self.sides[:2]
         packed = _Arguments(
-            own=sides.packed(self.reduction, self.length),
+            own=self.sides.packed(self.reduction, self.length),
             size=src.extent,
             extent=dst.extent,
-            is_across=is_across,
+            is_across=self.axis == 0,
             chunk=self.chunk,
             share=share,
         )
-        return Launch(source, kernel, grid, (src.memory, dst.memory, SRGB_TABLE, packed))
+        return src.memory, dst.memory, SRGB_TABLE, packed

@@ -6,7 +6,8 @@ INLINE void join_row(Kept *restrict totals, const Kept *restrict row, ulong widt
 }
 
 INLINE void fold_row(Kept *row, ulong width) {
-    for (; width > 1; width -= width / 2) join_row(row, row + (width - width / 2) * FLOATS, width / 2);
+    for (; width > 1; width -= width / 2)
+        join_row(row, row + (width - width / 2) * FLOATS, width / 2);
 }
 
 // Joins `count` texels that lie in rows of `width`, `step` bytes apart. The last may be short.
@@ -43,7 +44,7 @@ KERNEL project_rows(PROJECTION_ARGUMENTS) {
             with_tallies = MAY_MISS(pass);
         if (is_across) fold_row(totals, width);
         if (is_across && with_tallies) fold_row(tallies, width);
-        write_row(dst + texel_at(pass->dst, x, y, z), pass->dst.step_x, is_across ? 1 : width, totals,
-                  tallies, with_tallies, 0, pass, srgb);
+        write_row(dst + texel_at(pass->dst, x, y, z), pass->dst.step_x, is_across ? 1 : width,
+                  totals, tallies, with_tallies, 0, pass, srgb);
     }
 }

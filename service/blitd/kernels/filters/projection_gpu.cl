@@ -1,5 +1,7 @@
 // Projections on a GPU. A strip is one piece here; see pieces_gpu.cl.
 
+#define LOADS 4
+
 // Joins `count` strips, `step` bytes apart. It loads several before it uses any, so that they wait
 // for memory together.
 INLINE void join_strips(Tap totals[STRIP], global const uchar *from, long step, int count,
@@ -18,7 +20,8 @@ INLINE void join_strips(Tap totals[STRIP], global const uchar *from, long step, 
             if (n >= count) continue;
             EACH(i, STRIP) {
                 const uint4 bits = texel_in(pieces[n], i, SRC_SIZE);
-                totals[i] = joined(totals[i], tap_of(bits, bits_are_missing(bits, pass), pass, srgb), 1);
+                const Tap tap = tap_of(bits, bits_are_missing(bits, pass), pass, srgb);
+                totals[i] = joined(totals[i], tap, 1);
             }
         }
     }
@@ -35,7 +38,8 @@ KERNEL project_down(PROJECTION_ARGUMENTS) {
     dst += texel_at(pass->dst, left, y, z);
     if (width < STRIP) {
         for (uint i = 0; i < width; i++) {
-            const Tap total = joined_line(NO_TAP, src + i * SRC_SIZE, pass->src.step_y, count, pass, srgb);
+            const Tap total =
+                joined_line(NO_TAP, src + i * SRC_SIZE, pass->src.step_y, count, pass, srgb);
             write_tap(dst + i * pass->dst.step_x, total, 0, pass, srgb);
         }
         return;

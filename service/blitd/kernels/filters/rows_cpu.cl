@@ -1,7 +1,7 @@
 // Rows of texels to rows of values and back, on a CPU. See values.cl.
 //
-// A row is one run of components. Its tallies are another, which is made only `with_tallies`, and so
-// not until a texel is found that may be missing. Rows have room for a block beyond their end.
+// A row is one run of components. Its tallies are another, which is made only `with_tallies`, and
+// so not until a texel is found that may be missing. Rows have room for a block beyond their end.
 
 // Keys are as narrow as the codes, so that a vector holds more of them.
 #if RANKS
@@ -68,7 +68,7 @@ INLINE bool read_row(global const uchar *from, ulong width, Kept *restrict value
     for (ulong i = 0; with_tallies && !is_suspect && i < width * FLOATS; i++)
         tallies[i] = tally_of(false, pass);
     for (ulong x = 0; is_suspect && x < width; x++) {
-        const bool missing = is_missing(load_codes(from + x * SRC_SIZE, SRC_FORMAT), CONVERSION(pass));
+        const bool missing = bits_are_missing(load_bits(from + x * SRC_SIZE, SRC_FORMAT), pass);
         #pragma unroll
         for (ulong i = x * FLOATS; i < (x + 1) * FLOATS; i++) {
             values[i] = missing ? (Kept)NOTHING : values[i];
@@ -96,7 +96,8 @@ INLINE void write_values(global uchar *to, long step, ulong width, Kept *restric
         store_codes(to + x * step, DST_FORMAT,
                     result_codes(values_at(values + x * FLOATS), false, 0, pass, srgb));
 #else
-    const bool is_changed = IS(WEIGHTED) && IS_STRAIGHT(pass) && (HAS_SIGNS(pass) || pass->total != 1);
+    const bool is_changed =
+        IS(WEIGHTED) && IS_STRAIGHT(pass) && (HAS_SIGNS(pass) || pass->total != 1);
     for (ulong x = 0; is_changed && x < width; x++) {
         const float4 stored = values_at(values + x * FLOATS);
         const float4 color = with_straight_alpha(SWIZZLED(float4, stored, READ_MAP(SRC_FORMAT)),
@@ -125,7 +126,8 @@ INLINE void write_row(global uchar *to, long step, ulong width, Kept *restrict v
             any_missing |= says_missing(tallies[i], pass);
         }
     } else if (IS(MEAN)) {
-        for (ulong i = 0; i < width * FLOATS; i++) values[i] = settled(values[i], pass->total, pass);
+        for (ulong i = 0; i < width * FLOATS; i++)
+            values[i] = settled(values[i], pass->total, pass);
     }
     write_values(to, step, width, values, centres, pass, srgb);
     if (!any_missing) return;

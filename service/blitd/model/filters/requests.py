@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal
 from pydantic import AfterValidator, Discriminator, Field, Tag
 
 from blitd.model.batches.requests import Command, ImageSide
-from blitd.model.blits.requests import PerChannel
+from blitd.model.blits.options import PerChannel
 from blitd.model.choices import Choice
 from blitd.model.fields import Finite, Integer, Real
 from blitd.model.textures.requests import TextureSide, texture_names

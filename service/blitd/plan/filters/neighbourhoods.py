@@ -55,10 +55,10 @@ def _weighted_window(command: ConvolveCommand, geometry: Geometry) -> Window:
             raise invalid("kernel", f"a kernel for a {geometry} image has one row, not {rows}")
         return Window.of_rows(command.kernel)
     if command.separable:
-        lines = _for_each_axis(command.separable, [1], geometry, "separable")
+        lines = _for_each_axis(command.separable, [1.0], geometry, "separable")
         return Window.of_lines(list(map(tuple, lines)))
     assert command.sigma is not None
-    sigmas = _for_each_axis(_listed(command.sigma, geometry), 0, geometry, "sigma")
+    sigmas = _for_each_axis(_listed(command.sigma, geometry), 0.0, geometry, "sigma")
     return Window.of_lines(list(map(_gaussian, sigmas)))
 
 
@@ -81,7 +81,9 @@ def _for_each_axis(values: list[T], neutral: T, geometry: Geometry, field: str) 
     """Three values. An axis that is not spatial may be given, if it is left alone."""
     axes = geometry.dimensions
     if len(values) < axes or any(value != neutral for value in values[axes:]):
-        detail = f"{field} has {len(values)} where a {geometry} image needs {axes}, one for each axis"
+        detail = (
+            f"{field} has {len(values)} where a {geometry} image needs {axes}, one for each axis"
+        )
         why = "; layers are never mixed" if geometry.layer_axis and len(values) > axes else ""
         raise invalid(field, f"{detail}{why}; {neutral} leaves an axis alone")
     return [*values, neutral, neutral][:3]
