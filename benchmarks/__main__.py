@@ -7,6 +7,7 @@ from pathlib import Path
 
 from benchmarks import (
     durability,
+    filters,
     growth,
     kernels,
     photos,
@@ -29,6 +30,7 @@ BENCHMARKS = {
         kernels,
         textures,
         programs,
+        filters,
         requests,
         photos,
         render,

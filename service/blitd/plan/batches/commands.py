@@ -7,6 +7,7 @@ from blitd.kernels.blits.runs import merge_runs
 from blitd.model.batches.requests import Command
 from blitd.model.blits.requests import BlitCommand, CopyCommand, FillCommand, MipmapsCommand
 from blitd.model.errors import within
+from blitd.model.filters.requests import ConvolveCommand, ProjectCommand, RankCommand
 from blitd.model.limits import Limits
 from blitd.model.programs.requests import ComputeCommand
 from blitd.model.textures.requests import WarpCommand
@@ -17,6 +18,8 @@ from blitd.plan.blits.copy import plan_copy
 from blitd.plan.blits.fill import plan_fill
 from blitd.plan.blits.mipmaps import plan_mipmaps
 from blitd.plan.blits.sides import plan_blit
+from blitd.plan.filters.neighbourhoods import plan_convolve, plan_rank
+from blitd.plan.filters.project import plan_project
 from blitd.plan.programs.compute import plan_compute
 from blitd.plan.textures.warp import plan_warp
 from blitd.plan.video.shared_surfaces import plan_planes
@@ -37,6 +40,9 @@ COMMANDS = dict(
         _row(BlitCommand, plan_blit),
         _row(WarpCommand, plan_warp),
         _row(ComputeCommand, plan_compute),
+        _row(ConvolveCommand, plan_convolve),
+        _row(RankCommand, plan_rank),
+        _row(ProjectCommand, plan_project),
         _row(MipmapsCommand, plan_mipmaps),
         _row(PlanesCommand, plan_planes),
     ]
