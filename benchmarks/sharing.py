@@ -10,7 +10,7 @@ import numpy as np
 from benchmarks.measure import Line, Row, wall_ms
 from tests.support.client import Client, blit, fill, warp
 
-SAMPLES = 400
+SAMPLES = 1000
 
 
 def send_forever(url, key, batch):
