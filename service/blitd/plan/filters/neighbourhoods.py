@@ -1,5 +1,6 @@
 """The commands `convolve` and `rank`."""
 
+from dataclasses import dataclass
 from math import ceil, prod
 from typing import TypeVar
 
@@ -28,9 +29,20 @@ T = TypeVar("T")
 _BAND_BYTES = 32 << 20
 
 
+@dataclass
+class _WeightCount:
+    """Of a whole batch. One number in a request may stand for thousands of them."""
+
+    so_far: int = 0
+
+
 def plan_convolve(plan: Plan, scope: Scope, command: ConvolveCommand) -> None:
     src, dst = select_sides(plan, scope, command)
-    _filter(plan, src, dst, command, _weighted_window(command, src.image.geometry))
+    window = _weighted_window(command, src.image.geometry)
+    count = plan.shared.setdefault(_WeightCount, _WeightCount())
+    count.so_far += len(window.rows) + sum(map(len, window.lines))
+    plan.limits.check("max_weights", count.so_far, "the batch's weights")
+    _filter(plan, src, dst, command, window)
 
 
 def plan_rank(plan: Plan, scope: Scope, command: RankCommand) -> None:
@@ -82,7 +94,8 @@ def _for_each_axis(values: list[T], neutral: T, geometry: Geometry, field: str) 
     axes = geometry.dimensions
     if len(values) < axes or any(value != neutral for value in values[axes:]):
         detail = (
-            f"{field} has {len(values)} where a {geometry} image needs {axes}, one for each axis"
+            f"{field} has length {len(values)}, but a {geometry} image needs {axes}: "
+            "one for each axis, x first"
         )
         why = "; layers are never mixed" if geometry.layer_axis and len(values) > axes else ""
         raise invalid(field, f"{detail}{why}; {neutral} leaves an axis alone")
