@@ -34,6 +34,8 @@ class Limits(BaseModel):
     """In one batch."""
     max_rects: PositiveInt = 1 << 16
     """Of all the blits in one batch."""
+    max_weights: PositiveInt = 1 << 21
+    """Of all the convolutions in one batch, those of Gaussians included."""
     max_temps: PositiveInt = 1024
     """In one batch, file parts included."""
     max_temp_bytes: ByteSize = ByteSize(256 << 30)
