@@ -74,7 +74,7 @@ KERNEL project_across(PROJECTION_ARGUMENTS) {
                             (loose + team - 1 - member) / team, pass, srgb);
     EACH(i, STRIP) total = joined(total, totals[i], 1);
     // What the format lacks is not stored, so that the compiler can leave it out above.
-    const int count = COMPONENTS(kept_order(CONVERSION(pass)));
+    const int count = COMPONENTS(KEPT_ORDER);
     shares[item].values = (Values)(total.values.x, count > 1 ? total.values.y : 0,
                                    count > 2 ? total.values.z : 0, count > 3 ? total.values.w : 0);
     if (MAY_MISS(pass)) shares[item].tally = total.tally;

@@ -19,6 +19,11 @@ typedef Kept Lanes __attribute__((ext_vector_type(LANES)));
 // Between passes there are always tallies, if texels can be missing at all.
 #define NEEDS_TALLIES(pass) (MAY_MISS(pass) && (FROM_PARTIALS || TO_PARTIALS))
 
+// The functions for whole rows weigh by alpha themselves, in vectors.
+INLINE Conversion row_conversion(const Pass *pass) {
+    return conversion_with(PLAIN_STEPS | (WEIGHS_BY_ALPHA(pass) ? STEP_WEIGH_BY_ALPHA : 0), pass);
+}
+
 INLINE bool may_be_missing(Code code, Conversion conversion) {
     const Code sign = (Code)1 << (8 * sizeof(Code) - 1), magnitude = code & ~sign;
     if (NUMBER(SRC_FORMAT) != NUMBER_FLOAT) return code == (Code)conversion.nodata;
@@ -42,7 +47,7 @@ INLINE void read_values(global const uchar *from, ulong width, Kept *restrict va
     for (ulong i = 0; i < width * FLOATS; i++)
         values[i] = integer_of(load_code(from, i, SRC_FORMAT), SRC_FORMAT);
 #else
-    const Conversion conversion = without(conversion_of(pass), STEP_FIND_MISSING);
+    const Conversion conversion = row_conversion(pass);
     ulong done = 0;
     for (; !DOES(DECODE) && !DOES(WEIGH_BY_ALPHA) && done + 16 <= width; done += 16) {
         #pragma unroll
@@ -62,7 +67,7 @@ INLINE bool read_row(global const uchar *from, ulong width, Kept *restrict value
             __builtin_memcpy(tallies, from + pass->src_tallies, width * FLOATS * VALUE_SIZE);
         return true;
     }
-    const bool is_suspect = may_have_missing(from, width, CONVERSION(pass));
+    const bool is_suspect = may_have_missing(from, width, conversion_with(STEPS, pass));
     if (is_suspect && !with_tallies) return false;
     read_values(from, width, values, pass, srgb);
     for (ulong i = 0; with_tallies && !is_suspect && i < width * FLOATS; i++)
@@ -85,7 +90,7 @@ INLINE Values values_at(const Kept *at) {
 // Spoils the values.
 INLINE void write_values(global uchar *to, long step, ulong width, Kept *restrict values,
                          global const uchar *centres, const Pass *pass, Curve srgb) {
-    const Conversion conversion = without(conversion_of(pass), STEP_FIND_MISSING);
+    const Conversion conversion = row_conversion(pass);
 #if RANKS || REDUCTION == REDUCTION_EXACT_SUM
     if (DOES(MOVE) && step == DST_SIZE) {
         for (ulong i = 0; i < width * FLOATS; i++)
@@ -94,7 +99,7 @@ INLINE void write_values(global uchar *to, long step, ulong width, Kept *restric
     }
     for (ulong x = 0; x < width; x++)
         store_codes(to + x * step, DST_FORMAT,
-                    result_codes(values_at(values + x * FLOATS), false, 0, pass, srgb));
+                    present_codes(values_at(values + x * FLOATS), 0, pass, srgb));
 #else
     const bool is_changed =
         IS(WEIGHTED) && IS_STRAIGHT(pass) && (HAS_SIGNS(pass) || pass->total != 1);
@@ -131,7 +136,7 @@ INLINE void write_row(global uchar *to, long step, ulong width, Kept *restrict v
     }
     write_values(to, step, width, values, centres, pass, srgb);
     if (!any_missing) return;
-    const uint4 marker = marker_of(CONVERSION(pass));
+    const uint4 marker = marker_of(conversion_with(STEPS, pass));
     for (ulong x = 0; x < width; x++)
         if (says_missing(tallies[x * FLOATS], pass)) store_codes(to + x * step, DST_FORMAT, marker);
 }

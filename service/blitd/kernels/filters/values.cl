@@ -44,10 +44,10 @@ typedef struct {
 
 // Each function asks anew what the build knows. The compiler can then shrink it before it is
 // inlined many times over, which saves most of a build's time.
-#define CONVERSION(pass) specialised((pass)->conversion)
 #if !SPECIALISED
 #define SRC_FORMAT (pass->conversion.src_format)
 #define DST_FORMAT (pass->conversion.dst_format)
+#define HAS_NODATA (pass->conversion.has_nodata)
 #define STEPS (pass->conversion.steps)
 #define VALUE_SIZE (pass->value_size)
 #define FROM_PARTIALS (pass->from_partials)
@@ -61,22 +61,21 @@ typedef struct {
 #define MAY_MISS(pass) (STEPS & STEP_FIND_MISSING)
 #define IS_STRAIGHT(pass) (STEPS & STEP_WEIGH_BY_ALPHA)
 #define HAS_SIGNS(pass) (IS(WEIGHTED) && (pass)->is_signed)
+#define WEIGHS_BY_ALPHA(pass) (IS_STRAIGHT(pass) && !HAS_SIGNS(pass))
 #define TALLIES_MISSING(pass) (IS(MIN) || IS(MEDIAN) || HAS_SIGNS(pass))
 
-INLINE Conversion without(Conversion conversion, uint steps) {
-    conversion.steps &= ~steps;
-    return conversion;
+// Made from its fields, since NVIDIA's compiler can leave a copy of the whole in memory.
+INLINE Conversion conversion_with(uint steps, const Pass *pass) {
+    return (Conversion){.scale = pass->conversion.scale, .bias = pass->conversion.bias,
+                        .src_format = SRC_FORMAT, .dst_format = DST_FORMAT, .steps = steps,
+                        .nodata = pass->conversion.nodata, .has_nodata = HAS_NODATA};
 }
 
-INLINE Conversion conversion_of(const Pass *pass) {
-    return without(CONVERSION(pass), HAS_SIGNS(pass) ? STEP_WEIGH_BY_ALPHA : 0);
-}
+// Without the steps that are taken here.
+#define PLAIN_STEPS (STEPS & ~(STEP_WEIGH_BY_ALPHA | STEP_FIND_MISSING))
 
 // The format in whose order values are kept. A curve parts an intensity's colour from its alpha.
-INLINE uint kept_order(Conversion conversion) {
-    const uint format = conversion.src_format;
-    return DOES(DECODE) && !READ_MAP(format) ? RGBA_ORDER : format;
-}
+#define KEPT_ORDER (STEPS & STEP_DECODE && !READ_MAP(SRC_FORMAT) ? RGBA_ORDER : (uint)SRC_FORMAT)
 
 INLINE uint key_of(uint code, uint format) {
     const uint bits = 8 * COMPONENT_SIZE(format), top = 1u << (bits - 1);
@@ -135,13 +134,18 @@ INLINE Values values_of(uint4 bits, const Pass *pass, Curve srgb) {
                         count_in(words.z, bytes.z), count_in(words.w, bytes.w));
     }
 #endif
-    const float4 color = summand(bits, conversion_of(pass), srgb);
-    return IN_STORED_ORDER(float4, color, (int)kept_order(CONVERSION(pass)));
+    // As summand, but a Conversion for each texel of a window would stay in a GPU's memory.
+    const float4 counts = counts_of(bits, format);
+    float4 color = SWIZZLED(float4, counts, (int)READ_MAP(format));
+    if (STEPS & STEP_DECODE)
+        color.xyz = codes_to_linear(unpacked(bits, format), format, true, srgb).xyz;
+    color.xyz *= WEIGHS_BY_ALPHA(pass) ? color.w : 1;
+    return IN_STORED_ORDER(float4, color, (int)KEPT_ORDER);
 #endif
 }
 
 INLINE bool bits_are_missing(uint4 bits, const Pass *pass) {
-    return is_missing(unpacked(bits, SRC_FORMAT), CONVERSION(pass));
+    return is_missing(unpacked(bits, SRC_FORMAT), conversion_with(STEPS, pass));
 }
 
 INLINE Tap tap_of(uint4 bits, bool missing, const Pass *pass, Curve srgb) {
@@ -172,7 +176,7 @@ INLINE Tap load_tap(global const uchar *at, const Pass *pass, Curve srgb) {
         const uint4 bits = load_bits(at, SRC_FORMAT);
         return tap_of(bits, bits_are_missing(bits, pass), pass, srgb);
     }
-    const uint count = COMPONENTS(kept_order(CONVERSION(pass)));
+    const uint count = COMPONENTS(KEPT_ORDER);
     Tap tap = NO_TAP;
     if (count == 4 && VALUE_SIZE == sizeof(Value)) {
         tap.values = *(global const Values *)at;
@@ -188,7 +192,7 @@ INLINE Tap load_tap(global const uchar *at, const Pass *pass, Curve srgb) {
 
 // Each value has a copy of the tally, so that a CPU can join both as plain rows.
 INLINE void store_partial(global uchar *at, Tap tap, const Pass *pass) {
-    const int count = COMPONENTS(kept_order(CONVERSION(pass)));
+    const int count = COMPONENTS(KEPT_ORDER);
     if (count == 4 && VALUE_SIZE == sizeof(Value)) {
         *(global Values *)at = tap.values;
         if (MAY_MISS(pass)) *(global Values *)(at + pass->dst_tallies) = (Values)tap.tally;
@@ -240,21 +244,27 @@ INLINE float4 with_straight_alpha(float4 sum, global const uchar *centre, const 
     return (float4)(sum.xyz, PICK(counts, (int)READ_MAP(format) >> 9));
 }
 
+INLINE uint4 present_codes(Values values, global const uchar *centre, const Pass *pass,
+                           Curve srgb) {
+#if RANKS
+    const uint4 codes = EACH_OF(uint4, code_of, values, SRC_FORMAT);
+    return converted_codes(codes, 0, conversion_with(PLAIN_STEPS, pass), srgb);
+#elif REDUCTION == REDUCTION_EXACT_SUM
+    const long4 color = SWIZZLED(long4, values, (long)READ_MAP(SRC_FORMAT));
+    return converted_integers(color, 0, conversion_with(PLAIN_STEPS, pass));
+#else
+    float4 sum = SWIZZLED(float4, values, (int)READ_MAP(KEPT_ORDER));
+    sum = with_straight_alpha(sum, centre, pass);
+    if (WEIGHS_BY_ALPHA(pass)) sum = unpremultiplied(sum);
+    return converted_mean(sum, false, 0, conversion_with(PLAIN_STEPS, pass), srgb);
+#endif
+}
+
 // The values are settled.
 INLINE uint4 result_codes(Values values, bool missing, global const uchar *centre, const Pass *pass,
                           Curve srgb) {
-    const Conversion conversion = without(conversion_of(pass), STEP_FIND_MISSING);
-    if (MAY_MISS(pass) && missing) return marker_of(conversion);
-#if RANKS
-    const uint4 codes = EACH_OF(uint4, code_of, values, conversion.src_format);
-    return converted_codes(codes, 0, conversion, srgb);
-#elif REDUCTION == REDUCTION_EXACT_SUM
-    const long4 color = SWIZZLED(long4, values, (long)READ_MAP(conversion.src_format));
-    return converted_integers(color, 0, conversion);
-#else
-    const float4 sum = SWIZZLED(float4, values, (int)READ_MAP(kept_order(conversion)));
-    return converted_mean(with_straight_alpha(sum, centre, pass), false, 0, conversion, srgb);
-#endif
+    return MAY_MISS(pass) && missing ? marker_of(conversion_with(PLAIN_STEPS, pass))
+                                     : present_codes(values, centre, pass, srgb);
 }
 
 INLINE void write_tap(global uchar *at, Tap tap, global const uchar *centre, const Pass *pass,
