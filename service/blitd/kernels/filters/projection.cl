@@ -11,7 +11,9 @@ INLINE uint chunk_length(uint index, uint chunk, uint size) {
 
 INLINE Tap joined_line(Tap total, global const uchar *at, long step, uint count, const Pass *pass,
                        Curve srgb) {
+#if SPECIALISED
     #pragma unroll 4
+#endif
     for (uint i = 0; i < count; i++, at += step) total = joined(total, load_tap(at, pass, srgb), 1);
     return total;
 }
