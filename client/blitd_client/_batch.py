@@ -182,6 +182,8 @@ class Batch:
         **options: Unpack[NeighbourhoodOptions],
     ) -> Self:
         """Correlate with the rows of `kernel`, with weights for each axis, or with a Gaussian."""
+        if isinstance(kernel, np.ndarray):
+            kernel = kernel.astype(float)
         weights = {"kernel": kernel, "separable": separable, "sigma": sigma}
         return self._add("convolve", **self._sides(src, dst), **weights, **options)
 

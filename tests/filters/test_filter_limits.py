@@ -1,5 +1,6 @@
 """What a whole batch of filters may hold."""
 
+import numpy as np
 import pytest
 
 from blitd.model.filters.requests import ConvolveCommand
@@ -33,3 +34,9 @@ def test_a_short_request_cannot_stand_for_millions_of_weights(api):
     temps = {"volume": {"format": "r_unorm8", "width": 1, "height": 1, "depth": 2}}
     blurs = [command("convolve", "$volume", "$volume", sigma=128)] * 1000
     refused(api.try_run(*blurs, temps=temps), 413, "too_large", None, "max_weights")
+
+
+def test_weights_too_small_for_float32_are_zeros(api):
+    ones = api.image_of("r_float32", np.ones((3, 3, 1), "f4"))
+    api.run(command("convolve", ones, ones, kernel=[[1e-50] * 3]))
+    assert not api.array(ones).any()

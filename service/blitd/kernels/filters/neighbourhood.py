@@ -46,6 +46,8 @@ _WIDEST_IN_STRIPS = 1 << 30
 """That kernel counts columns in 32 bits."""
 _ENOUGH_ITEMS = 1 << 17
 _REUSE = 8
+_ROUNDS_OF_A_MEDIAN = 16
+"""A large one goes through its taps once for each bit."""
 
 
 class _Arguments(Struct, name="Neighbourhood"):
@@ -104,6 +106,10 @@ class Neighbourhood(NamedTuple):
     def _taps_of_each(self) -> int:
         """Some formats have only the kernel that takes a separable window's taps one by one."""
         taps = self.window.taps
+        if self.window.reduction is Reduction.MEDIAN and (
+            taps[2] > 1 or prod(taps) > _MOST_MEDIAN_TAPS
+        ):
+            return prod(taps) * _ROUNDS_OF_A_MEDIAN
         return sum(taps) - 2 if self.window.is_separable and self.sides.suit_rows else prod(taps)
 
     def uses(self) -> Uses:

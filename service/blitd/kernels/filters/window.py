@@ -1,6 +1,6 @@
 """The neighbourhood that a filter takes, and its weights."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import chain
 from math import fsum, prod
 from typing import NamedTuple, Self
@@ -13,6 +13,7 @@ Line = tuple[float, ...]
 MOST_TAPS_IN_REGISTERS = 17
 """On each axis. Longer separable windows take a pass for each axis."""
 _IDENTITY: Line = (1,)
+_LEAST_FLOAT32 = 2.0**-126
 
 
 class Window(NamedTuple):
@@ -30,7 +31,7 @@ class Window(NamedTuple):
 
     @classmethod
     def of_rows(cls, rows: Sequence[Sequence[float]]) -> Self:
-        weights = tuple(chain.from_iterable(rows))
+        weights = _without_tiny(chain.from_iterable(rows))
         taps = len(rows[0]), len(rows), 1
         return cls(Reduction.WEIGHTED, taps, rows=weights, is_signed=_is_signed(weights))
 
@@ -39,8 +40,8 @@ class Window(NamedTuple):
         """An axis with one weight needs no pass, so that weight goes into another axis."""
         longest = max(range(3), key=lambda axis: len(lines[axis]))
         factor = prod(it[0] for axis, it in enumerate(lines) if len(it) == 1 and axis != longest)
-        merged = [_IDENTITY if len(line) == 1 else line for line in lines]
-        merged[longest] = tuple(factor * weight for weight in lines[longest])
+        merged = [_IDENTITY if len(line) == 1 else _without_tiny(line) for line in lines]
+        merged[longest] = _without_tiny(factor * weight for weight in lines[longest])
         taps, is_signed = triple(list(map(len, lines))), any(map(_is_signed, merged))
         return cls(Reduction.WEIGHTED, taps, tuple(merged), is_signed=is_signed)
 
@@ -88,3 +89,8 @@ class Window(NamedTuple):
 
 def _is_signed(weights: Line) -> bool:
     return min(weights) < 0 or not any(weights)
+
+
+def _without_tiny(weights: Iterable[float]) -> Line:
+    """A device has no digits for these, so they must not count as taps here either."""
+    return tuple(it if abs(it) >= _LEAST_FLOAT32 else 0.0 for it in weights)

@@ -95,7 +95,7 @@ def needs_scale(src: Format, dst: Format) -> bool:
 
 def _check(src: Format, dst: Format, options: BlitOptions) -> None:
     if needs_scale(src, dst) and options.scale is None:
-        detail = f"a blit from {src} to {dst} needs a scale, since only one of them is normalized"
+        detail = f"going from {src} to {dst} needs a scale, since only one of them is normalized"
         raise BlitError(Code.FORMAT_MISMATCH, detail, "scale")
     if options.blend is Blend.OVER and dst.is_integer:
         raise invalid("blend", f"over needs an alpha from 0 to 1, which {dst} cannot hold")
