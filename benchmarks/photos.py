@@ -124,7 +124,7 @@ def tensors(line, files):
 
         sides = whole, whole_late, pillow, reduced, reduced_late, draft
         samples = [partial(median_of, partial(wall_ms, it), 3, 1) for it in sides]
-        ms = dict(zip(sides, interleaved(*samples, rounds=3), strict=True))
+        ms = dict(zip(sides, interleaved(*samples), strict=True))
         full, drafted = pillow(), draft()
 
     first = f"{COUNT} JPEGs of 2 megapixels to a {SIDE}² NCHW tensor"
