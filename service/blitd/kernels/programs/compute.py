@@ -121,8 +121,12 @@ class Compute(NamedTuple):
         return 1 << (16 // largest).bit_length() - 1 if is_simple else 1
 
     def _specialised(self) -> Source:
-        has_blocks = any(it.blocks for it in self.textures)
-        source = texture_source(has_blocks=has_blocks) if self.textures else CONVERSION_SOURCE
+        source = CONVERSION_SOURCE
+        if self.textures:
+            source = texture_source(
+                has_blocks=any(it.blocks for it in self.textures),
+                has_cubic=any(it.is_cubic for it in self.textures),
+            )
         images = tuple(
             _KnownImage(
                 format_code(texels.format), decodes, is_here, _step(texels), texels == self.dst

@@ -5,7 +5,6 @@ from math import ceil
 from blitd.kernels.blits.conversion import Conversion, with_local_curve
 from blitd.kernels.textures.unit import TextureUnit
 from blitd.model.batches.launch import Argument, Launch, Source, WorkShape
-from blitd.model.choices import SamplerFilter
 from blitd.model.images.regions import Texels
 
 _CPU_FILES = "blits/rows_cpu.cl", "textures/planar.cl", "textures/planar_cpu.cl"
@@ -21,7 +20,7 @@ def is_planar(unit: TextureUnit, dst: Texels, map: Texels | None) -> bool:
         and unit.geometry.dimensions == 2
         and not unit.geometry.layer_axis
         and not unit.blocks
-        and unit.sampler.filter is not SamplerFilter.CUBIC
+        and not unit.is_cubic
         and min(width, height) > 1
         # Its kernels' offsets have 32 bits.
         and height * level.strides[1] < 2**32

@@ -192,7 +192,7 @@ READER uint4 sample_cubic(const Texture *texture, global const Level *level, flo
 
 READER uint4 sample_level(const Texture *texture, uint number, float4 at) {
     global const Level *level = texture->levels + number;
-    if (KNOWN(texture->how, is_cubic)) return sample_cubic(texture, level, at);
+    if (HAS_CUBIC && KNOWN(texture->how, is_cubic)) return sample_cubic(texture, level, at);
     const bool is_linear = KNOWN(texture->how, is_linear);
     const Pair x = pair_on(&texture->how, level, at, 0, is_linear);
     const Pair y = pair_on(&texture->how, level, at, 1, is_linear);

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import cache
 from math import inf, log2
 from typing import NamedTuple, Self
 
@@ -72,8 +73,10 @@ _BLOCK_FILES = ("bptc_partitions", "bptc", "bc6h_modes", "bc6h", "bc7", "blocks"
 _WITH_BLOCKS = _COMMON.plus(*(f"textures/{name}.cl" for name in _BLOCK_FILES), HAS_BLOCKS=1)
 
 
-def texture_source(*, has_blocks: bool) -> Source:
-    return _WITH_BLOCKS if has_blocks else _PLAIN
+@cache
+def texture_source(*, has_blocks: bool, has_cubic: bool) -> Source:
+    """Other filters should not wait for the build of `cubic`, which is large too."""
+    return (_WITH_BLOCKS if has_blocks else _PLAIN).plus(HAS_CUBIC=has_cubic)
 
 
 def knowing(source: Source, **fields: int) -> Source:
@@ -102,8 +105,12 @@ class TextureUnit(NamedTuple):
         return taps * levels * sampler.max_anisotropy
 
     @property
+    def is_cubic(self) -> bool:
+        return self.sampler.filter is SamplerFilter.CUBIC
+
+    @property
     def source(self) -> Source:
-        return texture_source(has_blocks=self.blocks is not None)
+        return texture_source(has_blocks=self.blocks is not None, has_cubic=self.is_cubic)
 
     def uses(self) -> Uses:
         return [(Use.READ, level.region) for level in self.levels]
@@ -165,7 +172,7 @@ class TextureUnit(NamedTuple):
             "layer_axis": geometry.layer_axis or 0,
             "has_levels": has_levels,
             "is_linear": sampler.filter is SamplerFilter.LINEAR,
-            "is_cubic": sampler.filter is SamplerFilter.CUBIC,
+            "is_cubic": self.is_cubic,
             "is_mip_linear": has_levels and sampler.mip_filter is MipFilter.LINEAR,
             "is_anisotropic": sampler.max_anisotropy > 1,
         }
