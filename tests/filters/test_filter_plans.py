@@ -87,7 +87,8 @@ def test_the_sides_must_suit_each_other(api):
         ("convolve", {"separable": [[1] * 1025] * 3}, 3 * 1025),
         ("convolve", {"kernel": [[1] * 31] * 31}, 31 * 31),
         ("rank", {"mode": "max", "size": 255}, 3 * 255),
-        ("rank", {"mode": "median", "size": 7}, 7**3),
+        # A large median goes through its taps again for each bit.
+        ("rank", {"mode": "median", "size": 7}, 16 * 7**3),
     ],
 )
 def test_work_counts_every_tap_and_can_be_cut_fine(op, options, taps, shape):
