@@ -11,7 +11,7 @@ from types import NoneType, UnionType
 from typing import Literal, Union, Unpack, get_args, get_origin, get_type_hints, is_typeddict
 
 import blitd_client
-from blitd_client import errors, types
+from blitd_client import errors, language, types
 from blitd_client._modes import operation
 
 _BUILT_BY_USERS = (blitd_client.Client, blitd_client.AsyncClient, blitd_client.Batch)
@@ -24,6 +24,8 @@ _PROTOCOLS = {
 
 def describe():
     members = {name: _exported(getattr(blitd_client, name)) for name in blitd_client.__all__}
+    given = (name for name, it in vars(language).items() if isinstance(it, type(language.vec)))
+    members["language"] = {"members": {name: {"kind": "attribute"} for name in given}}
     # The classes of `client.images` and its kin are reached only through a client.
     for client in (
         blitd_client.Client("http://127.0.0.1"),
