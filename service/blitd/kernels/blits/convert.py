@@ -15,7 +15,7 @@ from blitd.kernels.blits.move import launch_move
 from blitd.kernels.blits.reorder import launch_reorder, only_reorders
 from blitd.kernels.images.formats import SRGB_TABLE, TexelView
 from blitd.kernels.structs import Struct, Uint4
-from blitd.model.batches.launch import Launch, WorkShape
+from blitd.model.batches.launch import Launch, WorkShape, power_of_two_in
 from blitd.model.images.regions import Texels
 
 
@@ -48,7 +48,7 @@ def launch_convert(
         return launch_reorder(src, dst, conversion, shape)
 
     largest = max(size, dst.format.element_size)
-    strip = 1 if shape.on_cpu else 1 << (16 // largest).bit_length() - 1
+    strip = 1 if shape.on_cpu else power_of_two_in(16, largest)
     square = 64 if largest <= 4 else 32
     source = specialised(_CPU_SOURCE if shape.on_cpu else _GPU_SOURCE, conversion, src, dst)
     source = with_local_curve(source, conversion, shape).plus(

@@ -15,13 +15,12 @@ from blitd.kernels.filters.passes import (
     Sides,
     kept_bytes,
     padded_width,
-    power_of_two_in,
     with_y_for_z,
 )
 from blitd.kernels.filters.window import MOST_TAPS_IN_REGISTERS, Line, Window
 from blitd.kernels.images.formats import SRGB_TABLE, TexelView
 from blitd.kernels.structs import Float, Struct, Uint, Uint4, array_of
-from blitd.model.batches.launch import Argument, Launch, Source, Table, WorkShape
+from blitd.model.batches.launch import Argument, Launch, Source, Table, WorkShape, power_of_two_in
 from blitd.model.batches.operation import Use, Uses
 from blitd.model.filters.requests import LARGEST_MEDIAN, LONGEST_AXIS, Edge
 from blitd.model.images.geometry import Triple

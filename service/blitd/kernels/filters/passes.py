@@ -16,7 +16,7 @@ from blitd.kernels.blits.conversion import (
 from blitd.kernels.blits.tiles import sums_stored_components
 from blitd.kernels.images.formats import TexelView, format_code
 from blitd.kernels.structs import Float, Long, Struct, Uint
-from blitd.model.batches.launch import Source, WorkShape
+from blitd.model.batches.launch import Source, WorkShape, power_of_two_in
 from blitd.model.images.formats import FORMATS
 from blitd.model.images.geometry import Triple
 from blitd.model.images.regions import Texels
@@ -163,11 +163,6 @@ class Sides(NamedTuple):
             WHOLE_LOADS=whole_loads,
             WHOLE_STORES=whole_stores and not (self.to_partials or self.dst.format.has_stencil),
         )
-
-
-def power_of_two_in(room: int, size: int) -> int:
-    """The greatest power of two of things of this size that fit, but at least 1."""
-    return 1 << max(room // size, 1).bit_length() - 1
 
 
 def _pieces(texels: Texels, strip: int) -> tuple[int, bool]:

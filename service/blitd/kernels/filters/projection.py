@@ -12,11 +12,10 @@ from blitd.kernels.filters.passes import (
     Sides,
     kept_bytes,
     padded_width,
-    power_of_two_in,
 )
 from blitd.kernels.images.formats import SRGB_TABLE
 from blitd.kernels.structs import Struct, Uint, Uint4
-from blitd.model.batches.launch import Argument, Launch, Source, WorkShape
+from blitd.model.batches.launch import Argument, Launch, Source, WorkShape, power_of_two_in
 from blitd.model.batches.operation import Use, Uses
 from blitd.model.images.regions import Region, Texels
 

@@ -14,7 +14,15 @@ from blitd.kernels.blits.conversion import (
 from blitd.kernels.images.formats import SRGB_TABLE, TexelView, format_code
 from blitd.kernels.structs import Struct, Uint, Uint4
 from blitd.kernels.textures.unit import Sampling, TextureUnit, texture_source
-from blitd.model.batches.launch import Argument, Launch, Source, Table, Text, WorkShape
+from blitd.model.batches.launch import (
+    Argument,
+    Launch,
+    Source,
+    Table,
+    Text,
+    WorkShape,
+    power_of_two_in,
+)
 from blitd.model.batches.operation import Use, Uses
 from blitd.model.images.regions import Texels
 
@@ -118,7 +126,7 @@ class Compute(NamedTuple):
             and not any(it.format.has_stencil or it.extent[0] == 1 for it in texels)
         )
         largest = max(it.format.element_size for it in texels)
-        return 1 << (16 // largest).bit_length() - 1 if is_simple else 1
+        return power_of_two_in(16, largest) if is_simple else 1
 
     def _specialised(self) -> Source:
         source = CONVERSION_SOURCE

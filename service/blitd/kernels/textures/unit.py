@@ -84,6 +84,13 @@ def knowing(source: Source, **fields: int) -> Source:
     return source.plus(structs=(), **{f"KNOWN_{name}": value for name, value in fields.items()})
 
 
+def sample_taps(sampler: Sampler, geometry: Geometry) -> int:
+    """The most texels that one sample reads."""
+    taps: int = _TAPS_ON_AN_AXIS[sampler.filter] ** geometry.dimensions
+    levels = 2 if sampler.mip_filter is MipFilter.LINEAR else 1
+    return taps * levels * sampler.max_anisotropy
+
+
 class TextureUnit(NamedTuple):
     levels: tuple[Texels, ...]
     """As stored, so in blocks for a block format."""
@@ -98,11 +105,7 @@ class TextureUnit(NamedTuple):
 
     @property
     def taps(self) -> int:
-        """The most texels that one sample reads."""
-        sampler = self.sampler
-        taps: int = _TAPS_ON_AN_AXIS[sampler.filter] ** self.geometry.dimensions
-        levels = 2 if sampler.mip_filter is MipFilter.LINEAR else 1
-        return taps * levels * sampler.max_anisotropy
+        return sample_taps(self.sampler, self.geometry)
 
     @property
     def is_cubic(self) -> bool:

@@ -69,3 +69,8 @@ class WorkShape(NamedTuple):
         if self.on_cpu:
             return self.along_rows(width, rows, slices)
         return self.down_columns(width, rows, slices, self.run)
+
+
+def power_of_two_in(room: int, size: int) -> int:
+    """The greatest power of two of things of this size that fit, but at least 1."""
+    return 1 << max(room // size, 1).bit_length() - 1

@@ -1,6 +1,6 @@
 """The commands `copy`, `fill`, `blit` and `mipmaps`."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Annotated, Any, Literal
 
 from pydantic import Discriminator, Field, Tag
@@ -21,7 +21,7 @@ from blitd.model.fields import (
     Rotation,
 )
 from blitd.model.images.requests import Placement
-from blitd.model.textures.requests import TextureSide, texture_names
+from blitd.model.textures.requests import TextureSide, source_form, texture_names
 
 
 class BufferSide(Placement):
@@ -42,37 +42,26 @@ class FrameSide(Request):
         return self.shared_surface
 
 
-def _image_or(field: str) -> Discriminator:
+def _other_by(field: str, form: Callable[[Any], str] = lambda _: "(image)") -> Discriminator:
     return Discriminator(
-        lambda side: "(other)" if isinstance(side, dict) and field in side else "(image)"
+        lambda side: "(other)" if isinstance(side, dict) and field in side else form(side)
     )
-
-
-def _image_texture_or(field: str) -> Discriminator:
-    def form(side: Any) -> str:
-        if not isinstance(side, dict):
-            return "(image)"
-        if field in side:
-            return "(other)"
-        return "(texture)" if isinstance(side.get("image"), dict) else "(image)"
-
-    return Discriminator(form)
 
 
 _Image, _Texture, _Other = Tag("(image)"), Tag("(texture)"), Tag("(other)")
 CopySide = Annotated[
-    Annotated[ImageSide, _Image] | Annotated[BufferSide, _Other], _image_or("buffer")
+    Annotated[ImageSide, _Image] | Annotated[BufferSide, _Other], _other_by("buffer")
 ]
 BlitSide = Annotated[
-    Annotated[ImageSide, _Image] | Annotated[FrameSide, _Other], _image_or("shared_surface")
+    Annotated[ImageSide, _Image] | Annotated[FrameSide, _Other], _other_by("shared_surface")
 ]
 CopySource = Annotated[
     Annotated[ImageSide, _Image] | Annotated[TextureSide, _Texture] | Annotated[BufferSide, _Other],
-    _image_texture_or("buffer"),
+    _other_by("buffer", source_form),
 ]
 BlitSource = Annotated[
     Annotated[ImageSide, _Image] | Annotated[TextureSide, _Texture] | Annotated[FrameSide, _Other],
-    _image_texture_or("shared_surface"),
+    _other_by("shared_surface", source_form),
 ]
 
 _FARTHEST = 2**24

@@ -10,7 +10,7 @@ from blitd.model.batches.requests import Command, ImageSide
 from blitd.model.blits.options import PerChannel
 from blitd.model.choices import Choice
 from blitd.model.fields import Finite, Integer, Real
-from blitd.model.textures.requests import TextureSide, texture_names
+from blitd.model.textures.requests import TextureSide, source_form, texture_names
 
 SIGMAS_REACHED = 4
 """How far a Gaussian reaches each way."""
@@ -73,14 +73,9 @@ def _rectangular(rows: list[list[float]]) -> list[list[float]]:
     return rows
 
 
-def _source_form(side: Any) -> str:
-    is_texture = isinstance(side, dict) and isinstance(side.get("image"), dict)
-    return "(texture)" if is_texture else "(image)"
-
-
 FilterSource = Annotated[
     Annotated[ImageSide, Tag("(image)")] | Annotated[TextureSide, Tag("(texture)")],
-    Discriminator(_source_form),
+    Discriminator(source_form),
 ]
 
 _OddLength = AfterValidator(_odd_length)

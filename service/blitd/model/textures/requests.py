@@ -137,6 +137,12 @@ class TextureSide(BoxRequest):
     image: TextureDescriptor
 
 
+def source_form(side: Any) -> str:
+    """The tag of a source that is an `ImageSide` or a `TextureSide`."""
+    is_texture = isinstance(side, dict) and isinstance(side.get("image"), dict)
+    return "(texture)" if is_texture else "(image)"
+
+
 class TextureRequest(HandleRequest, TextureDescriptor):
     """A texture that is kept as a handle."""
 

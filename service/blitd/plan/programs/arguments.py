@@ -3,6 +3,7 @@
 import unicodedata
 from collections.abc import Iterator, Mapping, Sequence
 
+from blitd.kernels.textures.unit import sample_taps
 from blitd.language import signature
 from blitd.language.tree import Kind
 from blitd.model.batches.requests import ImageSide
@@ -10,11 +11,9 @@ from blitd.model.errors import BlitError, Code, within
 from blitd.model.images.geometry import Geometry
 from blitd.model.programs.requests import Argument, TableArgument, TextureArgument
 from blitd.model.textures.descriptors import Texture
-from blitd.plan.batches.builder import Plan
 from blitd.plan.batches.scope import Scope
 from blitd.plan.images.selection import Selection
 from blitd.plan.textures.descriptors import resolve_texture
-from blitd.plan.textures.source import texture_unit
 
 _KINDS = {bool: Kind.BOOL, int: Kind.INT, float: Kind.FLOAT}
 
@@ -55,7 +54,7 @@ class Arguments:
                     Kind.INT if texture.reads_integers else Kind.FLOAT,
                     len(geometry.axes),
                     geometry.dimensions,
-                    texture_unit(Plan(), texture).taps,
+                    sample_taps(texture.sampler, geometry),
                     is_only_fetched=geometry is Geometry.D1_BUFFER,
                     has_blocks=texture.blocks is not None,
                 ),
