@@ -14,15 +14,9 @@ from scipy import ndimage
 from benchmarks.driver import driver_copy_ms, opencl_device
 from benchmarks.measure import Row, device_ms, median_of, wall_ms
 from benchmarks.pictures import Tolerance, compare
+from benchmarks.sources import FORMATS
 from tests.support.client import blit, side, url_of
 
-FORMATS = {
-    "R8": ("r_unorm8", "u1", 1),
-    "R16": ("r_unorm16", "u2", 1),
-    "R32F": ("r_float32", "f4", 1),
-    "RGBA8": ("rgba_unorm8", "u1", 4),
-    "RGBA16F": ("rgba_float16", "f2", 4),
-}
 SIGMA = 1.75
 GAUSSIAN = np.exp(-0.5 * (np.arange(-7, 8) / SIGMA) ** 2)
 GAUSSIAN /= GAUSSIAN.sum()

@@ -30,6 +30,17 @@ def with_npp(texels, frame):
         }
 
 
+def pytorch_ms(action):
+    import torch
+
+    start, end = (torch.cuda.Event(enable_timing=True) for _ in "ab")
+    start.record()
+    action()
+    end.record()
+    end.synchronize()
+    return start.elapsed_time(end)
+
+
 def with_pytorch(texels):
     """On a GPU it filters only floats, so bytes are converted before and after."""
     if not importlib.util.find_spec("torch"):
@@ -55,20 +66,12 @@ def with_pytorch(texels):
         rounded = (level.round_().clamp_(0, 255) for level in levels)
         return [it.to(torch.uint8, memory_format=torch.channels_last) for it in rounded]
 
-    def device_ms(action):
-        start, end = (torch.cuda.Event(enable_timing=True) for _ in "ab")
-        start.record()
-        action()
-        end.record()
-        end.synchronize()
-        return start.elapsed_time(end)
-
     def in_layout(filter, layout):
         to_floats = partial(image.to, torch.float32, memory_format=layout)
         floats = to_floats()
         levels = filter(floats)
         steps = to_floats, partial(filter, floats), partial(to_bytes, levels)
-        before, filter_ms, after = (median_of(partial(device_ms, step)) for step in steps)
+        before, filter_ms, after = (median_of(partial(pytorch_ms, step)) for step in steps)
         made = [it[0].permute(1, 2, 0).cpu().numpy() for it in to_bytes(levels)]
         picture = made[0] if len(made) == 1 else np.concatenate(made, axis=None)
         return Made(before + filter_ms + after, picture, filter_ms)

@@ -8,17 +8,12 @@ from functools import partial
 import numpy as np
 
 from benchmarks.driver import driver_copy_ms, opencl_device
+from benchmarks.gpu_peers import pytorch_ms
 from benchmarks.measure import Line, Made, Row, device_ms, median_of, wall_ms
 from benchmarks.pictures import Tolerance, compare
+from benchmarks.sources import FORMATS
 from tests.support.client import blit, compute
 
-FORMATS = {
-    "R8": ("r_unorm8", "u1", 1),
-    "R16": ("r_unorm16", "u2", 1),
-    "R32F": ("r_float32", "f4", 1),
-    "RGBA8": ("rgba_unorm8", "u1", 4),
-    "RGBA16F": ("rgba_float16", "f2", 4),
-}
 # Each is Python too, so the peers run the same text. None leaves the range from 0 to 1.
 FORMULAS = {"a * a * gain + 0.1": "a", "a * b": "ab", "(a - b) / (a + b) * gain + 0.5": "ab"}
 GAIN = 0.45
@@ -89,15 +84,7 @@ def with_pytorch(code, arrays):
         result = eval(code, given | {"gain": GAIN})
         return result.mul_(unit).round_().to(tensors["a"].dtype) if unit else result
 
-    def sample():
-        start, end = (torch.cuda.Event(enable_timing=True) for _ in "ab")
-        start.record()
-        run()
-        end.record()
-        end.synchronize()
-        return start.elapsed_time(end)
-
-    return Made(median_of(sample), run().cpu().numpy())
+    return Made(median_of(partial(pytorch_ms, run)), run().cpu().numpy())
 
 
 SPIN = """

@@ -2,6 +2,14 @@
 
 import numpy as np
 
+FORMATS = {
+    "R8": ("r_unorm8", "u1", 1),
+    "R16": ("r_unorm16", "u2", 1),
+    "R32F": ("r_float32", "f4", 1),
+    "RGBA8": ("rgba_unorm8", "u1", 4),
+    "RGBA16F": ("rgba_float16", "f2", 4),
+}
+"""Those that programs and filters are timed in, each with its dtype and its channels."""
 SMOOTH_SHARE = 32
 """The top 1/32 of a picture is smooth, so that filters of different shapes agree there."""
 

@@ -15,6 +15,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from tests.reference.filters import premultiplied, resize, unpremultiplied, weights
 from tests.reference.formats import NAMES, Format, on_color, to_linear, to_srgb
 from tests.support.client import blit, mipmaps, side
+from tests.support.nearest import assert_nearest
 
 SAMPLE = int(os.environ.get("BLITD_TEST_SAMPLE", 4))
 # Depth formats need geometries of their own.
@@ -55,24 +56,6 @@ def scaled(format, texels, shape, filter, present=None):
         weight = np.where(weight > 0.2 * magnitude + 1e-12, weight, np.nan)
         colors = resize(np.where(present[..., None], colors, 0), shape, filter) / weight[..., None]
     return on_color(to_srgb, unpremultiplied(colors)) if format.is_srgb else colors
-
-
-def assert_nearest(format, texels, colors, marker=np.nan, error=2e-6):
-    """The nearest stored values, but for float32's `error` as a share of the format's range."""
-    wanted = colors[..., ["rgba".index(it) for it in format.channels]]
-    if format.number == "float":
-        tolerance = error + (2**-11 * abs(wanted) if format.type == "float16" else 0)
-    else:
-        if not format.is_integer:
-            wanted = wanted.clip(-1, 1) * format.greatest
-        wanted, tolerance = (
-            wanted.clip(format.least, format.greatest),
-            0.5 + error * format.greatest,
-        )
-        tolerance = np.maximum(tolerance, 0.501)
-    codes, is_missing = format.codes(texels), np.isnan(wanted)
-    assert_array_equal(codes[is_missing], marker)
-    assert_allclose(np.where(is_missing, 0, (codes - wanted) / tolerance), 0, rtol=0, atol=1)
 
 
 def blitted_into_a_box(api, rng, src, format, shape, **options):

@@ -4,7 +4,7 @@ import os
 import random
 
 import numpy as np
-from numpy.testing import assert_allclose, assert_array_equal
+from numpy.testing import assert_array_equal
 
 from tests.reference.formats import NAMES
 from tests.support.client import side
@@ -87,23 +87,6 @@ class Boxes:
         written, after[box] = after[box].copy(), 0x5A
         assert_array_equal(after, 0x5A)
         return written
-
-
-def assert_colors(format, texels, colors, error=2e-6, marker=np.nan):
-    """The nearest stored values, but for float32's `error` as a share of the format's range."""
-    wanted = colors[..., ["rgba".index(it) for it in format.channels]]
-    if format.number == "float":
-        tolerance = error + (2**-11 * abs(wanted) if format.type == "float16" else 0)
-    else:
-        if not format.is_integer:
-            wanted = wanted.clip(-1, 1) * format.greatest
-        wanted, tolerance = (
-            wanted.clip(format.least, format.greatest),
-            0.501 + error * format.greatest,
-        )
-    codes, is_missing = format.codes(texels), np.isnan(wanted)
-    assert_array_equal(codes[is_missing], marker)
-    assert_allclose(np.where(is_missing, 0, (codes - wanted) / tolerance), 0, rtol=0, atol=1)
 
 
 def assert_codes(format, texels, codes):

@@ -8,7 +8,6 @@ from tests.filters.boxes import (
     LARGE,
     SIZES,
     Boxes,
-    assert_colors,
     command,
     drawn,
     image_of,
@@ -18,6 +17,7 @@ from tests.filters.boxes import (
 from tests.filters.expected import EDGES, SCIPY_MODES, convolved, factors
 from tests.reference.formats import FORMATS, Format, on_color, to_linear, to_srgb
 from tests.support.client import from_npy, side
+from tests.support.nearest import assert_nearest
 
 FLOATS = Format("r_float32")
 LAPLACIAN = [[0, 1, 0], [1, -4, 1], [0, 1, 0]]
@@ -33,7 +33,7 @@ def weights(rng, *shape, signed=False):
 def check(boxes, colors, edge="clamp_to_edge", missing=None, nodata=None, error=2e-6, **form):
     made = boxes.run("convolve", edge=edge, nodata=nodata, **form)
     wanted = convolved(colors, factors(**form), edge, missing)
-    assert_colors(boxes.format, made, wanted, error, np.nan if nodata is None else nodata)
+    assert_nearest(boxes.format, made, wanted, np.nan if nodata is None else nodata, error)
 
 
 @each_build
@@ -75,7 +75,7 @@ def test_every_format_in_the_general_build(api, rng):
         curves = (to_linear, to_srgb) if format.is_srgb else (np.array, np.array)
         wanted = convolved(on_color(curves[0], colors), factors(kernel), "repeat")
         made = boxes.run("convolve", kernel=kernel, edge="repeat")
-        assert_colors(format, made, on_color(curves[1], wanted))
+        assert_nearest(format, made, on_color(curves[1], wanted))
 
 
 @pytest.mark.parametrize("name", drawn("convolve", "r_unorm8", "rgb_unorm16", "rgba_float16"))
@@ -113,7 +113,7 @@ def test_a_volume_is_filtered_in_depth_and_an_array_is_not(api, rng, shape):
     array = Boxes(api, FLOATS, texels, layers=shape[0])
     for boxes, sigmas in (volume, [1.3] * 3), (array, [1.3] * 2):
         wanted = convolved(colors, factors(sigma=sigmas), "clamp_to_edge")
-        assert_colors(FLOATS, boxes.run("convolve", sigma=1.3), wanted)
+        assert_nearest(FLOATS, boxes.run("convolve", sigma=1.3), wanted)
 
 
 @pytest.mark.parametrize("fields", [{}, {"layers": 4}, {"geometry": "1d_buffer"}])
@@ -197,7 +197,7 @@ def test_light_is_linear_and_straight_alpha_weighs_it_or_stays(api, rng, shape):
     ]:
         wanted = convolved(light, factors(**form), "zero", straight=True)
         made = boxes.run("convolve", edge="zero", **form)
-        assert_colors(format, made, on_color(to_srgb, wanted), 2e-5)
+        assert_nearest(format, made, on_color(to_srgb, wanted), error=2e-5)
 
 
 def test_a_curve_leaves_an_intensitys_alpha_alone(api, rng):
@@ -206,7 +206,7 @@ def test_a_curve_leaves_an_intensitys_alpha_alone(api, rng):
     boxes = Boxes(api, format, texels, transfer="srgb")
     made = boxes.run("convolve", target, {"transfer": "linear"}, sigma=3)
     light = on_color(to_linear, format.read(texels))
-    assert_colors(target, made, convolved(light, factors(sigma=[3, 3]), "clamp_to_edge"))
+    assert_nearest(target, made, convolved(light, factors(sigma=[3, 3]), "clamp_to_edge"))
 
 
 @each_build
@@ -217,7 +217,7 @@ def test_formats_scale_and_bias_are_as_in_a_blit(api, rng, shape):
         "convolve", target, separable=sobel, scale=[1, 2, 3], bias=0.5
     )
     wanted = convolved(format.read(texels), factors(separable=sobel), "clamp_to_edge")
-    assert_colors(target, made, wanted * [1, 2, 3, 0] + [0.5, 0.5, 0.5, 1])
+    assert_nearest(target, made, wanted * [1, 2, 3, 0] + [0.5, 0.5, 0.5, 1])
 
 
 def test_a_missing_result_is_the_exact_nodata(api):

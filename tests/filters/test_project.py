@@ -5,7 +5,6 @@ from numpy.testing import assert_allclose, assert_array_equal
 from tests.filters.boxes import (
     Boxes,
     assert_codes,
-    assert_colors,
     command,
     drawn,
     image_of,
@@ -16,6 +15,7 @@ from tests.filters.expected import projected
 from tests.reference.filters import premultiplied, unpremultiplied
 from tests.reference.formats import FORMATS, Format, on_color, to_linear, to_srgb
 from tests.support.client import opened, side
+from tests.support.nearest import assert_nearest
 
 SMALL, LARGE = (5, 70, 9), (11, 60, 277)
 LABELS, FLOATS = Format("r_uint32"), Format("rgba_float32")
@@ -30,7 +30,7 @@ def test_every_format_in_the_general_build(api, rng):
         assert_codes(format, made, projected(format.codes(texels), mode, axis))
         made = boxes.run("project", FLOATS, {}, mode="mean", axis=axis)
         error = 2e-7 * (format.greatest.max() if format.is_integer else 1)
-        assert_colors(FLOATS, made, projected(format.read(texels), "mean", axis), error)
+        assert_nearest(FLOATS, made, projected(format.read(texels), "mean", axis), error=error)
 
 
 @pytest.mark.parametrize("name", drawn("project", "r_unorm8", "rgb_sint16", "rgba_float16"))
@@ -44,7 +44,7 @@ def test_formats_in_specialised_builds(api, rng, name):
         made = boxes.run("project", mode="max", axis=axis)
         assert_codes(format, made, projected(format.codes(texels), "max", axis))
         made = boxes.run("project", mode="mean", axis=axis)
-        assert_colors(format, made, projected(format.read(texels), "mean", axis))
+        assert_nearest(format, made, projected(format.read(texels), "mean", axis))
 
 
 @pytest.mark.parametrize("axis", "xyz")
@@ -104,7 +104,7 @@ def test_missing_texels_are_left_out(api, rng, name, shape):
     for axis in "xyz":
         for mode in "min", "mean", "sum":
             made = boxes.run("project", mode=mode, axis=axis, **options)
-            assert_colors(format, made, projected(colors, mode, axis), marker=marker)
+            assert_nearest(format, made, projected(colors, mode, axis), marker=marker)
 
 
 @each_build
@@ -115,11 +115,11 @@ def test_only_a_mean_is_weighted_by_alpha_and_both_are_of_light(api, rng, shape)
     light = on_color(to_linear, format.read(texels))
     made = boxes.run("project", meaning={"alpha": "straight"}, mode="mean", axis="z")
     wanted = unpremultiplied(projected(premultiplied(light), "mean", "z"))
-    assert_colors(format, made, on_color(to_srgb, wanted))
+    assert_nearest(format, made, on_color(to_srgb, wanted))
     meaning = {"transfer": "linear", "alpha": "straight"}
     made = boxes.run("project", FLOATS, meaning, mode="sum", axis="z", scale=2, bias=1)
     wanted = on_color(lambda it: 2 * it + 1, projected(light, "sum", "z"))
-    assert_colors(FLOATS, made, wanted, 1e-5)
+    assert_nearest(FLOATS, made, wanted, error=1e-5)
 
 
 def test_a_volume_may_be_projected_onto_its_own_slice(api, rng):

@@ -9,13 +9,13 @@ from tests.filters.boxes import (
     SMALL,
     Boxes,
     assert_codes,
-    assert_colors,
     drawn,
     random_texels,
     with_holes,
 )
 from tests.filters.expected import EDGES, SCIPY_MODES, ranked
 from tests.reference.formats import FORMATS, Format, on_color, to_linear
+from tests.support.nearest import assert_nearest
 
 LABELS = Format("r_uint32")
 SCIPY = {
@@ -128,4 +128,4 @@ def test_curves_scale_and_bias_follow_and_alpha_weighs_nothing(api, rng, shape):
     boxes = Boxes(api, format, texels, alpha="straight")
     made = boxes.run("rank", target, meaning, mode="min", size=3, scale=0.5, bias=0.25)
     wanted = ranked(on_color(to_linear, format.read(texels)), "min", [3, 3], "clamp_to_edge")
-    assert_colors(target, made, on_color(lambda it: it / 2 + 0.25, wanted))
+    assert_nearest(target, made, on_color(lambda it: it / 2 + 0.25, wanted))

@@ -4,10 +4,11 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
-from tests.blits.test_specialised import assert_nearest, random_texels
+from tests.blits.test_specialised import random_texels
 from tests.reference.formats import Format, on_color, to_linear, to_srgb
 from tests.reference.sampling import Unit
 from tests.support.client import refused, warp
+from tests.support.nearest import assert_nearest
 from tests.support.textures import SHAPES, random_mipmapped, random_points, x_first
 from tests.textures.test_specialised import AFFINE, BORDER, EDGE, MIRROR, MODES, REPEAT
 from tests.textures.test_warp import centres, warped

@@ -11,11 +11,12 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
-from tests.blits.test_specialised import ANY, assert_nearest, random_texels
+from tests.blits.test_specialised import ANY, random_texels
 from tests.reference.filters import premultiplied
 from tests.reference.formats import Format, on_color, to_linear, to_srgb
 from tests.reference.sampling import Unit
 from tests.support.client import side, warp
+from tests.support.nearest import assert_nearest
 from tests.support.textures import random_mipmapped, random_points, x_first
 from tests.textures.test_warp import centres, warped
 
