@@ -23,7 +23,9 @@ from blitd_client.types import (
     Blend,
     BlitOptions,
     Color,
+    Compression,
     Durability,
+    Effort,
     FileOptions,
     FilterOptions,
     Format,
@@ -212,6 +214,16 @@ class Batch:
     def mipmaps(self, image: Boxed, **options: Unpack[MipmapOptions]) -> Self:
         """Fill every level from the first."""
         return self._add("mipmaps", **self._target(image), **options)
+
+    def encode(
+        self,
+        src: Boxed | Region,
+        dst: Boxed | Region,
+        compression: Compression,
+        effort: Effort | None = None,
+    ) -> Self:
+        """Compress 4×4 texels into each texel of the `uint32` image that a block view reads."""
+        return self._add("encode", **self._sides(src, dst), compression=compression, effort=effort)
 
     def acquire(self, surface: SharedSurface[Any], planes: Sequence[int] | None = None) -> Self:
         return self._hand_over("acquire", surface, planes)

@@ -30,6 +30,10 @@ Blend: TypeAlias = Literal["replace", "over", "add"]
 Address: TypeAlias = Literal[
     "clamp_to_edge", "clamp_to_border", "repeat", "mirrored_repeat", "undefined"
 ]
+Compression: TypeAlias = Literal[
+    "bc1", "bc3", "bc4", "bc4_signed", "bc5", "bc5_signed", "bc6h", "bc6h_signed", "bc7"
+]
+Effort: TypeAlias = Literal["fast", "normal", "best"]
 Edge: TypeAlias = Literal["clamp_to_edge", "mirrored_repeat", "mirrored_101", "repeat", "zero"]
 Boundary: TypeAlias = Literal["trap", "clamp", "zero"]
 ReadMode: TypeAlias = Literal["normalized_float", "element"]

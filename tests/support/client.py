@@ -78,6 +78,11 @@ def mipmaps(image, **options):
     return {"op": "mipmaps", "image": image, **options}
 
 
+def encode(src, dst, compression, **options):
+    sides = {"src": side(src), "dst": side(dst)}
+    return {"op": "encode", **sides, "compression": compression, **options}
+
+
 def frame(surface, **box):
     return {"shared_surface": surface, **box}
 

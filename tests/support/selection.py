@@ -9,7 +9,16 @@ import pytest
 
 from blitd.pool.hardware import choices, list_hardware
 
-KERNEL_TOPICS = {"blits", "filters", "images", "programs", "render", "textures", "video"}
+KERNEL_TOPICS = {
+    "blits",
+    "encoders",
+    "filters",
+    "images",
+    "programs",
+    "render",
+    "textures",
+    "video",
+}
 """Tests in these folders have the marker `kernels`, so that a new one cannot forget it."""
 
 COSTLY = ("browser", "processes", "slow")

@@ -5,6 +5,7 @@ from typing import Self
 
 from blitd.model.choices import Choice
 from blitd.model.images.formats import FORMATS, Format
+from blitd.model.images.geometry import Triple
 
 _SPELLINGS = {
     "signed": ("s", "_snorm", "_sf16", "_sfloat", "-r-snorm", "-rg-snorm", "-rgb-float"),
@@ -47,6 +48,10 @@ class Blocks(Choice):
         return None
 
     @property
+    def is_signed(self) -> bool:
+        return self.endswith("signed")
+
+    @property
     def stored_as(self) -> Format:
         return FORMATS["rg_uint32" if self.startswith(("bc1", "bc4")) else "rgba_uint32"]
 
@@ -56,4 +61,9 @@ class Blocks(Choice):
         if self.startswith("bc6h"):
             return FORMATS["rgb_float16"]
         order = {"bc4": "r", "bc5": "rg"}.get(self[:3], "rgba")
-        return FORMATS[f"{order}_{'snorm' if self.endswith('signed') else 'unorm'}16"]
+        return FORMATS[f"{order}_{'snorm' if self.is_signed else 'unorm'}16"]
+
+
+def extent_in_blocks(extent: Triple) -> Triple:
+    width, height, depth = extent
+    return -(-width // 4), -(-height // 4), depth

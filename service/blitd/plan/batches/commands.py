@@ -10,6 +10,7 @@ from blitd.model.errors import within
 from blitd.model.filters.requests import ConvolveCommand, ProjectCommand, RankCommand
 from blitd.model.limits import Limits
 from blitd.model.programs.requests import ComputeCommand
+from blitd.model.textures.encoding import EncodeCommand
 from blitd.model.textures.requests import WarpCommand
 from blitd.model.video.requests import PlanesCommand
 from blitd.plan.batches.builder import Plan
@@ -21,6 +22,7 @@ from blitd.plan.blits.sides import plan_blit
 from blitd.plan.filters.neighbourhoods import plan_convolve, plan_rank
 from blitd.plan.filters.project import plan_project
 from blitd.plan.programs.compute import plan_compute
+from blitd.plan.textures.encode import plan_encode
 from blitd.plan.textures.warp import plan_warp
 from blitd.plan.video.shared_surfaces import plan_planes
 
@@ -44,6 +46,7 @@ COMMANDS = dict(
         _row(RankCommand, plan_rank),
         _row(ProjectCommand, plan_project),
         _row(MipmapsCommand, plan_mipmaps),
+        _row(EncodeCommand, plan_encode),
         _row(PlanesCommand, plan_planes),
     ]
 )
