@@ -25,6 +25,7 @@ class Image(Pixels[Mode], Memory[Mode]):
     access = Field[Access]()
     transfer = Field[Transfer]()
     alpha = Field[Alpha]()
+    cube = Field[bool]()
 
     @operation
     async def view(self, **options: Unpack[ViewOptions]) -> "Image[Mode]":

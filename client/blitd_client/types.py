@@ -61,6 +61,7 @@ class ShapeOptions(Meaning, total=False):
     geometry: Geometry
     levels: Levels
     access: Access
+    cube: bool
 
 
 class ImageOptions(ShapeOptions, MemoryOptions, total=False):
@@ -87,7 +88,8 @@ class View(Meaning, total=False):
     format: Format
 
 
-class ViewOptions(View, HandleOptions, total=False): ...
+class ViewOptions(View, HandleOptions, total=False):
+    cube: bool
 
 
 class Box(TypedDict, total=False):

@@ -70,6 +70,7 @@ def test_the_answer_has_the_defaults(api):
         "access": "read_write",
         "transfer": "srgb",
         "alpha": "data",
+        "cube": False,
         "durability": "durable",
         "device": api.device()["id"],
         "memory": None,

@@ -86,6 +86,8 @@ class ImageInfo(MemoryInfo):
     access: Access
     transfer: Transfer
     alpha: Alpha
+    cube: bool
+    """Whether each six layers are the faces of a cube."""
     memory: ImageMemoryInfo | None
     """Null unless the image lies over a buffer."""
 

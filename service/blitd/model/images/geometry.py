@@ -13,6 +13,7 @@ Triple = tuple[int, int, int]
 
 MAX_SIDE = 65536
 MAX_BUFFER_WIDTH = 2**32 - 1
+CUBE_FACES = 6
 
 
 def triple(values: Sequence[int]) -> Triple:

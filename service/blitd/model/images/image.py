@@ -43,6 +43,8 @@ class Image:
     access: Access = Access.READ_WRITE
     buffer: str | None = None
     """The id of the buffer that the image was laid over, which may be gone by now."""
+    cube: bool = False
+    """Whether each six layers are the faces +x, −x, +y, −y, +z and −z of a cube."""
 
     @property
     def extent(self) -> Triple:

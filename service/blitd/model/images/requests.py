@@ -50,6 +50,9 @@ class ImageShape(Request):
     transfer: Transfer | None = None
     """`data` by default, and `srgb` for the sRGB orders."""
     alpha: Alpha = Alpha.DATA
+    cube: bool = False
+    """Each six square layers are the faces +x, −x, +y, −y, +z and −z of a cube. `height` is then
+    the width by default, and `layers` is 6."""
 
 
 class ImageRequest(MemoryRequest, ImageShape):
@@ -74,6 +77,8 @@ class ViewRange(Request):
 class View(ViewRange):
     format: FormatName | None = None
     """Reads the same bits another way; it needs the same element size."""
+    cube: bool | None = None
+    """Whether the layers are the faces of cubes; by default, if they are whole cubes already."""
 
 
 class ViewRequest(HandleRequest, View):

@@ -6,14 +6,16 @@ from itertools import pairwise
 from blitd.model.choices import Transfer
 from blitd.model.errors import BlitError, Code, invalid, within
 from blitd.model.images.formats import Format
-from blitd.model.images.geometry import Geometry, Triple, triple
+from blitd.model.images.geometry import CUBE_FACES, Geometry, Triple, triple
 from blitd.model.images.image import Buffer, Image
 from blitd.model.images.layout import Level, check_alignment, lay_out_level
 from blitd.model.images.requests import ImageMemory, ImageShape, Placement
+from blitd.plan.images.cubes import check_cube
 
 
 def plan_image(shape: ImageShape, memory: str, placed: ImageMemory | None = None) -> Image:
     placed = placed or ImageMemory()
+    shape = _with_cube_defaults(shape) if shape.cube else shape
     geometry = shape.geometry or _infer_geometry(shape)
     check_geometry_takes(geometry, shape.format)
     extent = _extent(shape, geometry)
@@ -22,7 +24,12 @@ def plan_image(shape: ImageShape, memory: str, placed: ImageMemory | None = None
     with within("memory"):
         levels = _lay_out(shape.format, geometry, extents, placed)
     transfer = resolve_transfer(shape.format, shape.transfer)
-    return Image(memory, shape.format, geometry, levels, transfer, shape.alpha, shape.access)
+    image = Image(
+        memory, shape.format, geometry, levels, transfer, shape.alpha, shape.access, cube=shape.cube
+    )
+    if image.cube:
+        check_cube(image)
+    return image
 
 
 def plan_image_over(shape: ImageShape, placed: ImageMemory, buffer: Buffer) -> Image:
@@ -47,6 +54,13 @@ def resolve_transfer(format: Format, given: Transfer | None) -> Transfer:
     if (format.is_integer or format.is_depth) and given not in (None, Transfer.DATA):
         raise invalid("transfer", f"{format} holds plain numbers, so its transfer is data")
     return Transfer.SRGB if format.is_srgb else given or Transfer.DATA
+
+
+def _with_cube_defaults(shape: ImageShape) -> ImageShape:
+    if shape.depth not in (None, 1) or (shape.geometry and shape.geometry.layer_axis != 2):
+        return shape  # `check_cube` says what is wrong with it.
+    sizes = {"height": shape.height or shape.width, "layers": shape.layers or CUBE_FACES}
+    return shape.model_copy(update=sizes | {"depth": None})
 
 
 def _infer_geometry(shape: ImageShape) -> Geometry:

@@ -5,10 +5,11 @@ from dataclasses import replace
 from blitd.model.choices import Transfer
 from blitd.model.errors import BlitError, Code, within
 from blitd.model.images.formats import Format
-from blitd.model.images.geometry import with_axis
+from blitd.model.images.geometry import CUBE_FACES, with_axis
 from blitd.model.images.image import Image
 from blitd.model.images.layout import Level, check_alignment
 from blitd.model.images.requests import View
+from blitd.plan.images.cubes import check_cube
 from blitd.plan.images.descriptors import check_geometry_takes, resolve_transfer
 
 
@@ -18,13 +19,18 @@ def plan_view(image: Image, view: View) -> Image:
     with within("format"):
         for level in levels:
             check_alignment(level, format)
-    return replace(
+    whole_cubes = image.cube and view.layer % CUBE_FACES == levels[0].extent[2] % CUBE_FACES == 0
+    viewed = replace(
         image,
         format=format,
         levels=levels,
         transfer=resolve_transfer(format, view.transfer or _inherited_transfer(image, format)),
         alpha=view.alpha or image.alpha,
+        cube=whole_cubes if view.cube is None else view.cube,
     )
+    if viewed.cube:
+        check_cube(viewed)
+    return viewed
 
 
 def _format(image: Image, view: View) -> Format:

@@ -1,0 +1,15 @@
+"""Which images can be cubes."""
+
+from blitd.model.errors import invalid
+from blitd.model.images.geometry import CUBE_FACES
+from blitd.model.images.image import Image
+
+
+def check_cube(image: Image) -> None:
+    width, height, layers = image.extent
+    if image.geometry.layer_axis != 2:
+        raise invalid("cube", f"a cube is a 2d_array, but this image is {image.geometry}")
+    if width != height:
+        raise invalid("cube", f"a cube's faces are square, but these are {width}×{height}")
+    if layers % CUBE_FACES:
+        raise invalid("cube", f"cubes have {CUBE_FACES} layers each, but this image has {layers}")
