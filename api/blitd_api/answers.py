@@ -6,7 +6,7 @@ from fastapi.responses import StreamingResponse
 from starlette.types import Receive, Scope, Send
 
 from blitd.model.batches.report import Report
-from blitd.model.batches.requests import REPORT
+from blitd.model.batches.results import REPORT
 from blitd.model.choices import Container
 from blitd.model.files.file_types import READERS, WRITERS, one_of
 from blitd.model.images.regions import PIECE_BYTES

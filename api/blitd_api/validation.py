@@ -6,6 +6,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from blitd.model.errors import BlitError, invalid
+from blitd.model.images.format_names import advice_on_blocks
 
 _MOST_FAILURES = 1000
 
@@ -40,6 +41,8 @@ def first_failure(failures: Sequence[Any], body: Any) -> BlitError:
         error = invalid(field, f"{field or 'a JSON body'} is required")
     elif failure["type"] == "extra_forbidden":
         error = invalid(field, f"{field!s:.80} is not a known field")
+        if path[-1] in ("format", "compression") and (advice := advice_on_blocks(failure["input"])):
+            error.detail += f": {advice}"
     else:
         alike = [it for it, where in zip(failures, paths, strict=True) if where == paths[index]]
         reasons = dict.fromkeys(it["msg"].removeprefix("Value error, ") for it in alike)

@@ -239,6 +239,9 @@ class Batch:
         name: str | None = None,
         channels_first: bool = False,
         quality: int | None = None,
+        compression: Compression | None = None,
+        effort: Effort | None = None,
+        zstd: bool = False,
         **look: Unpack[Look],
     ) -> Self:
         """Answer with this image as it is at the end: `raw`, or any export or render extension.
@@ -253,6 +256,7 @@ class Batch:
             advice = "this result replaces an earlier one; give each its own name= to get both"
             warnings.warn(advice, stacklevel=2)
         options = {"as": extension, "channels_first": channels_first or None, "quality": quality}
+        options |= {"compression": compression, "effort": effort, "zstd": zstd or None}
         self._results[name] = _given({**_region(image)._fields, **options, **look})
         return self
 

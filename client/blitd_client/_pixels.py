@@ -18,6 +18,7 @@ from blitd_client.types import (
     ChannelStats,
     Coordinates,
     Display,
+    ExportOptions,
     Geometry,
     PitchedBox,
     RenderOptions,
@@ -80,10 +81,11 @@ class Pixels(Handle[Mode], Boxed):
 
     @operation
     async def export(
-        self, extension: str, *, progress: Progress | None = None, **box: Unpack[Box]
+        self, extension: str, *, progress: Progress | None = None, **options: Unpack[ExportOptions]
     ) -> Result:
-        """The stored values, without loss, as png, webp, tif, exr, npy, ktx2 or dds."""
-        return await self._get(f"export.{segment(extension)}", box, progress)
+        """The stored values as png, webp, tif, exr, npy, ktx2 or dds. Only a `compression` loses
+        precision."""
+        return await self._get(f"export.{segment(extension)}", options, progress)
 
     @operation
     async def render(self, extension: str = "png", **options: Unpack[RenderOptions]) -> Result:

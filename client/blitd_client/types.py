@@ -98,6 +98,14 @@ class Box(TypedDict, total=False):
     extent: Coordinates
 
 
+class ExportOptions(Box, total=False):
+    compression: Compression
+    """For `dds` and `ktx2`."""
+    effort: Effort
+    zstd: bool
+    """For `ktx2`."""
+
+
 class PitchedBox(Box, total=False):
     row_pitch: int
     slice_pitch: int

@@ -46,6 +46,7 @@ def filled(api, rng, format, width=5, **fields):
 def check_comes_back(api, id, levels, file):
     before, after = api.info(id), api.imported(file)
     fields = ("format", "transfer", "alpha", "geometry", "width", "height", "depth", "layers")
+    fields += ("cube",)
     assert [after[field] for field in fields] == [before[field] for field in fields]
     assert [api.read(after["id"], level=it) for it in range(after["levels"])] == levels
 
@@ -111,6 +112,72 @@ def test_transfer_and_alpha_are_recorded(api, rng, transfer, alpha):
     assert list(file.descriptor[13:16]) == [transfer != "data", 1 + is_srgb, alpha[0] == "p"]
     mode = {"straight": 1, "premultiplied": 2, "data": 4}[alpha]
     assert struct.unpack_from("<5I", dds, 128) == (28 + is_srgb, 3, 0, 1, mode)
+
+
+@pytest.mark.parametrize(
+    ("format", "fields", "transfer", "channels"),
+    [
+        ("rgba_uint8", {}, 0, [0, 1, 2, 15]),
+        ("depth_unorm16", {}, 0, [14]),
+        ("rgba_unorm16", {"transfer": "srgb"}, 2, [0, 1, 2, 0x1F]),
+        ("ra_unorm16", {"transfer": "srgb"}, 1, [0, 1]),
+    ],
+)
+def test_a_descriptor_gives_no_curve_to_numbers_or_alpha(api, format, fields, transfer, channels):
+    file = parsed_ktx2(ok(export(api, api.image(format, 2, 2, **fields), "ktx2")).content)
+    assert (file.descriptor[14], list(file.descriptor[31::16])) == (transfer, channels)
+
+
+@pytest.mark.parametrize("cubes", [1, 2])
+def test_cubes(api, rng, cubes):
+    id, levels = filled(api, rng, "rgba_float16", 3, layers=6 * cubes, cube=True, levels=2)
+    ktx2, dds = (ok(export(api, id, extension)).content for extension in ("ktx2", "dds"))
+    for file in (ktx2, dds):
+        check_comes_back(api, id, levels, file)
+    check_ktx2(ktx2, levels, 8)
+    assert (parsed_ktx2(ktx2).faces, parsed_ktx2(ktx2).layers) == (6, {1: 0, 2: 2}[cubes])
+    assert struct.unpack_from("<2I", dds, 108) == (0x401008, 0xFE00)
+    assert struct.unpack_from("<4I", dds, 128) == (10, 3, 4, cubes)
+
+
+def test_one_cube_fits_the_old_dds_header(api, rng):
+    id, [faces] = filled(api, rng, "srgb_unorm8", 2, layers=12, cube=True)
+    refused(export(api, id, "dds"), 422, "format_unsupported", None, "ktx2")
+    file = ok(export(api, id, "dds", origin=[0, 0, 6])).content
+    assert (struct.unpack_from("<2I", file, 108), file[128:]) == ((0x1008, 0xFE00), faces[72:])
+    assert api.imported(file)["cube"]
+
+
+@pytest.mark.parametrize("extension", ["ktx2", "dds"])
+@pytest.mark.parametrize(
+    ("box", "is_cube"),
+    [
+        ({"level": 1}, True),
+        ({"origin": [0, 0, 6]}, True),
+        ({"origin": [0, 0, 1], "extent": [4, 4, 6]}, False),
+        ({"extent": [4, 4, 5]}, False),
+        ({"extent": [2, 2, 6]}, False),
+    ],
+)
+def test_a_part_of_a_cube_is_an_array(api, rng, extension, box, is_cube):
+    id, _ = filled(api, rng, "rg_unorm8", 4, layers=12, cube=True, levels=2)
+    part = api.imported(ok(export(api, id, extension, **box)).content)
+    assert (part["cube"], api.read(part["id"])) == (is_cube, api.read(id, **box))
+
+
+@pytest.mark.parametrize("shape", [*SHAPES.values(), {"cube": True}], ids=[*SHAPES, "cube"])
+def test_zstd_makes_a_frame_of_each_level(api, rng, shape):
+    id, levels = filled(api, rng, "srgb_unorm8", levels="all", **shape)
+    data = ok(export(api, id, "ktx2", zstd=True)).content
+    check_comes_back(api, id, levels, data)
+    file, plain = parsed_ktx2(data), parsed_ktx2(ok(export(api, id, "ktx2", zstd=False)).content)
+    assert (file.scheme, plain.scheme, file.texels) == (2, 0, levels)
+    assert (file.descriptor, file.keys) == (plain.descriptor, plain.keys)
+    end = file.kv + file.kv_size
+    for (offset, size, uncompressed), level in zip(file.index[::-1], levels[::-1], strict=True):
+        assert (offset, uncompressed) == (end, len(level))
+        end += size
+    assert end == len(data)
 
 
 def test_a_box_chooses_levels_layers_or_a_crop(api, rng):

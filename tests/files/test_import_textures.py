@@ -148,7 +148,26 @@ def test_cube_maps_and_arrays(api, rng, layers, as_dds, as_ktx2):
     for file in (dds(by_layer, 4, 4, levels=2, **as_dds), ktx2(levels, 43, 4, 4, **as_ktx2)):
         image = api.imported(file)
         assert (image["geometry"], image["layers"]) == ("2d_array", layers)
+        assert image["cube"] == (layers != 3)
         assert levels_of(api, image) == list(map(bytes, levels))
+
+
+@pytest.mark.parametrize(
+    ("file", "options", "is_cube"),
+    [
+        (dds(bytes(48), 4, 4, b"DXT1", caps2=0xFE00), {"levels": "all"}, True),
+        (dds(bytes(192), 3, 3, 98, layers=2, cube=True), {"format": "rgba_float16"}, True),
+        (ktx2([bytes(96)], 143, 4, 4, faces=6), {}, True),
+        (ktx2([bytes(48)], 124, 2, 2, layers=1, faces=6), {}, True),
+        (ktx2([bytes(24)], 9, 2, 2, faces=6), {"geometry": "3d"}, False),
+        (ktx2([bytes(12)], 9, 2, 1, faces=6), {}, False),
+        (ktx2([bytes(24)], 9, 2, 2, layers=6), {}, False),
+        (dds(bytes(24), 2, 2, 61, layers=6), {}, False),
+    ],
+    ids=range(8),
+)
+def test_only_whole_square_cubes_are_cubes(api, file, options, is_cube):
+    assert api.imported(file, **options)["cube"] == is_cube
 
 
 def test_volumes(api, rng):

@@ -6,8 +6,8 @@ from typing import Annotated
 from fastapi import APIRouter, Query, Request, Response
 
 from blitd.model.choices import Container
-from blitd.model.fields import BoxRequest
 from blitd.model.files.file_types import EXPORTED
+from blitd.model.files.requests import ExportQuery
 from blitd.model.images.image import Image
 from blitd.model.images.requests import DataQuery
 from blitd.model.textures.surface_requests import PixelQuery
@@ -52,7 +52,7 @@ def add_pixel_routes(
         responses=bytes_in(*EXPORTED),
     )
     async def export(
-        call: ThisCall, id: str, extension: Container, query: Annotated[BoxRequest, Query()]
+        call: ThisCall, id: str, extension: Container, query: Annotated[ExportQuery, Query()]
     ) -> Response:
-        """The stored values as a file, never with less precision."""
+        """The stored values as a file, with no less precision unless a `compression` is given."""
         return streamed(await transfers.export(call, await find(call, id), extension, query))

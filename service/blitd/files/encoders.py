@@ -8,8 +8,10 @@ from typing import Any, BinaryIO
 import numpy as np
 import OpenEXR
 import pyvips
+import zstandard
 
 from blitd.files.jpeg_encoder import baseline_jpeg
+from blitd.files.textures.ktx2 import ktx2_header
 from blitd.model.files.output import Output
 
 pyvips.cache_set_max(0)
@@ -73,6 +75,24 @@ def encode_exr(pixels: memoryview, output: Output) -> BinaryIO:
     header = {"compression": OpenEXR.ZIP_COMPRESSION, "type": OpenEXR.scanlineimage}
     file = _temporary_file(output)
     OpenEXR.File(header, channels).write(f"/proc/self/fd/{file.fileno()}")
+    return file
+
+
+def encode_zstd_ktx2(pixels: memoryview, output: Output) -> BinaryIO:
+    """Each level is a frame of its own. The header comes last, as it lists their sizes."""
+    image, file = output.image, _temporary_file(output)
+    assert image is not None
+    compressor = zstandard.ZstdCompressor(write_checksum=True)
+    sizes = [0] * len(image.levels)
+    with open(file.fileno(), "wb", closefd=False) as target:
+        target.seek(len(ktx2_header(output, sizes)))
+        for index, level in reversed(list(enumerate(image.levels))):
+            start, size = target.tell(), level.size(image.geometry)
+            with compressor.stream_writer(target, size, closefd=False) as frame:
+                frame.write(pixels[level.offset : level.offset + size])
+            sizes[index] = target.tell() - start
+        target.seek(0)
+        target.write(ktx2_header(output, sizes))
     return file
 
 

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 from urllib.parse import quote
 
-from blitd.model.batches.requests import REPORT
+from blitd.model.batches.results import REPORT
 from blitd.model.choices import Container
 from blitd.model.files.file_types import WRITERS
 

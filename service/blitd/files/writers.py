@@ -5,6 +5,7 @@ from pkgutil import resolve_name
 from typing import BinaryIO
 
 from blitd.model.choices import Container
+from blitd.model.files.bundle import is_streamed
 from blitd.model.files.file_types import WRITERS
 from blitd.model.files.output import Output
 
@@ -20,12 +21,16 @@ _HEADERS: dict[Container, MakeHeader] = {
 _ENCODERS: dict[Container, Encode] = {
     container: resolve_name(it.encoder) for container, it in WRITERS.items() if it.encoder
 }
+_ZSTD_ENCODERS: dict[Container, Encode] = {
+    container: resolve_name(it.zstd_encoder) for container, it in WRITERS.items() if it.zstd_encoder
+}
 
 
 def file_header(output: Output) -> bytes:
     make = _HEADERS.get(output.container)
-    return make(output) if make else b""
+    return make(output) if make and is_streamed(output) else b""
 
 
 def encode(pixels: memoryview, output: Output) -> BinaryIO:
-    return _ENCODERS[output.container](pixels, output)
+    encoders = _ZSTD_ENCODERS if output.zstd else _ENCODERS
+    return encoders[output.container](pixels, output)

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 from blitd.model.choices import Container
 from blitd.model.errors import BlitError, invalid
-from blitd.model.fields import BoxRequest
 from blitd.model.files.output import Output
+from blitd.model.files.requests import ExportQuery
 from blitd.model.images.image import Image
 from blitd.model.images.requests import DataQuery
 from blitd.plan.batches.builder import Plan
@@ -71,7 +71,7 @@ async def read_pixels(call: Call, image: Image, query: DataQuery) -> Download:
     return await download(call, raw_box(image, query))
 
 
-async def export(call: Call, image: Image, container: Container, box: BoxRequest) -> Download:
-    plan = Plan()
-    output = plan_export(plan, image, box, container)
+async def export(call: Call, image: Image, container: Container, query: ExportQuery) -> Download:
+    plan = Plan(call.limits)
+    output = plan_export(plan, image, query, container)
     return await (await call.begin()).fetch_answer(plan, output)

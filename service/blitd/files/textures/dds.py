@@ -10,7 +10,9 @@ from numpy.typing import NDArray
 from blitd.files.reader import OpenedFile, byte_range, damaged_file
 from blitd.files.textures.dds_formats import (
     DX10,
+    DXGI_BLOCKS,
     DXGI_SRGB,
+    FOURCCS,
     Has,
     PixelFormat,
     dxgi_storage,
@@ -18,20 +20,24 @@ from blitd.files.textures.dds_formats import (
     old_storage,
 )
 from blitd.files.textures.metadata import Metadata, read_metadata, write_metadata
-from blitd.files.textures.storage import Storage, check_extent, plain
+from blitd.files.textures.storage import Storage, are_cubes, check_extent, plain
+from blitd.files.textures.swizzle import swizzle_between
 from blitd.model.choices import Alpha, Transfer
 from blitd.model.files.file_shape import Compressed, FileShape, flat_geometry
 from blitd.model.files.output import Output
-from blitd.model.files.texture_codes import dxgi_code, srgb_twin, takes_old_dds_header
+from blitd.model.files.texture_codes import dxgi_code, fits_old_dds_header, has_dds_masks, srgb_twin
 from blitd.model.images.formats import Format, Number
-from blitd.model.images.geometry import Geometry, Triple, with_axis
+from blitd.model.images.geometry import CUBE_FACES, Geometry, Triple, with_axis
+from blitd.model.images.image import Image
 from blitd.model.images.requests import ImportOptions
+from blitd.model.textures.blocks import Blocks, extent_in_blocks
 
 _HEADER = struct.Struct("<4s7I44sI28s2I12x")
 _PIXEL_FORMAT = struct.Struct("<I4s5I")
 _EXTENSION = struct.Struct("<5I")
 
-_REQUIRED_FIELDS, _HAS_LEVELS, _HAS_DEPTH = 0x100F, 0x20000, 0x800000
+_REQUIRED_FIELDS, _HAS_LEVELS, _HAS_DEPTH = 0x1007, 0x20000, 0x800000
+_HAS_PITCH, _HAS_SIZE = 0x8, 0x80000
 _COMPLEX, _TEXTURE, _MIPMAP = 0x8, 0x1000, 0x400000
 _CUBE, _FACES, _VOLUME = 0x200, 0xFC00, 0x200000
 _DX10_CUBE = 0x4
@@ -75,12 +81,17 @@ def open_dds(data: bytes, _: ImportOptions) -> OpenedFile:
     geometry, extent = _geometry(header, extension)
     levels = max(1, header.levels)
     check_extent("DDS", storage, geometry, extent, levels)
+    compressed = None
+    if storage.blocks:
+        swizzle = swizzle_between(storage.format, meaning.format)
+        compressed = Compressed(blocks=storage.blocks, swizzle=swizzle)
     shape = FileShape(
         **meaning._asdict(),
         geometry=geometry,
         extent=extent,
         levels=levels,
-        compressed=Compressed(blocks=storage.blocks) if storage.blocks else None,
+        cube=_is_cube(header, extension) and are_cubes(geometry, extent),
+        compressed=compressed,
     )
     # The header's own pitch or size is often wrong, so sizes come from the extent alone.
     layers = extent[geometry.layer_axis] if geometry.layer_axis else 1
@@ -98,15 +109,19 @@ def _contents(
     header: _DdsHeader, pixel: PixelFormat, extension: _Dx10Header | None
 ) -> tuple[Storage, Metadata]:
     is_ours = header.reserved.startswith(_METADATA_MARK)
+    metadata = read_metadata(header.reserved[4:]) if is_ours else None
     # Another program may have kept the metadata while it changed the format.
-    if (metadata := read_metadata(header.reserved[4:]) if is_ours else None) and (
+    if metadata and (
         dxgi_code(metadata.format, metadata.transfer) == extension.dxgi
         if extension
-        else takes_old_dds_header(metadata.format, Geometry.D2)
-        and masks_of(metadata.format) == pixel
+        else has_dds_masks(metadata.format) and masks_of(metadata.format) == pixel
     ):
         return plain(metadata.format), metadata
     storage = dxgi_storage(extension.dxgi) if extension else old_storage(pixel)
+    if metadata and storage.blocks and metadata.is_decoded_from(storage.blocks):
+        code = DXGI_BLOCKS[storage.blocks].of(metadata.transfer)
+        if code == extension.dxgi if extension else FOURCCS.get(code) == pixel.fourcc:
+            return storage, metadata
     format = storage.format
     is_srgb = extension.dxgi in DXGI_SRGB if extension else _looks_like_a_picture(format)
     if is_srgb:
@@ -127,15 +142,19 @@ def _looks_like_a_picture(format: Format) -> bool:
     return is_color or format.name == "luminance_unorm8"
 
 
+def _is_cube(header: _DdsHeader, extension: _Dx10Header | None) -> bool:
+    return bool(extension.flags & _DX10_CUBE if extension else header.caps2 & _CUBE)
+
+
 def _geometry(header: _DdsHeader, extension: _Dx10Header | None) -> tuple[Geometry, Triple]:
-    width, height = header.width, header.height
+    width, height, is_cube = header.width, header.height, _is_cube(header, extension)
     if extension is None:
         dimensions = 3 if header.caps2 & _VOLUME else 2
-        faces = (header.caps2 & _FACES).bit_count() or 6
-        layers = faces if header.caps2 & _CUBE else 1
+        faces = (header.caps2 & _FACES).bit_count() or CUBE_FACES
+        layers = faces if is_cube else 1
     else:
         dimensions = extension.resource - 1
-        layers = max(1, extension.layers) * (6 if extension.flags & _DX10_CUBE else 1)
+        layers = max(1, extension.layers) * (CUBE_FACES if is_cube else 1)
     if dimensions == 1 and height <= 1:
         return Geometry.D1_ARRAY if layers > 1 else Geometry.D1, (width, layers, 1)
     if dimensions == 2:
@@ -149,29 +168,54 @@ def _geometry(header: _DdsHeader, extension: _Dx10Header | None) -> tuple[Geomet
 
 def dds_header(output: Output) -> bytes:
     """After it come the layers, each with all its levels."""
-    image = output.image
+    image, blocks = output.image, output.compression
     assert image is not None
     geometry, levels, axis = image.geometry, len(image.levels), image.geometry.layer_axis
-    layers = image.extent[axis] if axis else 1
     width, height, depth = with_axis(image.extent, axis, 1) if axis else image.extent
-    is_old, is_volume = takes_old_dds_header(image.format, geometry), geometry is Geometry.D3
+    pixel, is_volume = _old_pixel_format(image, blocks) or DX10, geometry is Geometry.D3
+    flags, pitch = _HAS_PITCH, image.levels[0].row_pitch
+    if blocks:
+        # The bytes of the first slice. Readers work them out anyway, so 4 GiB may wrap around.
+        flags, pitch = _HAS_SIZE, pitch * extent_in_blocks(image.extent)[1] % 2**32
+    is_complex = levels > 1 or is_volume or image.cube
     header = _DdsHeader(
         magic=b"DDS ",
         size=_HEADER.size - 4,
-        flags=_REQUIRED_FIELDS | _HAS_LEVELS | _HAS_DEPTH * is_volume,
+        flags=flags | _REQUIRED_FIELDS | _HAS_LEVELS | _HAS_DEPTH * is_volume,
         height=height,
         width=width,
-        pitch=width * image.format.element_size,
+        pitch=pitch,
         depth=depth,
         levels=levels,
         reserved=_METADATA_MARK + write_metadata(image),
         pixel_format_size=4 + _PIXEL_FORMAT.size,
-        pixel_format=_PIXEL_FORMAT.pack(*masks_of(image.format) if is_old else DX10),
-        caps=_TEXTURE | _MIPMAP * (levels > 1) | _COMPLEX * (levels > 1 or is_volume),
-        caps2=_VOLUME * is_volume,
+        pixel_format=_PIXEL_FORMAT.pack(*pixel),
+        caps=_TEXTURE | _MIPMAP * (levels > 1) | _COMPLEX * is_complex,
+        caps2=_VOLUME * is_volume | (_CUBE | _FACES) * image.cube,
     )
-    if is_old:
-        return _HEADER.pack(*header)
-    mode = next(mode for mode, alpha in _ALPHA_MODES.items() if alpha is image.alpha)
-    code = dxgi_code(image.format, image.transfer)
-    return _HEADER.pack(*header) + _EXTENSION.pack(code, geometry.dimensions + 1, 0, layers, mode)
+    return _HEADER.pack(*header) + (_dx10_header(image, blocks) if pixel == DX10 else b"")
+
+
+def _old_pixel_format(image: Image, blocks: Blocks | None) -> PixelFormat | None:
+    """More programs read the old header, so it serves wherever the new one would say no more."""
+    if not fits_old_dds_header(image):
+        return None
+    if blocks is None:
+        return masks_of(image.format) if has_dds_masks(image.format) else None
+    letters = FOURCCS.get(DXGI_BLOCKS[blocks].of(image.transfer))
+    needs_alpha_mode = blocks.decoded_as.has_alpha and image.alpha is not Alpha.STRAIGHT
+    return PixelFormat(Has.FOURCC, letters) if letters and not needs_alpha_mode else None
+
+
+def _dx10_header(image: Image, blocks: Blocks | None) -> bytes:
+    transfer, axis = image.transfer, image.geometry.layer_axis
+    code = DXGI_BLOCKS[blocks].of(transfer) if blocks else dxgi_code(image.format, transfer)
+    assert code is not None
+    header = _Dx10Header(
+        dxgi=code,
+        resource=image.geometry.dimensions + 1,
+        flags=_DX10_CUBE * image.cube,
+        layers=(image.extent[axis] if axis else 1) // (CUBE_FACES if image.cube else 1),
+        alpha_mode=next(mode for mode, alpha in _ALPHA_MODES.items() if alpha is image.alpha),
+    )
+    return _EXTENSION.pack(*header)

@@ -7,6 +7,7 @@ from blitd.files.reader import damaged_file, unsupported_file
 from blitd.files.textures.storage import (
     SHARED_EXPONENT,
     SMALL_FLOATS,
+    BlockCodes,
     Storage,
     compressed,
     masked,
@@ -39,7 +40,19 @@ class PixelFormat(NamedTuple):
 
 
 DX10 = PixelFormat(Has.FOURCC, b"DX10")
-DXGI_SRGB = (29, 72, 75, 78, 91, 93, 99)
+DXGI_BLOCKS = {
+    Blocks.BC1: BlockCodes(71, 72),
+    Blocks.BC2: BlockCodes(74, 75),
+    Blocks.BC3: BlockCodes(77, 78),
+    Blocks.BC4: BlockCodes(80),
+    Blocks.BC4_SIGNED: BlockCodes(81),
+    Blocks.BC5: BlockCodes(83),
+    Blocks.BC5_SIGNED: BlockCodes(84),
+    Blocks.BC6H: BlockCodes(95),
+    Blocks.BC6H_SIGNED: BlockCodes(96),
+    Blocks.BC7: BlockCodes(98, 99),
+}
+DXGI_SRGB = (29, 91, 93, *(codes.srgb for codes in DXGI_BLOCKS.values() if codes.srgb))
 
 _BGRX = masked(4, 0xFF0000, 0xFF00, 0xFF)
 _DXGI = {
@@ -54,32 +67,18 @@ _DXGI = {
     **dict.fromkeys((88, 92, 93), _BGRX),
     115: masked(2, 0xF00, 0xF0, 0xF, 0xF000),
     191: masked(2, 0xF000, 0xF00, 0xF0, 0xF),
-    **{
-        code: compressed(blocks)
-        for blocks, codes in {
-            Blocks.BC1: (70, 71, 72),
-            Blocks.BC2: (73, 74, 75),
-            Blocks.BC3: (76, 77, 78),
-            Blocks.BC4: (79, 80),
-            Blocks.BC4_SIGNED: (81,),
-            Blocks.BC5: (82, 83),
-            Blocks.BC5_SIGNED: (84,),
-            Blocks.BC6H: (94, 95),
-            Blocks.BC6H_SIGNED: (96,),
-            Blocks.BC7: (97, 98, 99),
-        }.items()
-        for code in codes
-    },
+    **{code: compressed(it) for it, codes in DXGI_BLOCKS.items() for code in codes if code},
+    **{codes.plain - 1: compressed(it) for it, codes in DXGI_BLOCKS.items() if not it.is_signed},
 }
+FOURCCS = {71: b"DXT1", 77: b"DXT5", 80: b"ATI1", 81: b"BC4S", 83: b"ATI2", 84: b"BC5S"}
+"""The letters that most programs know a DXGI format by."""
 _D3D9_AS_DXGI = {36: 11, 110: 13, 111: 54, 112: 34, 113: 10, 114: 41, 115: 16, 116: 2}
 _FOURCC_AS_DXGI = {
-    b"DXT1": 71,
+    **{letters: code for code, letters in FOURCCS.items()},
     **dict.fromkeys((b"DXT2", b"DXT3"), 74),
-    **dict.fromkeys((b"DXT4", b"DXT5"), 77),
-    **dict.fromkeys((b"ATI1", b"BC4U"), 80),
-    b"BC4S": 81,
-    **dict.fromkeys((b"ATI2", b"BC5U"), 83),
-    b"BC5S": 84,
+    b"DXT4": 77,
+    b"BC4U": 80,
+    b"BC5U": 83,
     # Direct3D 9's own numbers stand in for letters.
     **{old.to_bytes(4, "little"): new for old, new in _D3D9_AS_DXGI.items()},
 }

@@ -2,6 +2,7 @@
 
 import re
 import struct
+from collections.abc import Sequence
 from math import lcm
 from typing import Any, NamedTuple
 
@@ -12,27 +13,31 @@ from blitd.files.decompress import decompress
 from blitd.files.reader import OpenedFile, byte_range, damaged_file, unsupported_file
 from blitd.files.textures.ktx2_formats import (
     DESCRIPTOR,
+    STORAGES,
+    VULKAN_BLOCKS,
     Descriptor,
     data_format_descriptor,
     meaning_of,
     vulkan_storage,
 )
 from blitd.files.textures.metadata import Metadata, read_metadata, write_metadata
-from blitd.files.textures.storage import Storage, check_extent
+from blitd.files.textures.storage import Storage, are_cubes, check_extent
 from blitd.files.textures.swizzle import IDENTITY, rearranged, swizzle_between, swizzled_format
 from blitd.model.choices import Transfer
 from blitd.model.files.file_shape import Compressed, FileShape
 from blitd.model.files.output import Output
-from blitd.model.files.texture_codes import VULKAN, VULKAN_SRGB, srgb_twin, vulkan_code
-from blitd.model.images.geometry import Geometry, Triple
+from blitd.model.files.texture_codes import srgb_twin, vulkan_code
+from blitd.model.images.geometry import CUBE_FACES, Geometry, Triple
+from blitd.model.images.image import Image
 from blitd.model.images.requests import ImportOptions
+from blitd.model.textures.blocks import Blocks
 
 _IDENTIFIER = b"\xabKTX 20\xbb\r\n\x1a\n"
 _HEADER = struct.Struct("<12s13I16x")
 _LEVEL = struct.Struct("<3Q")
 
-_BASIS_LZ = 1
-_SUPERCOMPRESSIONS = {0: None, 2: "zstd", 3: "zlib"}
+_BASIS_LZ, _ZSTD = 1, 2
+_SUPERCOMPRESSIONS = {0: None, _ZSTD: "zstd", 3: "zlib"}
 _ORIENTATION, _SWIZZLE, _WRITER, _METADATA = (
     b"KTXorientation",
     b"KTXswizzle",
@@ -89,6 +94,7 @@ def open_ktx2(data: bytes, _: ImportOptions) -> OpenedFile:
         geometry=geometry,
         extent=extent,
         levels=max(1, header.levels),
+        cube=header.faces == CUBE_FACES and are_cubes(geometry, extent),
         compressed=compressed,
     )
     sizes = [storage.level_bytes(level) for level in shape.extents]
@@ -108,7 +114,8 @@ def open_ktx2(data: bytes, _: ImportOptions) -> OpenedFile:
 
 
 def _geometry(header: _Ktx2Header) -> tuple[Geometry, Triple]:
-    if header.faces not in (1, 6) or ((header.depth or header.faces == 6) and not header.height):
+    needs_height = header.depth or header.faces == CUBE_FACES
+    if header.faces not in (1, CUBE_FACES) or (needs_height and not header.height):
         sides = f"{header.width}×{header.height}×{header.depth}"
         raise damaged_file("KTX2", f"it claims {header.faces} faces of {sides}")
     layers = max(1, header.layers) * header.faces
@@ -146,7 +153,8 @@ def _meaning(
     metadata = read_metadata(values.get(_METADATA, b""))
     if (
         metadata
-        and vulkan_code(metadata.format, metadata.transfer) == code
+        and (not storage.blocks or metadata.is_decoded_from(storage.blocks))
+        and _code(metadata, storage.blocks) == code
         and swizzle_between(storage.format, metadata.format) == swizzle
     ):
         return swizzle, metadata
@@ -155,6 +163,12 @@ def _meaning(
     transfer, alpha = meaning_of(code, descriptor, format)
     format = srgb_twin(format) if transfer is Transfer.SRGB else format
     return swizzle, Metadata(format, transfer, alpha)
+
+
+def _code(image: Image | Metadata, blocks: Blocks | None) -> int | None:
+    if blocks:
+        return VULKAN_BLOCKS[blocks].of(image.transfer)
+    return vulkan_code(image.format, image.transfer)
 
 
 def _level(data: bytes, index: int, size: int, supercompression: int) -> memoryview:
@@ -167,14 +181,14 @@ def _level(data: bytes, index: int, size: int, supercompression: int) -> memoryv
     return byte_range("KTX2", data, offset, stored_bytes, f"level {index}")
 
 
-def ktx2_header(output: Output) -> bytes:
-    """After it come the levels, at the offsets that they have in the output."""
-    image = output.image
+def ktx2_header(output: Output, zstd_sizes: Sequence[int] = ()) -> bytes:
+    """After it come the levels: as they lie in the output, or compressed to these sizes."""
+    image, blocks = output.image, output.compression
     assert image is not None
-    format, geometry = image.format, image.geometry
-    code = vulkan_code(format, image.transfer)
+    format, geometry, code = image.format, image.geometry, _code(image, blocks)
     assert code is not None
-    swizzle = swizzle_between((VULKAN | VULKAN_SRGB)[code], format)
+    storage = STORAGES[code]
+    swizzle = swizzle_between(storage.format, format)
     entries = {
         _ORIENTATION: _UPRIGHT[: geometry.dimensions],
         **({} if swizzle == IDENTITY else {_SWIZZLE: swizzle.encode()}),
@@ -185,24 +199,38 @@ def ktx2_header(output: Output) -> bytes:
     values = b"".join(_entry(key + b"\0" + value + b"\0") for key, value in sorted(entries.items()))
     descriptor_offset = _HEADER.size + len(image.levels) * _LEVEL.size
     values_offset = descriptor_offset + len(descriptor)
-    padding = bytes(-(values_offset + len(values)) % lcm(format.element_size, 4))
+    alignment = 1 if zstd_sizes else lcm(storage.size, 4)
+    padding = bytes(-(values_offset + len(values)) % alignment)
     start = values_offset + len(values) + len(padding)
     sizes = dict(zip(geometry.axes, image.extent, strict=False))
+    if image.cube:
+        # One cube is no array.
+        cubes = sizes["layers"] // CUBE_FACES
+        sizes["layers"] = cubes if cubes > 1 else 0
     header = _Ktx2Header(
         identifier=_IDENTIFIER,
         format=code,
-        type_size=format.type.size,
+        type_size=1 if blocks else format.type.size,
         **{axis: sizes.get(axis, 0) for axis in ("width", "height", "depth", "layers")},
-        faces=1,
+        faces=CUBE_FACES if image.cube else 1,
         levels=len(image.levels),
-        supercompression=0,
+        supercompression=_ZSTD if zstd_sizes else 0,
         descriptor_offset=descriptor_offset,
         descriptor_bytes=len(descriptor),
         values_offset=values_offset,
         values_bytes=len(values),
     )
-    index = [_LEVEL.pack(start + it.offset, *[it.size(geometry)] * 2) for it in image.levels]
-    return b"".join((_HEADER.pack(*header), *index, descriptor, values, padding))
+    index = _level_index(image, start, zstd_sizes)
+    return b"".join((_HEADER.pack(*header), index, descriptor, values, padding))
+
+
+def _level_index(image: Image, start: int, zstd_sizes: Sequence[int]) -> bytes:
+    sizes = [level.size(image.geometry) for level in image.levels]
+    if zstd_sizes:
+        offsets = [start + sum(zstd_sizes[index + 1 :]) for index in range(len(sizes))]
+    else:
+        offsets = [start + level.offset for level in image.levels]
+    return b"".join(map(_LEVEL.pack, offsets, zstd_sizes or sizes, sizes))
 
 
 def _entry(text: bytes) -> bytes:

@@ -7,26 +7,28 @@ from blitd.files.reader import unsupported_file
 from blitd.files.textures.storage import (
     SHARED_EXPONENT,
     SMALL_FLOATS,
+    BlockCodes,
     Storage,
     compressed,
     masked,
     plain,
 )
 from blitd.model.choices import Alpha, Transfer
-from blitd.model.files.texture_codes import VULKAN, VULKAN_SRGB
+from blitd.model.files.texture_codes import VULKAN, VULKAN_SRGB, stores_srgb
 from blitd.model.images.formats import FORMATS, Format, Number
 from blitd.model.images.image import Image
 from blitd.model.textures.blocks import Blocks
 
-DESCRIPTOR = struct.Struct("<IIHH4B4xB7x")
+DESCRIPTOR = struct.Struct("<IIHH4B4sB7x")
 _SAMPLE = struct.Struct("<HBB4xII")
 
 _RGBSDA = 1
 _BT709 = 1
-_LINEAR, _SRGB = 1, 2
+_UNSPECIFIED, _LINEAR, _SRGB = 0, 1, 2
 _PREMULTIPLIED = 1
 _CHANNELS = {"r": 0, "g": 1, "b": 2, "a": 15}
 _DEPTH = 14
+_MINUS_ONE, _ONE = 0xBF800000, 0x3F800000
 _IS_LINEAR, _IS_SIGNED, _IS_FLOAT = 0x10, 0x40, 0x80
 _MODELS = {
     **dict.fromkeys((160, 161), "ETC"),
@@ -36,19 +38,28 @@ _MODELS = {
     **dict.fromkeys((166, 167, 168), "Basis Universal UASTC"),
 }
 
-_BLOCKS = {
-    Blocks.BC1: (133, 134),
-    Blocks.BC2: (135, 136),
-    Blocks.BC3: (137, 138),
-    Blocks.BC4: (139,),
-    Blocks.BC4_SIGNED: (140,),
-    Blocks.BC5: (141,),
-    Blocks.BC5_SIGNED: (142,),
-    Blocks.BC6H: (143,),
-    Blocks.BC6H_SIGNED: (144,),
-    Blocks.BC7: (145, 146),
+VULKAN_BLOCKS = {
+    Blocks.BC1: BlockCodes(133, 134),
+    Blocks.BC2: BlockCodes(135, 136),
+    Blocks.BC3: BlockCodes(137, 138),
+    Blocks.BC4: BlockCodes(139),
+    Blocks.BC4_SIGNED: BlockCodes(140),
+    Blocks.BC5: BlockCodes(141),
+    Blocks.BC5_SIGNED: BlockCodes(142),
+    Blocks.BC6H: BlockCodes(143),
+    Blocks.BC6H_SIGNED: BlockCodes(144),
+    Blocks.BC7: BlockCodes(145, 146),
 }
-_STORAGES = {
+_BLOCK_MODELS = {
+    "bc1": (128, [1]),  # Its channel 1 is colour with a one-bit alpha.
+    "bc3": (130, [15, 0]),
+    "bc4": (131, [0]),
+    "bc5": (132, [0, 1]),
+    "bc6h": (133, [0]),
+    "bc7": (134, [0]),
+}
+"""The colour model, and the channels that have equal parts of a block."""
+STORAGES = {
     **{code: plain(format) for code, format in (VULKAN | VULKAN_SRGB).items()},
     # The packed A8B8G8R8 formats have the bytes of R8G8B8A8.
     **{code + 14: plain((VULKAN | VULKAN_SRGB)[code]) for code in (37, 38, 41, 42, 43)},
@@ -63,10 +74,10 @@ _STORAGES = {
     122: SMALL_FLOATS,
     123: SHARED_EXPONENT,
     **dict.fromkeys((131, 132), compressed(Blocks.BC1)._replace(format=FORMATS["rgb_unorm8"])),
-    **{code: compressed(blocks) for blocks, codes in _BLOCKS.items() for code in codes},
+    **{code: compressed(it) for it, codes in VULKAN_BLOCKS.items() for code in codes if code},
     1000470001: plain("a_unorm8"),
 }
-_SRGB_CODES = (*VULKAN_SRGB, 57, 132, 134, 136, 138, 146)
+_SRGB_CODES = (*VULKAN_SRGB, 57, 132, *(it.srgb for it in VULKAN_BLOCKS.values() if it.srgb))
 
 
 class Descriptor(NamedTuple):
@@ -80,15 +91,28 @@ class Descriptor(NamedTuple):
     primaries: int
     transfer: int
     flags: int
+    texel_extent: bytes
+    """Of a texel or of a block, less one on each axis."""
     texel_bytes: int
 
 
+class _Sample(NamedTuple):
+    offset: int
+    bits: int
+    channel: int
+    qualifiers: int
+    lower: int
+    """The stored value that means 0, or -1 if it has a sign."""
+    upper: int
+    """The one that means 1."""
+
+
 def vulkan_storage(code: int, descriptor: Descriptor) -> Storage:
-    if code not in _STORAGES:
+    if code not in STORAGES:
         family = "ETC" if 147 <= code <= 156 else "ASTC" if 157 <= code <= 184 else "texels"
         name = _MODELS.get(descriptor.model, family)
         raise unsupported_file("KTX2", f"{name} of Vulkan format {code}" if code else name)
-    return _STORAGES[code]
+    return STORAGES[code]
 
 
 def meaning_of(code: int, descriptor: Descriptor, format: Format) -> tuple[Transfer, Alpha]:
@@ -106,37 +130,66 @@ def meaning_of(code: int, descriptor: Descriptor, format: Format) -> tuple[Trans
 
 
 def data_format_descriptor(image: Image, code: int) -> bytes:
-    format = (VULKAN | VULKAN_SRGB)[code]
-    components = sorted(range(format.components), key=format.bit_field)
-    samples = b"".join(_sample(format, index, code in VULKAN_SRGB) for index in components)
-    # A format that has an sRGB twin may not claim that curve itself.
-    is_srgb = (
-        code in VULKAN_SRGB if format.type.name == "unorm8" else image.transfer is Transfer.SRGB
-    )
+    storage = STORAGES[code]
+    if storage.blocks:
+        model, samples = _block_samples(storage.blocks)
+    else:
+        model, samples = _RGBSDA, _texel_samples(storage.format)
+    transfer = _transfer_function(image)
+    packed = b"".join(_packed(sample, transfer) for sample in samples)
     descriptor = Descriptor(
-        total_bytes=DESCRIPTOR.size + len(samples),
+        total_bytes=DESCRIPTOR.size + len(packed),
         vendor_and_type=0,
         version=2,
-        block_bytes=DESCRIPTOR.size + len(samples) - 4,
-        model=_RGBSDA,
-        primaries=0 if image.transfer is Transfer.DATA else _BT709,
-        transfer=_SRGB if is_srgb else _LINEAR,
+        block_bytes=DESCRIPTOR.size + len(packed) - 4,
+        model=model,
+        primaries=_UNSPECIFIED if image.transfer is Transfer.DATA else _BT709,
+        transfer=transfer,
         flags=_PREMULTIPLIED if image.alpha is Alpha.PREMULTIPLIED else 0,
-        texel_bytes=format.element_size,
+        texel_extent=bytes([3, 3] if storage.blocks else []),
+        texel_bytes=storage.size,
     )
-    return DESCRIPTOR.pack(*descriptor) + samples
+    return DESCRIPTOR.pack(*descriptor) + packed
 
 
-def _sample(format: Format, component: int, is_srgb: bool) -> bytes:
-    name, (offset, bits) = format.order.stores[component], format.bit_field(component)
+def _transfer_function(image: Image) -> int:
+    """A format without an sRGB twin, such as BC4, may still claim that curve here."""
+    if image.format.is_integer or image.format.is_depth:
+        return _UNSPECIFIED
+    return _SRGB if stores_srgb(image.format, image.transfer) else _LINEAR
+
+
+def _packed(sample: _Sample, transfer: int) -> bytes:
+    offset, bits, channel, qualifiers, lower, upper = sample
+    if channel == _CHANNELS["a"] and transfer == _SRGB:
+        qualifiers |= _IS_LINEAR
+    return _SAMPLE.pack(offset, bits - 1, channel | qualifiers, lower % 2**32, upper)
+
+
+def _texel_samples(format: Format) -> list[_Sample]:
+    return sorted(_texel_sample(format, component) for component in range(format.components))
+
+
+def _texel_sample(format: Format, component: int) -> _Sample:
     _, greatest = format.code_range(component)
-    # The bounds are the stored values that mean 1, and 0 or -1.
     qualifiers, lower, upper = {
-        Number.UNORM: (_IS_LINEAR if is_srgb and name == "a" else 0, 0, greatest),
+        Number.UNORM: (0, 0, greatest),
         Number.SNORM: (_IS_SIGNED, -greatest, greatest),
         Number.UINT: (0, 0, 1),
         Number.SINT: (_IS_SIGNED, -1, 1),
-        Number.FLOAT: (_IS_SIGNED | _IS_FLOAT, 0xBF800000, 0x3F800000),
+        Number.FLOAT: (_IS_SIGNED | _IS_FLOAT, _MINUS_ONE, _ONE),
     }[format.type.number]
-    channel = _DEPTH if format.is_depth else _CHANNELS[name]
-    return _SAMPLE.pack(offset, bits - 1, channel | qualifiers, lower % 2**32, upper)
+    channel = _DEPTH if format.is_depth else _CHANNELS[format.order.stores[component]]
+    return _Sample(*format.bit_field(component), channel, qualifiers, lower, upper)
+
+
+def _block_samples(blocks: Blocks) -> tuple[int, list[_Sample]]:
+    model, channels = _BLOCK_MODELS[blocks.removesuffix("_signed")]
+    bits = 8 * blocks.stored_as.element_size // len(channels)
+    numbers = {
+        (False, False): (0, 0, 2**32 - 1),
+        (False, True): (_IS_SIGNED, -(2**31), 2**31 - 1),
+        (True, False): (_IS_FLOAT, 0, _ONE),
+        (True, True): (_IS_SIGNED | _IS_FLOAT, _MINUS_ONE, _ONE),
+    }[blocks.decoded_as.is_float, blocks.is_signed]
+    return model, [_Sample(at * bits, bits, it, *numbers) for at, it in enumerate(channels)]

@@ -3,14 +3,19 @@
 from typing import NamedTuple
 
 from blitd.model.choices import Alpha, Transfer
+from blitd.model.files.texture_codes import format_after
 from blitd.model.images.formats import FORMATS, Format
 from blitd.model.images.image import Image
+from blitd.model.textures.blocks import Blocks
 
 
 class Metadata(NamedTuple):
     format: Format
     transfer: Transfer
     alpha: Alpha
+
+    def is_decoded_from(self, blocks: Blocks) -> bool:
+        return format_after(blocks, self.format, self.transfer) is self.format
 
 
 def write_metadata(image: Image) -> bytes:

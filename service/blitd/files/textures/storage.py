@@ -9,10 +9,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from blitd.files.reader import damaged_file
-from blitd.model.files.file_shape import in_blocks
+from blitd.model.choices import Transfer
+from blitd.model.files.texture_codes import imported_format
 from blitd.model.images.formats import FORMATS, Format
-from blitd.model.images.geometry import Geometry, Triple
-from blitd.model.textures.blocks import Blocks
+from blitd.model.images.geometry import CUBE_FACES, Geometry, Triple
+from blitd.model.textures.blocks import Blocks, extent_in_blocks
 
 
 class Storage(NamedTuple):
@@ -24,7 +25,7 @@ class Storage(NamedTuple):
     """From a word for each texel to its components, where no format has the file's bits."""
 
     def level_bytes(self, extent: Triple) -> int:
-        return prod(in_blocks(extent) if self.blocks else extent) * self.size
+        return prod(extent_in_blocks(extent) if self.blocks else extent) * self.size
 
     def texels(self, stored: NDArray[np.uint8]) -> NDArray[Any]:
         """Blocks stay as they are; the device decodes them."""
@@ -41,8 +42,17 @@ def plain(format: Format | str) -> Storage:
 
 
 def compressed(blocks: Blocks) -> Storage:
-    name = blocks.decoded_as.name.replace("norm16", "norm8")
-    return Storage(FORMATS[name], blocks.stored_as.element_size, blocks)
+    return Storage(imported_format(blocks), blocks.stored_as.element_size, blocks)
+
+
+class BlockCodes(NamedTuple):
+    """The numbers by which a file type names one kind of blocks."""
+
+    plain: int
+    srgb: int | None = None
+
+    def of(self, transfer: Transfer) -> int:
+        return self.srgb if self.srgb and transfer is Transfer.SRGB else self.plain
 
 
 def masked(size: int, *masks: int) -> Storage:
@@ -75,6 +85,12 @@ def _shared_exponent(words: NDArray[np.uint32]) -> NDArray[Any]:
 
 SMALL_FLOATS = Storage(FORMATS["rgb_float16"], 4, None, _small_floats)
 SHARED_EXPONENT = Storage(FORMATS["rgb_float16"], 4, None, _shared_exponent)
+
+
+def are_cubes(geometry: Geometry, extent: Triple) -> bool:
+    """Faces that are missing or not square make only an array."""
+    width, height, layers = extent
+    return geometry is Geometry.D2_ARRAY and width == height and layers % CUBE_FACES == 0
 
 
 def check_extent(

@@ -38,4 +38,4 @@ class TableOfContents(BaseModel):
 
 
 def is_streamed(output: Output) -> bool:
-    return WRITERS[output.container].is_streamed
+    return WRITERS[output.container].is_streamed and not output.zstd

@@ -8,7 +8,7 @@ from blitd.model.choices import Alpha, Transfer
 from blitd.model.images.format_names import FormatName
 from blitd.model.images.geometry import Geometry, Triple
 from blitd.model.limits import Limits
-from blitd.model.textures.blocks import Blocks
+from blitd.model.textures.blocks import Blocks, extent_in_blocks
 
 
 class Compressed(BaseModel):
@@ -30,6 +30,7 @@ class FileShape(BaseModel):
     geometry: Geometry
     extent: Triple
     levels: int = 1
+    cube: bool = False
     transfer: Transfer = Transfer.DATA
     alpha: Alpha = Alpha.DATA
     compressed: Compressed | None = None
@@ -54,7 +55,7 @@ class FileShape(BaseModel):
     def sent_bytes(self) -> int:
         if self.compressed is None:
             return self.pixels * self.format.element_size
-        count = sum(prod(in_blocks(extent)) for extent in self.extents)
+        count = sum(prod(extent_in_blocks(extent)) for extent in self.extents)
         return count * self.compressed.blocks.stored_as.element_size
 
     @property
@@ -69,11 +70,6 @@ class FileShape(BaseModel):
             "max_pixels", max(self.pixels, prod(self.full_extent)), f"the pixels of {file}"
         )
         limits.check("max_decoded_bytes", self.decoded_bytes, f"the decoded bytes of {file}")
-
-
-def in_blocks(extent: Triple) -> Triple:
-    width, height, depth = extent
-    return -(-width // 4), -(-height // 4), depth
 
 
 def flat_geometry(layers: int) -> Geometry:

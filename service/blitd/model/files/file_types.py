@@ -9,7 +9,12 @@ from dataclasses import dataclass
 from enum import Enum, auto
 
 from blitd.model.choices import Container
-from blitd.model.files.texture_codes import dxgi_code, takes_old_dds_header, vulkan_code
+from blitd.model.files.texture_codes import (
+    dxgi_code,
+    fits_old_dds_header,
+    has_dds_masks,
+    vulkan_code,
+)
 from blitd.model.images.geometry import MAX_SIDE
 from blitd.model.images.image import Image
 
@@ -36,6 +41,11 @@ class TexelOrder(Enum):
     def is_one_slice(self) -> bool:
         return self in (TexelOrder.PICTURE, TexelOrder.PAGE)
 
+    @property
+    def is_texture(self) -> bool:
+        """Such files hold mip levels, cubes and blocks."""
+        return self in (TexelOrder.SMALLEST_LEVEL_FIRST, TexelOrder.LAYER_BY_LAYER)
+
 
 @dataclass(frozen=True)
 class Reader:
@@ -55,6 +65,8 @@ class Writer:
     """Makes the bytes before the texels of a streamed file; see `files.writers.MakeHeader`."""
     encoder: str | None = None
     """Makes the whole file, which then cannot be streamed; see `files.writers.Encode`."""
+    zstd_encoder: str | None = None
+    """Takes the place of the header where `zstd` is asked for."""
     lossless_for: Callable[[Image], bool] | None
     """Whether it keeps every stored value of an image. None for a type that is always lossy."""
     is_suggested: bool = True
@@ -89,7 +101,7 @@ def _exr_holds(image: Image) -> bool:
 
 
 def _dds_holds(image: Image) -> bool:
-    is_old = takes_old_dds_header(image.format, image.geometry)
+    is_old = has_dds_masks(image.format) and fits_old_dds_header(image)
     return is_old or dxgi_code(image.format, image.transfer) is not None
 
 
@@ -194,6 +206,7 @@ FILE_TYPES = (
             media_type="image/ktx2",
             order=TexelOrder.SMALLEST_LEVEL_FIRST,
             header="blitd.files.textures.ktx2:ktx2_header",
+            zstd_encoder="blitd.files.encoders:encode_zstd_ktx2",
             lossless_for=lambda image: vulkan_code(image.format, image.transfer) is not None,
         ),
     ),

@@ -5,6 +5,7 @@ from math import prod
 
 from blitd.model.choices import Container
 from blitd.model.images.image import Image
+from blitd.model.textures.blocks import Blocks
 
 
 @dataclass(frozen=True)
@@ -17,6 +18,9 @@ class Output:
     """None is lossless."""
     image: Image | None = None
     """How the texels lie in the output and what they mean, for a file that records it."""
+    compression: Blocks | None = None
+    """The image's format is then what the blocks decode to, and its pitches are of rows of them."""
+    zstd: bool = False
 
     @property
     def size(self) -> int:

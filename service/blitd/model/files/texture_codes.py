@@ -2,7 +2,9 @@
 
 from blitd.model.choices import Transfer
 from blitd.model.images.formats import FORMATS, Format
-from blitd.model.images.geometry import Geometry
+from blitd.model.images.geometry import CUBE_FACES
+from blitd.model.images.image import Image
+from blitd.model.textures.blocks import Blocks
 
 
 def _numbered(first: int, order: str, *types: str) -> dict[int, Format]:
@@ -94,16 +96,38 @@ def dxgi_code(format: Format, transfer: Transfer) -> int | None:
     return _DXGI_CODES.get(exact) or _DXGI_CODES.get(_same_bytes(format))
 
 
-def takes_old_dds_header(format: Format, geometry: Geometry) -> bool:
-    """Bit masks say what DXGI cannot, but their header has no arrays and no 1D images."""
+def has_dds_masks(format: Format) -> bool:
+    """The bit masks of the old header say what DXGI cannot."""
     is_grey = format.name in ("luminance_unorm8", "luminance_unorm16")
     is_color = format.components == 3 and (format.type.name == "unorm8" or format.type.packed_bits)
     is_turned = format.name in ("argb_unorm8", "abgr_unorm8")
-    return bool(is_grey or is_color or is_turned) and geometry in (Geometry.D2, Geometry.D3)
+    return bool(is_grey or is_color or is_turned)
+
+
+def fits_old_dds_header(image: Image) -> bool:
+    """It has no 1D images and no arrays, not even of cubes."""
+    is_one_cube = image.cube and image.extent[2] == CUBE_FACES
+    return image.geometry.dimensions > 1 and (is_one_cube or not image.geometry.layer_axis)
+
+
+def stores_srgb(format: Format, transfer: Transfer) -> bool:
+    """An alpha that is stored as red or green must not be decoded as they are."""
+    return transfer is Transfer.SRGB and format.order.stores not in _BY_POSITION
 
 
 def vulkan_code(format: Format, transfer: Transfer) -> int | None:
-    # An alpha that is stored as red or green must not be decoded as they are.
-    is_srgb = transfer is Transfer.SRGB and format.order.stores not in _BY_POSITION
+    is_srgb = stores_srgb(format, transfer)
     stored = _same_bytes(format)
     return (is_srgb and _VULKAN_SRGB_CODES.get(stored)) or _VULKAN_CODES.get(stored)
+
+
+def imported_format(blocks: Blocks) -> Format:
+    return FORMATS[blocks.decoded_as.name.replace("norm16", "norm8")]
+
+
+def format_after(blocks: Blocks, format: Format, transfer: Transfer) -> Format:
+    """What an image is once it has been in these blocks. Grey stays grey, and alpha stays alpha."""
+    imported = imported_format(blocks)
+    if format.components == imported.components <= 2 and not format.is_depth:
+        return FORMATS[f"{format.order.name}_{imported.type.name}"]
+    return srgb_twin(imported) if transfer is Transfer.SRGB else imported

@@ -1,5 +1,6 @@
 """The ways a client may name a format: ours, WebGPU's, and HIP's channel descriptor."""
 
+import re
 from typing import Annotated, Any
 
 from pydantic import GetPydanticSchema, WithJsonSchema
@@ -10,6 +11,7 @@ from blitd.model.images.formats import FORMATS, ORDERS, Format
 
 _CHANNELS = ("r", "rg", "rgb", "rgba")
 _HIP_KINDS = {"unsigned": "uint", "signed": "sint", "float": "float"}
+_BLOCK_NAMES = re.compile("bc[1-7]|dxt[1-5]|ati[12]|s3tc|rgtc|bptc", re.IGNORECASE)
 
 ALIASES = {
     alias: FORMATS[name]
@@ -33,6 +35,16 @@ ALIASES = {
 }
 
 
+def advice_on_blocks(value: object) -> str | None:
+    """For a block format in any API's spelling, where that cannot be given."""
+    if not _BLOCK_NAMES.search(f"{value!s:.80}"):
+        return None
+    return (
+        "blocks are made by the compression of export.dds, export.ktx2, such results and encode, "
+        "as in compression=bc7, and only a texture's view has them as its format"
+    )
+
+
 def parse_format(value: object) -> Format:
     if isinstance(value, Format):
         return value
@@ -42,7 +54,7 @@ def parse_format(value: object) -> Format:
     if found := FORMATS.get(name) or ALIASES.get(name):
         return found
     order = next((order for order in ORDERS if order.name == name.rpartition("_")[0]), None)
-    hint = (
+    hint = advice_on_blocks(name) or (
         f"the order {order.name} takes {', '.join(order.types)}"
         if order
         else "a name is ORDER_TYPE, such as rgba_unorm8; /v1/formats lists them"

@@ -77,6 +77,11 @@ class Plan:
         finally:
             self._covered = outer
 
+    def check_work(self, first: int, what: str, field: str | None = None) -> None:
+        """The operations from `first` on may do as much as one command."""
+        work = sum(operation.work for operation in self.batch.operations[first:])
+        self.limits.check("max_command_work", work, what, field)
+
     def placed(self, src: Rect, dst: Rect) -> None:
         """By the command that is being planned."""
         self.placed_lazily([(src, dst)])

@@ -13,7 +13,8 @@ from pydantic import (
     model_validator,
 )
 
-from blitd.model.batches.requests import Command, Result, ResultName
+from blitd.model.batches.requests import Command
+from blitd.model.batches.results import Result, ResultName
 from blitd.model.fields import LongList, Request, lowered
 from blitd.model.images.requests import ImageShape, ImportOptions
 from blitd.model.limits import Limits

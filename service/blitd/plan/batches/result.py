@@ -6,7 +6,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from blitd.model.batches.report import FitPlacement, InputSize, Report
-from blitd.model.batches.requests import Result
+from blitd.model.batches.results import Result
 from blitd.model.choices import Alpha, Container, Transfer
 from blitd.model.errors import invalid, within
 from blitd.model.files.bundle import Bundle, TableOfContents, is_streamed
@@ -17,7 +17,7 @@ from blitd.model.images.regions import Region
 from blitd.model.render.requests import RenderQuery
 from blitd.plan.batches.builder import Plan
 from blitd.plan.batches.scope import Scope
-from blitd.plan.files.export import plan_export
+from blitd.plan.files.export import check_export_options, plan_export
 from blitd.plan.render.render import plan_render
 
 
@@ -32,6 +32,7 @@ def plan_result(plan: Plan, scope: Scope, result: Result, field: str = "result")
             raise invalid("as", f"{detail}, not {container}")
         if not look and _is_exported(image, container):
             return plan_export(plan, image, result, container, channels_first=result.channels_first)
+        check_export_options(result, container)
         if not look and (depth := source.texels.extent[2]) > 1:
             detail = f"{container} holds one slice, not {depth}: choose a box or a slice"
             raise invalid("extent", detail)

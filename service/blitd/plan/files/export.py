@@ -1,4 +1,4 @@
-"""Lays an image's stored values out for a file, without loss."""
+"""Lays an image's stored values out for a file."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -9,10 +9,10 @@ from blitd.kernels.files.unpack import Unpack
 from blitd.model.blits.requests import BlitOptions
 from blitd.model.choices import Alpha, Container, Transfer
 from blitd.model.errors import BlitError, Code, invalid
-from blitd.model.fields import BoxRequest
 from blitd.model.files.file_types import WRITERS, TexelOrder, Writer, one_of, usual_extensions
 from blitd.model.files.output import Output
-from blitd.model.files.texture_codes import takes_old_dds_header
+from blitd.model.files.requests import ExportQuery
+from blitd.model.files.texture_codes import has_dds_masks
 from blitd.model.images.formats import FORMATS, Format
 from blitd.model.images.geometry import Geometry
 from blitd.model.images.image import Image
@@ -20,7 +20,7 @@ from blitd.model.images.layout import lay_out_level
 from blitd.model.images.regions import Texels
 from blitd.plan.batches.builder import Plan
 from blitd.plan.blits.blit import blit
-from blitd.plan.files.export_textures import export_texture
+from blitd.plan.files.export_textures import export_texture, exported_part
 from blitd.plan.files.pictures import check_picture_size, output_picture
 from blitd.plan.images.selection import Selection, select, select_level
 
@@ -28,10 +28,19 @@ _WORDS = {1: FORMATS["r_uint8"], 2: FORMATS["r_uint16"], 4: FORMATS["r_uint32"]}
 
 
 def plan_export(
-    plan: Plan, image: Image, box: BoxRequest, container: Container, *, channels_first: bool = False
+    plan: Plan,
+    image: Image,
+    query: ExportQuery,
+    container: Container,
+    *,
+    channels_first: bool = False,
 ) -> Output:
-    source, order = select(image, box), WRITERS[container].order
-    _check_holds(container, image)
+    check_export_options(query, container)
+    source, order = select(image, query), WRITERS[container].order
+    if order.is_texture:
+        image = exported_part(image, query)
+    if query.compression is None:
+        _check_holds(container, image)
     if order.is_one_slice and (depth := source.texels.extent[2]) > 1:
         able = one_of(_suggested(lambda writer: not writer.order.is_one_slice))
         detail = f"{container} holds one slice, not {depth}: choose one with a box"
@@ -48,16 +57,30 @@ def plan_export(
         case TexelOrder.PAGE | TexelOrder.PAGES:
             return _pages(plan, source, container)
         case TexelOrder.SMALLEST_LEVEL_FIRST | TexelOrder.LAYER_BY_LAYER:
-            return export_texture(plan, image, box, container)
+            return export_texture(plan, image, query, container)
         case _:
             assert_never(order)
+
+
+def check_export_options(query: ExportQuery, container: Container) -> None:
+    options: dict[str, Callable[[Writer], object]] = {
+        "compression": lambda writer: writer.order.is_texture,
+        "effort": lambda writer: writer.order.is_texture,
+        "zstd": lambda writer: writer.zstd_encoder,
+    }
+    for option, takes_it in options.items():
+        if getattr(query, option) and not takes_it(WRITERS[container]):
+            able = one_of(usual_extensions(takes_it))
+            raise invalid(option, f"{option} is for {able}, not {container}")
+    if query.effort and not query.compression:
+        raise invalid("effort", "effort needs a compression, such as bc7")
 
 
 def _check_holds(container: Container, image: Image) -> None:
     if WRITERS[container].holds(image):
         return
     able = ", ".join(_suggested(lambda writer: writer.holds(image)))
-    is_of_geometry = container is Container.DDS and takes_old_dds_header(image.format, Geometry.D2)
+    is_of_geometry = container is Container.DDS and has_dds_masks(image.format)
     what = f"{image.format} as {image.geometry}" if is_of_geometry else image.format
     detail = f"{container} cannot hold {what} without loss: export it as {able}"
     if WRITERS[container].is_rendered:

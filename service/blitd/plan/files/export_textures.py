@@ -7,40 +7,70 @@ from blitd.model.choices import Container
 from blitd.model.fields import BoxRequest
 from blitd.model.files.file_types import WRITERS, TexelOrder
 from blitd.model.files.output import Output
-from blitd.model.images.geometry import Box, Geometry, Triple, resolve_box, triple
+from blitd.model.files.requests import ExportQuery
+from blitd.model.files.texture_codes import format_after
+from blitd.model.images.geometry import Box, Geometry, resolve_box
 from blitd.model.images.image import Image
 from blitd.model.images.layout import Level, lay_out_level
-from blitd.model.images.regions import Texels
+from blitd.model.images.requests import View
+from blitd.model.textures.blocks import Blocks, extent_in_blocks
+from blitd.model.textures.encoding import Effort
 from blitd.plan.batches.builder import Plan
+from blitd.plan.images.views import plan_view
+from blitd.plan.textures.encode import check_encodable, encode
 
 
-def export_texture(plan: Plan, image: Image, box: BoxRequest, container: Container) -> Output:
-    sources = _chain(image, box)
-    tight = [lay_out_level(image.format, image.geometry, source.extent) for source in sources]
-    if WRITERS[container].order is TexelOrder.SMALLEST_LEVEL_FIRST:
-        levels = _smallest_first(tight, image.geometry, lcm(image.format.element_size, 4))
-    else:
-        levels = _layer_by_layer(tight, image.geometry)
-    file = Image("", image.format, image.geometry, tuple(levels), image.transfer, image.alpha)
-    targets = [file.texels(level).region for level in range(len(levels))]
-    memory = plan.output(size := max(target.end for target in targets))
-    for source, target in zip(sources, targets, strict=True):
-        plan.copy(source.region, target._replace(memory=memory))
-    return Output(container, (size,), image=file)
-
-
-def _chain(image: Image, box: BoxRequest) -> list[Texels]:
+def exported_part(image: Image, box: BoxRequest) -> Image:
     """The box's layers from its level on. A box that crops them has only its own level."""
     first, spatial = image.texels(box.level), image.geometry.dimensions
     origin, extent = resolve_box(box.origin, box.extent, first.extent)
     if extent[:spatial] != first.extent[:spatial]:
-        return [first.crop(Box(origin, extent))]
+        offset = first.crop(Box(origin, extent)).offset
+        level = replace(image.levels[box.level], offset=offset, extent=extent)
+        return replace(image, levels=(level,), cube=False)
+    axis = image.geometry.layer_axis
+    layer, layers = (origin[axis], extent[axis]) if axis else (0, None)
+    return plan_view(image, View(level=box.level, layer=layer, layers=layers))
 
-    def with_layers(level: Triple) -> Box:
-        return Box(origin, triple([*level[:spatial], *extent[spatial:]]))
 
-    levels = map(image.texels, range(box.level, len(image.levels)))
-    return [level.crop(with_layers(level.extent)) for level in levels]
+def export_texture(plan: Plan, image: Image, query: ExportQuery, container: Container) -> Output:
+    """All of `image`, which is the `exported_part`."""
+    if blocks := query.compression:
+        check_encodable(image, blocks)
+    stored = _lay_out(image, blocks, WRITERS[container].order)
+    targets = [stored.texels(level) for level in range(len(stored.levels))]
+    memory = plan.output(size := max(target.region.end for target in targets))
+    first = len(plan.batch.operations)
+    for level, target in enumerate(targets):
+        source, target = image.texels(level), target._replace(memory=memory)
+        if blocks:
+            encode(plan, source, target, blocks, query.effort or Effort.NORMAL)
+        else:
+            plan.copy(source.region, target.region)
+    if blocks:
+        plan.check_work(first, "the texels that the compression reads", "compression")
+    file = _as_decoded(stored, image, blocks) if blocks else stored
+    return Output(container, (size,), image=file, compression=blocks, zstd=query.zstd)
+
+
+def _lay_out(image: Image, blocks: Blocks | None, order: TexelOrder) -> Image:
+    """The image of the file's texels, or of its blocks."""
+    format, geometry = blocks.stored_as if blocks else image.format, image.geometry
+    extents = (extent_in_blocks(it.extent) if blocks else it.extent for it in image.levels)
+    tight = [lay_out_level(format, geometry, extent) for extent in extents]
+    if order is TexelOrder.SMALLEST_LEVEL_FIRST:
+        levels = _smallest_first(tight, geometry, lcm(format.element_size, 4))
+    else:
+        levels = _layer_by_layer(tight, geometry)
+    return Image("", format, geometry, tuple(levels), image.transfer, image.alpha, cube=image.cube)
+
+
+def _as_decoded(stored: Image, source: Image, blocks: Blocks) -> Image:
+    """A header counts texels, not blocks."""
+    pairs = zip(stored.levels, source.levels, strict=True)
+    levels = tuple(replace(level, extent=original.extent) for level, original in pairs)
+    format = format_after(blocks, source.format, source.transfer)
+    return replace(stored, format=format, levels=levels)
 
 
 def _smallest_first(levels: list[Level], geometry: Geometry, alignment: int) -> list[Level]:

@@ -10,12 +10,13 @@ from blitd.kernels.textures.warp import Warp
 from blitd.model.blits.requests import BlitOptions
 from blitd.model.choices import Alpha, Transfer
 from blitd.model.errors import BlitError, invalid, within
-from blitd.model.files.file_shape import Compressed, FileShape, in_blocks
+from blitd.model.files.file_shape import Compressed, FileShape
 from blitd.model.images.formats import Format
 from blitd.model.images.geometry import Geometry, Triple
 from blitd.model.images.image import Image
 from blitd.model.images.regions import Texels
 from blitd.model.images.requests import ImageShape, ImportOptions
+from blitd.model.textures.blocks import extent_in_blocks
 from blitd.model.textures.descriptors import Sampler
 from blitd.plan.batches.builder import Plan
 from blitd.plan.blits.blit import blit
@@ -41,6 +42,7 @@ def staged_image(file: FileShape, options: ImportOptions) -> Image:
         levels=file.levels,
         transfer=transfer,
         alpha=alpha,
+        cube=file.cube and geometry is file.geometry,
         **geometry.sizes(file.extent),
     )
     return plan_image(shape, "")
@@ -60,12 +62,14 @@ def imported_image(staged: Image, options: ImportOptions, memory: str) -> Image:
         return replace(staged, memory=memory)
     format = options.format or staged.format
     follows_format = format.is_srgb or format.is_integer or format.is_depth
+    geometry = options.geometry or _geometry(staged.geometry, format)
     shape = ImageShape(
         format=format,
-        geometry=options.geometry or _geometry(staged.geometry, format),
+        geometry=geometry,
         levels=options.levels or len(staged.levels),
         transfer=None if follows_format else staged.transfer,
         alpha=staged.alpha,
+        cube=staged.cube and geometry.layer_axis == 2,
         **staged.geometry.sizes(staged.extent),
     )
     return plan_image(shape, memory)
@@ -122,7 +126,8 @@ def decode_blocks(plan: Plan, memory: str, compressed: Compressed, image: Image)
     conversion = Conversion(blocks.decoded_as, image.format, steps, compressed.swizzle)
     for level in range(len(image.levels)):
         dst = image.texels(level)
-        src = Texels.packed(memory, blocks.stored_as, in_blocks(dst.extent))._replace(offset=offset)
+        extent = extent_in_blocks(dst.extent)
+        src = Texels.packed(memory, blocks.stored_as, extent)._replace(offset=offset)
         offset += src.size
         unit = TextureUnit(
             levels=(src,),
