@@ -4,15 +4,10 @@ import imagecodecs
 import numpy as np
 from PIL import Image
 
-from tests.support.client import side
+from tests.support.client import encode
 
 EFFORTS = "fast", "normal", "best"
 _FORMATS = {"u1": "unorm8", "i1": "snorm8", "u2": "unorm16", "f2": "float16", "f4": "float32"}
-
-
-def encode(src, dst, compression, **options):
-    sides = {"src": side(src), "dst": side(dst)}
-    return {"op": "encode", "compression": compression, **sides, **options}
 
 
 def image_of(api, texels):

@@ -1,17 +1,7 @@
 """Intel's ISPC Texture Compressor, beside which the encoders are judged."""
 
+import ispc_texcomp
 import numpy as np
-
-from tests.support.needs import need
-
-try:
-    import ispc_texcomp
-except ImportError:
-    ispc_texcomp = None
-
-
-def need_peer():
-    need(ispc_texcomp, "ispc_texcomp is not installed. To get it: pip install ispc_texcomp")
 
 
 def peer_encoded(texels, compression, profile=None):

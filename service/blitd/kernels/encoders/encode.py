@@ -19,7 +19,19 @@ class Encoder(NamedTuple):
     """At each effort, about how many reads of a texel take as long as its share of the search."""
 
 
-_ENCODERS: dict[str, Encoder] = {}
+_BPTC = (
+    "textures/bptc_partitions.cl",
+    "textures/bptc.cl",
+    "encoders/lines.cl",
+    "encoders/partitions.cl",
+    "encoders/bptc.cl",
+)
+
+_ENCODERS: dict[str, Encoder] = {
+    "bc7": Encoder(
+        (*_BPTC, "textures/bc7.cl", "encoders/bc7_line.cl", "encoders/bc7.cl"), (100, 230, 1000)
+    ),
+}
 """By the name of the unsigned form."""
 
 _EFFORTS = {effort: number for number, effort in enumerate(Effort)}

@@ -25,10 +25,11 @@ INLINE Ranking without_first(Ranking ranking) {
     return (Ranking)(ranking.s12345678, ranking.s9abc, ranking.sdef, NO_CHOICES.s0);
 }
 
+#define IN_ORDER ((uint16)(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15))
+
 INLINE float16 members_of(uint subsets, uint partition, uint subset) {
-    const uint16 texels = (uint16)(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15);
-    const uint16 owners = subsets == 3   ? (uint16)THREE_SUBSETS[partition] >> 2 * texels & 3
-                          : subsets == 2 ? (uint16)TWO_SUBSETS[partition] >> texels & 1
+    const uint16 owners = subsets == 3   ? (uint16)THREE_SUBSETS[partition] >> 2 * IN_ORDER & 3
+                          : subsets == 2 ? (uint16)TWO_SUBSETS[partition] >> IN_ORDER & 1
                                          : (uint16)0;
     return owners == subset ? (float16)1 : (float16)0;
 }

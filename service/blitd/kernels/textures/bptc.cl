@@ -12,13 +12,17 @@ INLINE uint subset_of(uint subsets, uint partition, uint texel) {
     return subsets == 3 ? THREE_SUBSETS[partition] >> 2 * texel & 3 : 0;
 }
 
+// A bit for each texel whose index is a bit short.
+INLINE uint anchors_of(uint subsets, uint partition) {
+    if (subsets == 2) return 1 | 1 << TWO_ANCHORS[partition];
+    if (subsets == 1) return 1;
+    return 1 | 1 << (THREE_ANCHORS[partition] >> 4) | 1 << (THREE_ANCHORS[partition] & 15);
+}
+
 // A texel's weight out of 64, from the indices of `bits` bits that begin at `start`.
 INLINE int weight_of(ulong2 block, uint start, uint bits, uint subsets, uint partition,
                      uint texel) {
-    uint anchors = 1;
-    if (subsets == 2) anchors |= 1 << TWO_ANCHORS[partition];
-    if (subsets == 3)
-        anchors |= 1 << (THREE_ANCHORS[partition] >> 4) | 1 << (THREE_ANCHORS[partition] & 15);
+    const uint anchors = anchors_of(subsets, partition);
     const uint at = start + texel * bits - popcount(anchors & ((1 << texel) - 1));
     const uint index = block_bits(block, at, bits - (anchors >> texel & 1)),
                steps = (1 << bits) - 1;
