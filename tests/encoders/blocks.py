@@ -37,7 +37,8 @@ def decoded(blocks, compression, height, width):
         # Only Pillow decodes signed BC5, which is two blocks of signed BC4.
         pairs = np.frombuffer(blocks, "u8").repeat(2 // channels).tobytes()
         picture = Image.frombytes("RGB", shape[::-1], pairs, "bcn", (5, "BC5S"))
-        texels = (np.array(picture, int)[..., :channels] - 128).astype("i1")
+        # It gives -128 for some of the texels that are -1, and -127 for the others.
+        texels = (np.array(picture, int)[..., :channels] - 128).clip(-127).astype("i1")
     else:
         shape += (channels,) * (channels > 1)
         texels = imagecodecs.bcn_decode(blocks, -number if is_signed else number, shape=shape)

@@ -19,6 +19,7 @@ class Encoder(NamedTuple):
     """At each effort, about how many reads of a texel take as long as its share of the search."""
 
 
+_LINES = "encoders/lines.cl", "encoders/codes.cl"
 _BPTC = (
     "textures/bptc_partitions.cl",
     "textures/bptc.cl",
@@ -28,6 +29,12 @@ _BPTC = (
 )
 
 _ENCODERS: dict[str, Encoder] = {
+    "bc1": Encoder((*_LINES, "encoders/colors.cl", "encoders/bc1.cl"), (20, 50, 150)),
+    "bc3": Encoder(
+        (*_LINES, "encoders/channel.cl", "encoders/colors.cl", "encoders/bc3.cl"), (40, 80, 250)
+    ),
+    "bc4": Encoder((*_LINES, "encoders/channel.cl", "encoders/bc4.cl"), (20, 30, 100)),
+    "bc5": Encoder((*_LINES, "encoders/channel.cl", "encoders/bc5.cl"), (40, 60, 200)),
     "bc7": Encoder(
         (*_BPTC, "textures/bc7.cl", "encoders/bc7_line.cl", "encoders/bc7.cl"), (100, 230, 1000)
     ),
