@@ -6,6 +6,7 @@ import tempfile
 from pathlib import Path
 
 from benchmarks import (
+    compression,
     durability,
     filters,
     growth,
@@ -31,6 +32,7 @@ BENCHMARKS = {
         textures,
         programs,
         filters,
+        compression,
         requests,
         photos,
         render,
@@ -49,6 +51,8 @@ parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("--only", nargs="+", choices=NAMES, default=NAMES)
 add_options(parser)
 options = parser.parse_args()
+if options.json and {"matrix", "compression"} <= set(options.only):
+    parser.error("--json holds one benchmark's results: choose matrix or compression with --only")
 
 different, failed = [], []
 for name in options.only:
@@ -66,7 +70,8 @@ for name in options.only:
             failed += [str(it) for it in results if it.failure]
             continue
         print("| work | measured | compared | target | pictures |\n|---|---|---|---|---|")
-        for row in BENCHMARKS[name].measure(service):
+        wanted = [getattr(options, it) for it in getattr(BENCHMARKS[name], "OPTIONS", ())]
+        for row in BENCHMARKS[name].measure(service, *wanted):
             print(f"| {' | '.join(str(cell or '') for cell in row)} |", flush=True)
             if row.match and not row.match.is_same:
                 different.append(row.work)

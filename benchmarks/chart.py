@@ -1,6 +1,7 @@
 """Draws docs/performance.svg from the table of GPU kernels in docs/performance.md.
 
-Given a file from the matrix's --json, it draws docs/matrix-gpu.svg or docs/matrix-cpu.svg instead.
+Given a file from --json, it draws that run instead, as docs/matrix-gpu.svg or
+docs/compression-cpu.svg, for example.
 """
 
 import argparse
@@ -8,6 +9,7 @@ import json
 import re
 from pathlib import Path
 
+from benchmarks.compression_chart import quality_against_speed
 from benchmarks.matrix.heat_map import heat_map
 
 PAGE = Path(__file__).parents[1] / "docs/performance.md"
@@ -44,9 +46,11 @@ def chart():
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("matrix", nargs="?", type=Path)
-    if file := parser.parse_args().matrix:
+    parser.add_argument("results", nargs="?", type=Path)
+    if file := parser.parse_args().results:
         run = json.loads(file.read_text("utf-8"))
-        PAGE.with_name(f"matrix-{run['type']}.svg").write_text(heat_map(run), "utf-8")
+        is_matrix = "cells" in run
+        name, draw = ("matrix", heat_map) if is_matrix else ("compression", quality_against_speed)
+        PAGE.with_name(f"{name}-{run['type']}.svg").write_text(draw(run), "utf-8")
     else:
         PAGE.with_suffix(".svg").write_text(chart(), "utf-8")

@@ -1,4 +1,4 @@
-"""The command line's options for the matrix."""
+"""The command line's options for the matrix, some of which compression takes too."""
 
 import argparse
 import random
@@ -17,12 +17,14 @@ def add_options(parser):
         default=[WORKS],
         help="words from the works' names, such as cubic, 1.5, warp or 'flip x'",
     )
-    add("--size", type=at_least(256), help="the side; 8192 on a GPU and 4096 on a CPU")
     add("--drawn", type=at_least(0), default=20, help="how many cells to draw from other formats")
     add("--seed", type=int, default=random.randrange(10**6), help="of the drawn cells")
-    add("--runs", type=at_least(1), default=5, help="how often each cell is timed")
     add("--seconds", type=float, default=float("inf"), help="start no further format after this")
-    add("--json", type=Path, help="a file for all cells, from which benchmarks.chart draws")
+
+    add = parser.add_argument_group("the matrix and compression").add_argument
+    add("--size", type=at_least(256), help="the side; 4096, or 8192 for the matrix on a GPU")
+    add("--runs", type=at_least(1), default=5, help="how often each work is timed")
+    add("--json", type=Path, help="a file for all results, from which benchmarks.chart draws")
 
 
 def works_named(words):
