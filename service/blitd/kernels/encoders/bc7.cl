@@ -6,6 +6,7 @@
 typedef struct {
     // How many of each mode's variants get a quick fit.
     uchar variants[8];
+    // How many choices then get a thorough one, and from how many of the REACHES.
     uchar finalists, reaches;
 } Bc7Search;
 
@@ -18,18 +19,19 @@ constant Bc7Search BC7_SEARCHES[] = {
 // Modes with the same partitions are neighbours, and share a ranking.
 constant uchar BC7_MODE_ORDER[8] = {5, 6, 4, 7, 1, 3, 0, 2};
 
+// Between the shares that suit indices of two bits and of three; see `ranked_partitions`.
+#define SHARE_ALONG 0.015f
+
 typedef struct {
     Block block;
     // The squared error of storing no alpha.
     float error_if_opaque;
-    // Those which keep an opaque block opaque, and a clear one clear, in a mode that stores alpha.
+    // The low bits that keep an opaque block opaque, and a clear one clear, if alpha is stored.
     uint alpha_low_bits;
 } Bc7Source;
 
-// NaN becomes 0.
 INLINE float16 nearest_bytes(float16 values) {
-    values = values > 0 ? values : 0;
-    return ROUNDED((values < 1 ? values : 1) * 255);
+    return ROUNDED(within(values, 0, 1) * 255);
 }
 
 INLINE Bc7Source source_of(Block values) {
@@ -66,7 +68,8 @@ INLINE Part part_of(Bc7Mode mode, uint variant, uint number, uint alpha_low_bits
                           : mode.low_bits_per_subset == 2 ? ANY_LOW_BITS
                           : mode.low_bits_per_subset == 1 ? BOTH_EVEN | BOTH_ODD
                                                           : NO_LOW_BITS;
-    return (Part){members_of(mode.subsets, variant, number), (float4)(1, 1, 1, mode.alpha_bits != 0),
+    const float4 channels = (float4)(1, 1, 1, mode.alpha_bits != 0);
+    return (Part){members_of(mode.subsets, variant, number), channels,
                   mode.color_bits + (low_bits != NO_LOW_BITS), low_bits, mode.index_bits};
 }
 
@@ -81,6 +84,7 @@ INLINE ulong2 with_part(ulong2 bits, uint colors, Bc7Mode mode, uint variant, ui
     const uint rotated = rotated_channel(mode, variant);
     const uint width = part.end_bits - (part.low_bits != NO_LOW_BITS);
     float4 low = fit.line.low, high = fit.line.high, channels = part.channels;
+    // The vectors turn, so that no index varies, and are as they were after the fourth turn.
     for (uint channel = 0; channel < 4; channel++) {
         const uint place = channel == rotated ? 3 : channel == 3 ? rotated : channel;
         const uint pair = (uint)low.x >> (8 - width) | (uint)high.x >> (8 - width) << width;
@@ -129,15 +133,15 @@ INLINE Ranking ranked_choices(Bc7Source source, uint effort) {
     for (uint n = 0; n < 8; n++) {
         const uint number = BC7_MODE_ORDER[n], count = BC7_SEARCHES[effort].variants[number];
         const Bc7Mode mode = BC7_MODES[number];
-        // Mode 3 does all that mode 7 can for an opaque block.
+        // For an opaque block, mode 3 is a finer mode 7.
         const bool is_hopeless = mode.alpha_bits ? number == 7 && source.error_if_opaque == 0
                                                  : source.error_if_opaque >= first_error(choices);
         if (!count || is_hopeless) continue;
 
         const uint kind = mode.subsets << mode.partition_bits;
         if (mode.subsets > 1 && kind != ranked_for) {
-            partitions =
-                ranked_partitions(source.block, mode.subsets, 1 << mode.partition_bits, 0.015f);
+            partitions = ranked_partitions(source.block, mode.subsets, 1 << mode.partition_bits,
+                                           SHARE_ALONG);
             ranked_for = kind;
         }
         Ranking variants = mode.subsets > 1 ? partitions : IN_ORDER;

@@ -42,7 +42,9 @@ INLINE Line quantised(Part part, Regression fit) {
     const float4 ideal = best_line(fit).low;
     Line best = {0, 0};
     float least = INFINITY;
-    for (uint pair = 0, pairs = GREATER(part.low_bits, 1); pairs; pair++, pairs >>= 1) {
+    // Ends without low bits need one pass, with 0 for both.
+    uint pairs = part.low_bits == NO_LOW_BITS ? BOTH_EVEN : part.low_bits;
+    for (uint pair = 0; pairs; pair++, pairs >>= 1) {
         if (!(pairs & 1)) continue;
         const float4 below = storable(part, pair & 1, ideal, -0.499f),
                      above = storable(part, pair & 1, ideal, 0.499f);

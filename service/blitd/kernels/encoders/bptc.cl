@@ -23,10 +23,8 @@ INLINE bool must_reverse(float16 indices, float steps, float16 members, uint anc
 
 // Writes indices of `bits` bits from `at` on. One of 0 leaves its place for another subset's.
 INLINE ulong2 with_indices(ulong2 block, uint at, float16 indices, uint bits, uint anchors) {
-    const float8 bytes = indices.even + 16 * indices.odd;
-    const float4 shorts = bytes.even + 256 * bytes.odd;
-    ulong nibbles = (ulong)((uint)shorts.z | (uint)shorts.w << 16) << 32
-                    | (uint)shorts.x | (uint)shorts.y << 16;
+    const uint2 halves = joined_indices(indices, 4);
+    ulong nibbles = (ulong)halves.y << 32 | halves.x;
     for (uint texel = 0; texel < 16; texel++, nibbles >>= 4) {
         block = with_bits(block, at, nibbles & 15);
         at += bits - (anchors >> texel & 1);

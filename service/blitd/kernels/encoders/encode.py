@@ -23,7 +23,7 @@ _LINES = "encoders/lines.cl", "encoders/codes.cl"
 _BPTC = (
     "textures/bptc_partitions.cl",
     "textures/bptc.cl",
-    "encoders/lines.cl",
+    *_LINES,
     "encoders/partitions.cl",
     "encoders/bptc.cl",
 )

@@ -25,6 +25,7 @@ INLINE Ranking without_first(Ranking ranking) {
     return (Ranking)(ranking.s12345678, ranking.s9abc, ranking.sdef, NO_CHOICES.s0);
 }
 
+// The numbers of the texels. As a ranking, it is the first 16 choices.
 #define IN_ORDER ((uint16)(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15))
 
 INLINE float16 members_of(uint subsets, uint partition, uint subset) {
