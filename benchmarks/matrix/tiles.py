@@ -22,6 +22,9 @@ def tile(format, pattern):
             shares[..., format.order.stores.index("a")] = 1
     least, greatest = value_range(dtype)
     values = least + shares * (greatest - least)
+    if format.type.is_packed_float:
+        # Without the top bit of each exponent, none is NaN or infinite.
+        return values.astype(dtype) & np.array([0xFF, 0xFB, 0xDF, 0x7F], dtype)
     return (values if format.is_float else np.rint(values)).astype(dtype)
 
 

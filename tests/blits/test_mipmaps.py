@@ -9,6 +9,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from tests.reference.filters import FILTERS, premultiplied, resize, unpremultiplied
 from tests.reference.formats import Format, on_color, to_linear, to_srgb
 from tests.support.client import mipmaps, refused
+from tests.support.nearest import assert_nearest
 from tests.support.textures import SHAPES
 
 
@@ -49,6 +50,32 @@ def test_linear_light_and_alpha_weighting(api, rng):
     for larger, smaller in pairwise(levels):
         mean = resize(premultiplied(on_color(to_linear, larger / 255)), smaller.shape[:2], "box")
         assert_allclose(smaller, on_color(to_srgb, unpremultiplied(mean)) * 255, rtol=0, atol=0.501)
+
+
+@pytest.mark.parametrize("filter", ["box", "linear", "triangle", "lanczos3"])
+def test_a_cut_out_gets_no_dark_fringe(api, filter):
+    texels = np.full((16, 16, 4), [40, 200, 40, 0], np.uint8)
+    texels[6:10, 6:10, 3] = 255
+    levels = chain(api, "srgba_unorm8", texels, {"alpha": "straight"}, filter=filter)
+    assert levels[1][0, 0, 3] == 0
+    for level in levels:
+        assert (level[..., :3] == [40, 200, 40]).all()
+
+
+@pytest.mark.parametrize("size", [(22, 30), (384, 512), (301, 451)], ids=str)
+@pytest.mark.parametrize("name", ["srgba_unorm8", "rgba_float32"])
+def test_hidden_colours_count_only_where_none_shows(api, rng, name, size):
+    format, colors = Format(name), rng.random((*size, 4))
+    colors[..., 3] *= rng.random(size) < 0.2
+    decode, encode = (to_linear, to_srgb) if format.is_srgb else (np.asarray, np.asarray)
+    levels = chain(api, name, format.write(colors), {"alpha": "straight"})
+    for larger, smaller in pairwise(levels[:4]):
+        light = on_color(decode, format.read(larger.view(np.uint8)))
+        weighted = unpremultiplied(resize(premultiplied(light), smaller.shape[:2], "box"))
+        is_hidden = weighted[..., 3:] == 0
+        wanted = np.where(is_hidden, resize(light, smaller.shape[:2], "box"), weighted)
+        assert_nearest(format, smaller.view(np.uint8), on_color(encode, wanted), error=2e-5)
+        assert not smaller[..., 3:][is_hidden].any()
 
 
 @pytest.mark.parametrize("filter", ["triangle", "lanczos3"])

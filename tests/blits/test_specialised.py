@@ -147,7 +147,7 @@ def test_scaling_into_another_format_with_a_turn(api, rng, name, target, filter,
     assert_allclose(result, wanted, rtol=0, atol=2e-6)
 
 
-@pytest.mark.parametrize("name", drawn("mipmaps"))
+@pytest.mark.parametrize("name", drawn("mipmaps", [*ALWAYS, "rgb_ufloat999e5"]))
 def test_each_mip_level_is_made_from_the_one_before(api, rng, name):
     format = Format(name)
     larger = random_texels(rng, format, 2, 96, 2112)

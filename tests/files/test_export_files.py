@@ -62,9 +62,10 @@ def check_ktx2(data, levels, element_size):
         assert not any(data[end:offset])
         end = offset + size
     assert end == len(data)
-    samples = list(struct.iter_unpack("<HBB12x", file.descriptor[28:]))
-    assert file.descriptor[20] * 8 == element_size * 8 == sum(bits + 1 for _, bits, _ in samples)
-    assert file.type_size == (element_size if file.format == 4 else element_size // len(samples))
+    samples = set(struct.iter_unpack("<HB13x", file.descriptor[28:]))
+    assert file.descriptor[20] * 8 == element_size * 8 == sum(bits + 1 for _, bits in samples)
+    is_packed = file.format in (4, 64, 122, 123)
+    assert file.type_size == (element_size if is_packed else element_size // len(samples))
 
 
 @pytest.mark.slow
@@ -82,7 +83,7 @@ def test_every_format_comes_back_from_a_texture_file_or_is_refused(api, rng):
             check_comes_back(api, id, levels, answer.content)
             if extension == "ktx2":
                 check_ktx2(answer.content, levels, format["element_size"])
-    assert held == {"ktx2": 124, "dds": 118}
+    assert held == {"ktx2": 127, "dds": 121}
 
 
 @pytest.mark.parametrize("extension", ["ktx2", "dds"])

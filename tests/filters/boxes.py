@@ -91,4 +91,7 @@ class Boxes:
 
 def assert_codes(format, texels, codes):
     marker = np.nan if format.number == "float" else NODATA
+    if format.type == "ufloat999e5":
+        # Channels that come from different texels now share one exponent.
+        codes = format.codes(format.pack(codes))
     assert_array_equal(format.codes(texels), np.where(np.isnan(codes), marker, codes))

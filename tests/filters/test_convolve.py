@@ -78,7 +78,9 @@ def test_every_format_in_the_general_build(api, rng):
         assert_nearest(format, made, on_color(curves[1], wanted))
 
 
-@pytest.mark.parametrize("name", drawn("convolve", "r_unorm8", "rgb_unorm16", "rgba_float16"))
+@pytest.mark.parametrize(
+    "name", drawn("convolve", "rgb_ufloat111110", "r_unorm8", "rgb_unorm16", "rgba_float16")
+)
 def test_formats_in_specialised_builds(api, rng, name):
     format = Format(name)
     texels = random_texels(rng, format, (1, 70, 1403))

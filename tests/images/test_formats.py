@@ -32,7 +32,7 @@ def awkward_colors(format, rng, count):
 
 def test_the_list_has_every_format_and_no_other(api):
     listed = {it["name"]: it for it in ok(api.get("/v1/formats")).json()["items"]}
-    assert len(NAMES) == 147
+    assert len(NAMES) == 150
     assert {name: it["element_size"] for name, it in listed.items()} == {
         format.name: format.size for format in FORMATS
     }
@@ -164,6 +164,9 @@ def test_32_bit_integers_never_pass_through_floats(api):
         ("RGBA_Unorm8", "rgba_unorm8"),
         ("rgba8unorm-srgb", "srgba_unorm8"),
         ("rg16float", "rg_float16"),
+        ("rgb10a2unorm", "rgba_unorm1010102"),
+        ("rg11b10ufloat", "rgb_ufloat111110"),
+        ("rgb9e5ufloat", "rgb_ufloat999e5"),
         ("depth24plus-stencil8", "depth_stencil_unorm24"),
         ({"x": 8, "y": 8, "z": 8, "w": 8, "kind": "unsigned"}, "rgba_uint8"),
         ({"x": 16, "y": 16, "z": 0, "w": 0, "kind": "Float"}, "rg_float16"),

@@ -2,19 +2,28 @@
 
 import numpy as np
 
+from tests.reference.packed_floats import from_fields, to_fields
+
 BYTE_TYPES = ["snorm8", "unorm8", "sint8", "uint8"]
 FRACTIONS = ["snorm8", "snorm16", "unorm8", "unorm16", "float16", "float32"]
 PLAIN = [*FRACTIONS, "sint8", "sint16", "sint32", "uint8", "uint16", "uint32"]
-PACKED = {
+HSA_PACKED = {
     "unorm555": ("<u2", [(10, 5), (5, 5), (0, 5)]),
     "unorm565": ("<u2", [(11, 5), (5, 6), (0, 5)]),
     "unorm101010": ("<u4", [(20, 10), (10, 10), (0, 10)]),
+}
+PACKED = HSA_PACKED | {
+    "unorm1010102": ("<u4", [(0, 10), (10, 10), (20, 10), (30, 2)]),
+    "ufloat111110": ("<u4", [(0, 11), (11, 11), (22, 10)]),
+    "ufloat999e5": ("<u4", [(0, 9), (9, 9), (18, 9), (27, 5)]),
 }
 NAMES = [
     f"{order}_{type}"
     for orders, types in [
         ("a r rx rg rgx ra rgba rgb bgr", PLAIN),
-        ("rgb rgbx", PACKED),
+        ("rgb rgbx", HSA_PACKED),
+        ("rgba", ["unorm1010102"]),
+        ("rgb", ["ufloat111110", "ufloat999e5"]),
         ("bgra argb abgr", BYTE_TYPES),
         ("srgb srgbx srgba sbgra", ["unorm8"]),
         ("intensity luminance", FRACTIONS),
@@ -44,7 +53,8 @@ class Format:
     def __init__(self, name):
         self.name = name
         self.order, _, self.type = name.rpartition("_")
-        self.number = self.type.rstrip("0123456789")
+        self.is_packed_float = self.type.startswith("ufloat")
+        self.number = "float" if self.is_packed_float else self.type.rstrip("0123456789")
         self.is_integer = self.number.endswith("int")
         self.is_srgb = self.order.startswith("s")
         self.has_stencil = self.order == "depth_stencil"
@@ -52,6 +62,7 @@ class Format:
         self.channels = "r" if is_single else self.order.removeprefix("s").removesuffix("x")
         if self.type in PACKED:
             self.bits = np.array([bits for _, bits in PACKED[self.type][1]])
+            self.bits = np.full(3, 32) if self.is_packed_float else self.bits
             self.size = np.dtype(PACKED[self.type][0]).itemsize
         else:
             self.bits = np.array([int(self.type.removeprefix(self.number))] * len(self.channels))
@@ -80,7 +91,8 @@ class Format:
         if self.type in PACKED:
             dtype, fields = PACKED[self.type]
             word = texels.view(dtype)[..., 0]
-            return np.stack([word >> at & 2**bits - 1 for at, bits in fields], -1).astype(float)
+            codes = np.stack([word >> at & 2**bits - 1 for at, bits in fields], -1)
+            return from_fields(codes) if self.is_packed_float else codes.astype(float)
         if self.type == "unorm24":
             return (texels[..., :3] @ [1.0, 256, 65536])[..., None]
         with np.errstate(invalid="ignore"):
@@ -89,6 +101,7 @@ class Format:
     def pack(self, codes):
         if self.type in PACKED:
             dtype, fields = PACKED[self.type]
+            codes = to_fields(codes, len(fields)) if self.is_packed_float else codes
             words = (codes @ [2.0**at for at, _ in fields])[..., None].astype(dtype)
             return words.view(np.uint8)
         with np.errstate(over="ignore"):

@@ -1,11 +1,16 @@
 import numpy as np
 from numpy.testing import assert_allclose, assert_array_equal
 
+from tests.reference.packed_floats import half_step
+
 
 def assert_nearest(format, texels, colors, marker=np.nan, error=2e-6):
     """The nearest stored values, but for float32's `error` as a share of the format's range."""
     wanted = colors[..., ["rgba".index(it) for it in format.channels]]
-    if format.number == "float":
+    if format.is_packed_float:
+        wanted = np.maximum(wanted, 0)
+        tolerance = error + half_step(format.type, wanted)
+    elif format.number == "float":
         tolerance = error + (2**-11 * abs(wanted) if format.type == "float16" else 0)
     else:
         if not format.is_integer:

@@ -60,6 +60,7 @@ _DXGI = {
     # A typeless format is read as the first of its typed ones.
     **{code: plain(DXGI[code + 1].plain) for code in (1, 5, 9, 15, 27, 33, 48, 53, 60, 90)},
     39: plain("r_float32"),
+    # Unless blitd wrote them, WebGPU's packed formats widen.
     **dict.fromkeys((23, 24), masked(4, 0x3FF, 0xFFC00, 0x3FF00000, 0xC0000000)),
     26: SMALL_FLOATS,
     67: SHARED_EXPONENT,

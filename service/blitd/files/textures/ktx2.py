@@ -13,8 +13,8 @@ from blitd.files.decompress import decompress
 from blitd.files.reader import OpenedFile, byte_range, damaged_file, unsupported_file
 from blitd.files.textures.ktx2_formats import (
     DESCRIPTOR,
-    STORAGES,
     VULKAN_BLOCKS,
+    WRITTEN,
     Descriptor,
     data_format_descriptor,
     meaning_of,
@@ -80,7 +80,7 @@ def open_ktx2(data: bytes, _: ImportOptions) -> OpenedFile:
     values = _key_values(
         byte_range("KTX2", data, header.values_offset, header.values_bytes, "its keys")
     )
-    swizzle, meaning = _meaning(header.format, descriptor, storage, values)
+    storage, swizzle, meaning = _meaning(header.format, descriptor, storage, values)
     # Only the first letters count, so that layers are never reversed.
     letters = zip(values.get(_ORIENTATION, b""), _FLIPPED[: geometry.dimensions], strict=False)
     flipped = tuple(axis for axis, (given, flip) in enumerate(letters) if given == flip)
@@ -145,7 +145,7 @@ def _key_values(data: memoryview) -> dict[bytes, bytes]:
 
 def _meaning(
     code: int, descriptor: Descriptor, storage: Storage, values: dict[bytes, bytes]
-) -> tuple[str, Metadata]:
+) -> tuple[Storage, str, Metadata]:
     swizzle = values.get(_SWIZZLE, IDENTITY.encode()).decode("latin-1")
     if not re.fullmatch("[rgba01]{4}", swizzle):
         raise damaged_file("KTX2", f"its KTXswizzle is {swizzle!r}")
@@ -155,14 +155,14 @@ def _meaning(
         metadata
         and (not storage.blocks or metadata.is_decoded_from(storage.blocks))
         and _code(metadata, storage.blocks) == code
-        and swizzle_between(storage.format, metadata.format) == swizzle
+        and swizzle_between(WRITTEN[code].format, metadata.format) == swizzle
     ):
-        return swizzle, metadata
+        return WRITTEN[code], swizzle, metadata
     if (format := swizzled_format(storage.format, swizzle)) is None:
         raise unsupported_file("KTX2", f"{storage.format} with the swizzle {swizzle}")
     transfer, alpha = meaning_of(code, descriptor, format)
     format = srgb_twin(format) if transfer is Transfer.SRGB else format
-    return swizzle, Metadata(format, transfer, alpha)
+    return storage, swizzle, Metadata(format, transfer, alpha)
 
 
 def _code(image: Image | Metadata, blocks: Blocks | None) -> int | None:
@@ -187,7 +187,7 @@ def ktx2_header(output: Output, zstd_sizes: Sequence[int] = ()) -> bytes:
     assert image is not None
     format, geometry, code = image.format, image.geometry, _code(image, blocks)
     assert code is not None
-    storage = STORAGES[code]
+    storage = WRITTEN[code]
     swizzle = swizzle_between(storage.format, format)
     entries = {
         _ORIENTATION: _UPRIGHT[: geometry.dimensions],

@@ -29,7 +29,7 @@ _PREMULTIPLIED = 1
 _CHANNELS = {"r": 0, "g": 1, "b": 2, "a": 15}
 _DEPTH = 14
 _MINUS_ONE, _ONE = 0xBF800000, 0x3F800000
-_IS_LINEAR, _IS_SIGNED, _IS_FLOAT = 0x10, 0x40, 0x80
+_IS_LINEAR, _IS_EXPONENT, _IS_SIGNED, _IS_FLOAT = 0x10, 0x20, 0x40, 0x80
 _MODELS = {
     **dict.fromkeys((160, 161), "ETC"),
     162: "ASTC",
@@ -59,8 +59,13 @@ _BLOCK_MODELS = {
     "bc7": (134, [0]),
 }
 """The colour model, and the channels that have equal parts of a block."""
-STORAGES = {
+WRITTEN = {
     **{code: plain(format) for code, format in (VULKAN | VULKAN_SRGB).items()},
+    **{code: compressed(it) for it, codes in VULKAN_BLOCKS.items() for code in codes if code},
+}
+"""How blitd's own files store their texels. In those of others, WebGPU's packed formats widen."""
+_STORAGES = {
+    **WRITTEN,
     # The packed A8B8G8R8 formats have the bytes of R8G8B8A8.
     **{code + 14: plain((VULKAN | VULKAN_SRGB)[code]) for code in (37, 38, 41, 42, 43)},
     2: masked(2, 0xF000, 0xF00, 0xF0, 0xF),
@@ -74,7 +79,6 @@ STORAGES = {
     122: SMALL_FLOATS,
     123: SHARED_EXPONENT,
     **dict.fromkeys((131, 132), compressed(Blocks.BC1)._replace(format=FORMATS["rgb_unorm8"])),
-    **{code: compressed(it) for it, codes in VULKAN_BLOCKS.items() for code in codes if code},
     1000470001: plain("a_unorm8"),
 }
 _SRGB_CODES = (*VULKAN_SRGB, 57, 132, *(it.srgb for it in VULKAN_BLOCKS.values() if it.srgb))
@@ -108,11 +112,11 @@ class _Sample(NamedTuple):
 
 
 def vulkan_storage(code: int, descriptor: Descriptor) -> Storage:
-    if code not in STORAGES:
+    if code not in _STORAGES:
         family = "ETC" if 147 <= code <= 156 else "ASTC" if 157 <= code <= 184 else "texels"
         name = _MODELS.get(descriptor.model, family)
         raise unsupported_file("KTX2", f"{name} of Vulkan format {code}" if code else name)
-    return STORAGES[code]
+    return _STORAGES[code]
 
 
 def meaning_of(code: int, descriptor: Descriptor, format: Format) -> tuple[Transfer, Alpha]:
@@ -130,7 +134,7 @@ def meaning_of(code: int, descriptor: Descriptor, format: Format) -> tuple[Trans
 
 
 def data_format_descriptor(image: Image, code: int) -> bytes:
-    storage = STORAGES[code]
+    storage = WRITTEN[code]
     if storage.blocks:
         model, samples = _block_samples(storage.blocks)
     else:
@@ -167,7 +171,18 @@ def _packed(sample: _Sample, transfer: int) -> bytes:
 
 
 def _texel_samples(format: Format) -> list[_Sample]:
-    return sorted(_texel_sample(format, component) for component in range(format.components))
+    samples = sorted(_texel_sample(format, component) for component in range(format.components))
+    if not format.type.shares_exponent:
+        return samples
+    # Each mantissa is followed by the exponent. The specification prescribes these bounds.
+    return [
+        part
+        for it in samples
+        for part in (
+            it._replace(qualifiers=0, upper=8448),
+            _Sample(27, 5, it.channel, _IS_EXPONENT, 15, 31),
+        )
+    ]
 
 
 def _texel_sample(format: Format, component: int) -> _Sample:
@@ -179,6 +194,8 @@ def _texel_sample(format: Format, component: int) -> _Sample:
         Number.SINT: (_IS_SIGNED, -1, 1),
         Number.FLOAT: (_IS_SIGNED | _IS_FLOAT, _MINUS_ONE, _ONE),
     }[format.type.number]
+    if format.type.is_packed_float:
+        qualifiers, lower = _IS_FLOAT, 0
     channel = _DEPTH if format.is_depth else _CHANNELS[format.order.stores[component]]
     return _Sample(*format.bit_field(component), channel, qualifiers, lower, upper)
 

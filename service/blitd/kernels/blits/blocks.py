@@ -24,6 +24,7 @@ from blitd.model.images.regions import Texels
 
 MOST_LEVELS = 4
 _CPU_ROWS = 1 << MOST_LEVELS - 1
+_WEIGHING = Step.WEIGH_BY_ALPHA | Step.KEEP_HIDDEN | Step.FIND_MISSING
 _CURVES = Step.DECODE | Step.ENCODE
 
 
@@ -57,7 +58,7 @@ def block_side(src: Texels, dst: Texels, axes: Axes, conversion: Conversion) -> 
         )
         and z.is_identity
         and src.format.plain is dst.format.plain
-        and conversion.steps & ~(Step.WEIGH_BY_ALPHA | Step.FIND_MISSING) in (Step.NONE, _CURVES)
+        and conversion.steps & ~_WEIGHING in (Step.NONE, _CURVES)
         and sums_stored_components(conversion)
         and src.has_plain_rows
         and dst.has_plain_rows

@@ -71,9 +71,9 @@ INLINE uint4 converted_marker(uint4 codes, uint4 below, Conversion conversion) {
     if (DOES(OVER) || DOES(ADD)) return below;
     const uint from = conversion.src_format, to = conversion.dst_format;
     float4 color = codes_to_color(codes, from, true);
-    color.xyz *= stored_unit(from);
+    color.xyz *= stored_unit(from).xyz;
     if (IS_NORMALIZED(from)) color.xyz = rint(color.xyz);
-    color.xyz /= stored_unit(to);
+    color.xyz /= stored_unit(to).xyz;
     if (DOES(SWIZZLE)) color = SWIZZLED(float4, color, (int)conversion.swizzle);
     return with_kept_channels(color_to_codes(color, to), below, conversion);
 }

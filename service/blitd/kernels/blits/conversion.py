@@ -37,6 +37,8 @@ class Step(IntEnum):
     """NaN and `nodata` texels are told apart from the rest."""
     DECODE = auto()
     WEIGH_BY_ALPHA = auto()
+    KEEP_HIDDEN = auto()
+    """Where no texel has any alpha to be weighed by, they all weigh the same."""
     NORMALS = auto()
     """Texels are vectors, and an average is brought back to length 1."""
     MINIMUM = auto()

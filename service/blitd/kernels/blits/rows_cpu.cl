@@ -119,7 +119,8 @@ INLINE float16 means_to_counts(float16 means, Conversion conversion) {
         alphas[i] = means[(i - i % FLOATS + alpha) % 16];
         is_alpha[i] = -(i % FLOATS == alpha);
     }
-    if (DOES(WEIGH_BY_ALPHA)) colors = alphas > 0 ? colors / alphas : 0;
+    if (DOES(WEIGH_BY_ALPHA)) colors = SHOWS_COLOR(alphas) ? colors / alphas : 0;
+    if (DOES(KEEP_HIDDEN) && NUMBER(SRC_FORMAT) == NUMBER_FLOAT) means = WITHOUT_HIDDEN_WEIGHT(means);
     if (DOES(ENCODE)) {
         // The compiler joins these, while PoCL 3.0 crashes on the `sqrt` of a float16.
         float16 roots = CLAMPED(colors, 0.0f, 1.0f);

@@ -45,6 +45,14 @@ INLINE float4 counts_of(uint4 bits, uint format) {
                     code_to_count(codes.z, format), code_to_count(codes.w, format));
 }
 
+// Added to every alpha, this is lost in the rounding unless all of a sum's alphas are 0.
+#define HIDDEN_WEIGHT 0x1p-80f
+#define WITHOUT_HIDDEN_WEIGHT(alpha) \
+    ((alpha) > -0x1p10f * HIDDEN_WEIGHT && (alpha) < 0x1p10f * HIDDEN_WEIGHT ? 0 : (alpha))
+
+// Lobes can leave a mean alpha below 0, and the colour of the same texels with it.
+#define SHOWS_COLOR(alpha) (DOES(KEEP_HIDDEN) ? (alpha) != 0 : (alpha) > 0)
+
 // What a texel that is not missing adds to a sum.
 INLINE float4 summand(uint4 bits, Conversion conversion, Curve srgb) {
     const uint format = conversion.src_format;
@@ -53,6 +61,7 @@ INLINE float4 summand(uint4 bits, Conversion conversion, Curve srgb) {
     if (DOES(DECODE) || DOES(NORMALS))
         color.xyz = read_color(unpacked(bits, format), format, DOES(DECODE), true, srgb).xyz;
     if (DOES(NORMALS)) return to_normal(color, format);
+    if (DOES(KEEP_HIDDEN)) color.w += HIDDEN_WEIGHT;
     return DOES(WEIGH_BY_ALPHA) ? premultiplied(color) : color;
 }
 
@@ -103,7 +112,8 @@ INLINE void store_sum(global uchar *at, Sum sum, Conversion conversion) {
 // Whether means go back into texels just as they came out of them.
 INLINE bool keeps_units(Conversion conversion) {
     const uint format = conversion.src_format;
-    const uint steps = conversion.steps & ~(STEP_WEIGH_BY_ALPHA | STEP_FIND_MISSING);
+    const uint steps =
+        conversion.steps & ~(STEP_WEIGH_BY_ALPHA | STEP_KEEP_HIDDEN | STEP_FIND_MISSING);
     return format == conversion.dst_format && COMPONENT_SIZE(format) != 3 &&
            (!steps || (steps == (STEP_DECODE | STEP_ENCODE) && IS_UNORM8(format)));
 }
@@ -114,9 +124,10 @@ INLINE uint4 converted_mean(float4 mean, bool missing, uint4 below, Conversion c
     if (missing && !DOES(CLEAR_MISSING))
         return converted_marker((uint4)conversion.nodata, below, conversion);
     if (DOES(WEIGH_BY_ALPHA) && IS_UNORM8(conversion.dst_format))
-        mean.xyz *= mean.w > 0 ? QUICK_RECIPROCAL(mean.w) : 0;
+        mean.xyz *= SHOWS_COLOR(mean.w) ? QUICK_RECIPROCAL(mean.w) : 0;
     else if (DOES(WEIGH_BY_ALPHA))
-        mean = unpremultiplied(mean);
+        mean.xyz = SHOWS_COLOR(mean.w) ? mean.xyz / mean.w : (float3)0;
+    if (DOES(KEEP_HIDDEN) && NUMBER(format) == NUMBER_FLOAT) mean.w = WITHOUT_HIDDEN_WEIGHT(mean.w);
     if (keeps_units(conversion)) {
         if (DOES(ENCODE)) mean.xyz = light_to_counts(mean.xyz);
         const float4 counts = IN_STORED_ORDER(float4, mean, (int)format);
@@ -124,11 +135,11 @@ INLINE uint4 converted_mean(float4 mean, bool missing, uint4 below, Conversion c
                        count_to_code(counts.z, format, 2), count_to_code(counts.w, format, 3));
     }
     if (IS_NORMALIZED(format)) {
-        const float3 unit = stored_unit(format);
+        const float4 unit = stored_unit(format);
         if (!DOES(DECODE) && !DOES(NORMALS))
             mean.xyz = (float3)(exact_fraction(mean.x, unit.x), exact_fraction(mean.y, unit.y),
                                 exact_fraction(mean.z, unit.z));
-        mean.w = exact_fraction(mean.w, unit.x);
+        mean.w = exact_fraction(mean.w, unit.w);
     }
     if (DOES(NORMALS)) mean = from_normal(mean, conversion.dst_format);
     // Rounding must not show in an alpha that the source does not have.

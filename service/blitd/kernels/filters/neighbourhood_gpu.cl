@@ -160,14 +160,18 @@ INLINE bool needs_care_in(const Row *row, const Value values[PLANES][COLUMNS], c
     EACH(i, PLANES * STRIP) zero += across[i / STRIP][i % STRIP] * 0;
     found = zero != 0;
 #elif NUMBER(SRC_FORMAT) == NUMBER_FLOAT
-    // An exponent of all ones carries into the sign.
-    const uint exponents = COMPONENT_SIZE(SRC_FORMAT) == 2 ? 0x7C007C00 : 0x7F800000;
+    // An exponent of all ones carries into the sign. Packed floats are shifted to make room for that.
+    const uint shift = PACKING(SRC_FORMAT) != 0;
+    const uint exponents = PACKING(SRC_FORMAT) == PACKING_999      ? 0
+                           : PACKING(SRC_FORMAT) == PACKING_111110 ? 0xF83E07C0 >> shift
+                           : COMPONENT_SIZE(SRC_FORMAT) == 2       ? 0x7C007C00
+                                                                   : 0x7F800000;
     const uint ones = exponents & ~(exponents << 1);
     EACH(word, 4 * PIECES) {
         const int in_piece = word % 4 * 4;
         const int start = word / 4 * SRC_BYTES + in_piece - UNUSED * SRC_SIZE;
         if (in_piece < SRC_BYTES && start > -4 && start < COLUMNS * SRC_SIZE)
-            found |= (PICK(row->pieces[word / 4], word % 4) & exponents) + ones;
+            found |= (PICK(row->pieces[word / 4], word % 4) >> shift & exponents) + ones;
     }
     found &= exponents + ones;
 #endif

@@ -1,10 +1,10 @@
 // Texels to colours and back, for a format given as the bit fields that formats.py packs.
-// A "code" is a component as stored, sign-extended where it is signed.
+// A "code" is a component as stored, sign-extended where it is signed. A packed float's is a float32.
 
 #define NUMBER(format) ((format) & 7)
 #define COMPONENT_SIZE(format) ((format) >> 3 & 7)
-#define COMPONENTS(format) ((format) >> 6 & 7)
-#define PACKING(format) ((format) >> 9 & 3)
+#define COMPONENTS(format) (((format) >> 6 & 3) + 1)
+#define PACKING(format) ((format) >> 8 & 7)
 #define HAS_STENCIL(format) ((format) >> 11 & 1)
 // Three bits for each of r, g, b, a: the component that it reads, or 4 for zero and 5 for one.
 #define READ_MAP(format) ((format) >> 12 & 0xFFF)
@@ -12,7 +12,7 @@
 #define STORED_CHANNEL(format, component) ((format) >> (24 + 2 * (component)) & 3)
 
 // All that a format says of one component.
-#define TYPE(format) ((format) & 0x63F)
+#define TYPE(format) ((format) & 0x73F)
 #define HAS_ALPHA(format) (READ_MAP(format) >> 9 != 5)
 #define IS_SIGNED(format) (NUMBER(format) == NUMBER_SNORM || NUMBER(format) == NUMBER_SINT)
 #define IS_NORMALIZED(format) (NUMBER(format) == NUMBER_UNORM || NUMBER(format) == NUMBER_SNORM)
@@ -36,6 +36,7 @@ INLINE uint component_bits(uint format, uint component) {
     case PACKING_555: return 5;
     case PACKING_565: return component == 1 ? 6 : 5;
     case PACKING_101010: return 10;
+    case PACKING_1010102: return component == 3 ? 2 : 10;
     default: return 8 * COMPONENT_SIZE(format);
     }
 }
@@ -44,10 +45,16 @@ INLINE uint greatest_code(uint format, uint component) {
     return 0xFFFFFFFFu >> (32 - component_bits(format, component) + IS_SIGNED(format));
 }
 
-// The stored value of a red, green and blue of 1.
-INLINE float3 stored_unit(uint format) {
+INLINE uint greatest_of_channel(uint format, uint channel) {
+    const uint component = READ_MAP(format) >> 3 * channel & 7;
+    return greatest_code(format, component < 4 ? component : 0);
+}
+
+// The stored value of 1 in each channel.
+INLINE float4 stored_unit(uint format) {
     if (!IS_NORMALIZED(format)) return 1;
-    return (float3)(greatest_code(format, 0), greatest_code(format, 1), greatest_code(format, 2));
+    return (float4)(greatest_of_channel(format, 0), greatest_of_channel(format, 1),
+                    greatest_of_channel(format, 2), greatest_of_channel(format, 3));
 }
 
 INLINE uint element_size(uint format) {
@@ -69,16 +76,33 @@ INLINE void store_word(global uchar *at, uint size, uint word) {
     else *(global uint *)at = word;
 }
 
+INLINE uint4 packed_word_to_codes(uint word, uint format) {
+    switch (PACKING(format)) {
+    case PACKING_1010102:
+        return (uint4)(word & 1023, word >> 10 & 1023, word >> 20 & 1023, word >> 30);
+    case PACKING_111110: return as_uint4((float4)(unpack_111110(word), 0));
+    case PACKING_999: return as_uint4((float4)(unpack_999(word), 0));
+    }
+    const uint blue = component_bits(format, 2), green = component_bits(format, 1);
+    return (uint4)(word >> (blue + green) & greatest_code(format, 0),
+                   word >> blue & greatest_code(format, 1), word & greatest_code(format, 2), 0);
+}
+
+INLINE uint codes_to_packed_word(uint4 codes, uint format) {
+    switch (PACKING(format)) {
+    case PACKING_1010102: return codes.x | codes.y << 10 | codes.z << 20 | codes.w << 30;
+    case PACKING_111110: return pack_111110(as_float4(codes).xyz);
+    case PACKING_999: return pack_999(as_float4(codes).xyz);
+    }
+    const uint blue = component_bits(format, 2), green = component_bits(format, 1);
+    return codes.x << (blue + green) | codes.y << blue | codes.z;
+}
+
 // A texel's bits are its bytes in up to four words. They suit only formats that a build knows.
 INLINE uint4 unpacked(uint4 bits, uint format) {
     const uint size = COMPONENT_SIZE(format), count = COMPONENTS(format);
     uint4 codes = bits;
-    if (PACKING(format)) {
-        const uint blue = component_bits(format, 2), green = component_bits(format, 1);
-        return (uint4)(bits.x >> (blue + green) & greatest_code(format, 0),
-                       bits.x >> blue & greatest_code(format, 1),
-                       bits.x & greatest_code(format, 2), 0);
-    }
+    if (PACKING(format)) return packed_word_to_codes(bits.x, format);
     if (size == 1) codes = (uint4)(bits.x, bits.x >> 8, bits.x >> 16, bits.x >> 24);
     if (size == 2) codes = (uint4)(bits.x, bits.x >> 16, bits.y, bits.y >> 16);
     codes =
@@ -89,10 +113,7 @@ INLINE uint4 unpacked(uint4 bits, uint format) {
 
 INLINE uint4 packed(uint4 codes, uint format) {
     const uint size = COMPONENT_SIZE(format);
-    if (PACKING(format)) {
-        const uint blue = component_bits(format, 2), green = component_bits(format, 1);
-        return (uint4)(codes.x << (blue + green) | codes.y << blue | codes.z, 0, 0, 0);
-    }
+    if (PACKING(format)) return (uint4)(codes_to_packed_word(codes, format), 0, 0, 0);
     if (size > 2) return codes;
     if (size == 2)
         return (uint4)(codes.x & 0xFFFF | codes.y << 16, codes.z & 0xFFFF | codes.w << 16, 0, 0);
@@ -151,49 +172,6 @@ INLINE void store_codes(global uchar *at, uint format, uint4 codes) {
         if (count > 3) store_word(at + 3 * size, size, codes.w);
     }
 }
-
-#if defined(__F16C__) && !PLAIN_HALVES
-// Without these instructions, the compiler would call a library that the driver does not link.
-// They serve the GPU's kernels on a CPU too, which go wrong around PoCL's vstore_half on Zen 4.
-INLINE float half_to_float(uint code) {
-    const ushort bits = code;
-    return __builtin_load_halff((private const half *)&bits);
-}
-
-INLINE uint float_to_half(float value) {
-    ushort bits;
-    __builtin_store_halff(value, (private half *)&bits);
-    return bits;
-}
-#elif ON_CPU
-// In plain arithmetic, which the compiler can vectorise.
-INLINE float half_to_float(uint code) {
-    const uint size = code & 0x7FFF, shifted = size << 13;
-    const uint subnormal = AS(uint, AS(float, shifted + (113 << 23)) - 0x1p-14f);
-    const uint normal = shifted + (size < 0x7C00 ? 112 << 23 : 224 << 23);
-    return AS(float, (size < 0x400 ? subnormal : normal) | (code & 0x8000) << 16);
-}
-
-INLINE uint float_to_half(float value) {
-    const uint bits = AS(uint, value), size = bits & 0x7FFFFFFF;
-    const uint subnormal = AS(uint, AS(float, size) + 0.5f) - AS(uint, 0.5f);
-    const uint normal = (size - (112 << 23) + 0xFFF + (size >> 13 & 1)) >> 13;
-    const uint beyond = size > 0x7F800000 ? 0x7E00 : 0x7C00;
-    const uint sign = bits >> 16 & 0x8000;
-    return sign | (size < 113 << 23 ? subnormal : size < 143 << 23 ? normal : beyond);
-}
-#else
-INLINE float half_to_float(uint code) {
-    ushort bits = code;
-    return vload_half(0, (private const half *)&bits);
-}
-
-INLINE uint float_to_half(float value) {
-    ushort bits;
-    vstore_half_rte(value, 0, (private half *)&bits);
-    return bits;
-}
-#endif
 
 // OpenCL's division may be 2.5 ulp off; one step of refinement takes that out.
 INLINE float reciprocal(float value) {

@@ -7,10 +7,13 @@ import numpy as np
 
 from blitd.kernels.structs import Long, Struct
 from blitd.model.batches.launch import Source, Table
-from blitd.model.images.formats import Format, Number
+from blitd.model.images.formats import TYPES, Format, Number
 from blitd.model.images.regions import Texels
 
-_PACKINGS: dict[tuple[int, ...], int] = {(5, 5, 5): 1, (5, 6, 5): 2, (10, 10, 10): 3}
+_PACKINGS = {
+    bits: code
+    for code, bits in enumerate((it.packed_bits for it in TYPES.values() if it.packed_bits), 1)
+}
 
 
 class TexelView(Struct):
@@ -28,6 +31,7 @@ class TexelView(Struct):
 
 
 FORMAT_SOURCE = Source().plus(
+    "images/small_floats.cl",
     "images/formats.cl",
     structs=TexelView.declarations,
     SPECIALISED=0,
@@ -57,8 +61,8 @@ def format_code(format: Format) -> int:
     return (
         format.type.number.value
         | format.type.size << 3
-        | len(stores) << 6
-        | _PACKINGS.get(format.type.packed_bits, 0) << 9
+        | len(stores) - 1 << 6
+        | _PACKINGS.get(format.type.packed_bits, 0) << 8
         | format.has_stencil << 11
         | swizzle_code(format.order.reads, stores) << 12
         | sum("rgba".index(channel) << 24 + 2 * index for index, channel in enumerate(stores))

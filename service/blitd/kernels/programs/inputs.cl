@@ -88,7 +88,7 @@ typedef uint Level, Sampling;
 
 INLINE uint4 result_codes(uint4 result, uint4 below, Conversion conversion, Curve srgb) {
     if (COUNTS_CODES) {
-        const float4 counts = as_float4(result), unit = stored_unit(DST_FORMAT).xyzx;
+        const float4 counts = as_float4(result), unit = stored_unit(DST_FORMAT);
         const float4 codes = (float4)(MATH(rint)(counts.x), MATH(rint)(counts.y),
                                       MATH(rint)(counts.z), MATH(rint)(counts.w));
         // Only codes of 24 bits need the slower and more exact way.

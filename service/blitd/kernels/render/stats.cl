@@ -94,7 +94,9 @@ INLINE Cursor next_texel(Cursor at, Measure op) {
 
 INLINE uint key_at(global const uchar *src, Cursor at, Measure op) {
     const uint word = load_word(src + at.row + at.x * op.view.step_x, op.component.size);
-    return key_of(word >> op.component.shift & ~0u >> (32 - op.component.bits), op.component);
+    const uint format = op.component.packed_format;
+    const uint code = format ? PICK(packed_word_to_codes(word, format), op.component.place) : word;
+    return key_of(code, op.component);
 }
 
 #define FOR_EACH_CURSOR(at) \

@@ -9,7 +9,7 @@ from enum import Enum, auto
 from math import ceil, prod
 from typing import Annotated, NamedTuple
 
-from blitd.kernels.images.formats import FORMAT_SOURCE, TexelView
+from blitd.kernels.images.formats import FORMAT_SOURCE, TexelView, format_code
 from blitd.kernels.structs import Float, Struct, Uint, Uint4, Ulong, array_of, packed
 from blitd.model.batches.launch import Argument, Launch, WorkShape
 from blitd.model.batches.operation import Use, Uses
@@ -54,7 +54,8 @@ class Search(Struct):
 class _PackedComponent(Struct, name="Component"):
     number: Uint
     size: Uint
-    shift: Uint
+    packed_format: Uint
+    place: Uint
     bits: Uint
     has_nodata: Uint
     nodata: Uint
@@ -81,20 +82,22 @@ STATS_SOURCE = FORMAT_SOURCE.plus(
 
 
 class Component(NamedTuple):
-    """One stored component of each texel: `bits` bits from `shift` up, in a word of `size`."""
+    """One stored component of each texel: a word of `size`, or the `place`th in a packed one."""
 
     texels: Texels
     number: Number
     size: int
-    shift: int
+    place: int
     bits: int
     nodata: int | None
 
     def packed(self) -> _PackedComponent:
+        format = self.texels.format
         return _PackedComponent(
             number=self.number.value,
             size=self.size,
-            shift=self.shift,
+            packed_format=format_code(format) if format.type.packed_bits else 0,
+            place=self.place,
             bits=self.bits,
             has_nodata=self.nodata is not None,
             nodata=self.nodata or 0,

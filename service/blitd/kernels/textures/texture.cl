@@ -133,10 +133,10 @@ INLINE bool is_finite(float4 at) {
 
 // `weight` is that of all the texels in `counts`.
 INLINE float4 counts_to_color(float4 counts, float weight, uint format) {
-    const float3 unit = stored_unit(format);
+    const float4 unit = stored_unit(format);
     const float4 values =
         (float4)(exact_fraction(counts.x, unit.x), exact_fraction(counts.y, unit.y),
-                 exact_fraction(counts.z, unit.z), exact_fraction(counts.w, unit.x));
+                 exact_fraction(counts.z, unit.z), exact_fraction(counts.w, unit.w));
     const float4 color = SWIZZLED(float4, values, (int)READ_MAP(format));
     return (float4)(color.xyz, HAS_ALPHA(format) ? color.w : weight);
 }

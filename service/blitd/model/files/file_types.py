@@ -97,7 +97,7 @@ def _tiff_holds(image: Image) -> bool:
 
 def _exr_holds(image: Image) -> bool:
     format = image.format
-    return not format.has_stencil and format.type.name in ("float16", "float32", "uint32")
+    return not format.has_stencil and (format.is_float or format.type.name == "uint32")
 
 
 def _dds_holds(image: Image) -> bool:

@@ -37,6 +37,8 @@ DXGI = {
     **_dxgi_run(10, "rgba", 16),
     **_dxgi_run(16, "rg", 32),
     20: FORMATS["depth_stencil_float32"],
+    24: FORMATS["rgba_unorm1010102"],
+    26: FORMATS["rgb_ufloat111110"],
     28: FORMATS["rgba_unorm8"],
     29: FORMATS["srgba_unorm8"],
     **_numbered(30, "rgba", "uint8", "snorm8", "sint8"),
@@ -50,6 +52,7 @@ DXGI = {
     **_numbered(56, "r", "unorm16", "uint16", "snorm16", "sint16"),
     **_dxgi_run(61, "r", 8),
     65: FORMATS["a_unorm8"],
+    67: FORMATS["rgb_ufloat999e5"],
     85: FORMATS["rgb_unorm565"],
     87: FORMATS["bgra_unorm8"],
     91: FORMATS["sbgra_unorm8"],
@@ -68,6 +71,9 @@ VULKAN = {
         for first, order in runs.items()
         for code, format in _vulkan_run(first, order, bits).items()
     },
+    64: FORMATS["rgba_unorm1010102"],
+    122: FORMATS["rgb_ufloat111110"],
+    123: FORMATS["rgb_ufloat999e5"],
     124: FORMATS["depth_unorm16"],
     126: FORMATS["depth_float32"],
 }
@@ -99,7 +105,8 @@ def dxgi_code(format: Format, transfer: Transfer) -> int | None:
 def has_dds_masks(format: Format) -> bool:
     """The bit masks of the old header say what DXGI cannot."""
     is_grey = format.name in ("luminance_unorm8", "luminance_unorm16")
-    is_color = format.components == 3 and (format.type.name == "unorm8" or format.type.packed_bits)
+    is_packed = format.type.packed_bits and format.is_normalized
+    is_color = format.components == 3 and (format.type.name == "unorm8" or is_packed)
     is_turned = format.name in ("argb_unorm8", "abgr_unorm8")
     return bool(is_grey or is_color or is_turned)
 

@@ -21,13 +21,30 @@ class ComponentType:
     size: int
     """Bytes of one component, or of the whole word in a packed type."""
     packed_bits: tuple[int, ...] = ()
-    """Widths of red, green and blue, which lie from high bits to low."""
+    """Widths of red, green, blue and any alpha."""
+    red_is_lowest: bool = False
+    """WebGPU packs from the low bits up, and HSA from the high bits down."""
+
+    @property
+    def is_packed_float(self) -> bool:
+        return bool(self.packed_bits) and self.number is Number.FLOAT
+
+    @property
+    def shares_exponent(self) -> bool:
+        """Its components are only mantissas, and the bits above them scale them all."""
+        return self.is_packed_float and sum(self.packed_bits) < 8 * self.size
+
+    def code_bits(self, component: int) -> int:
+        """Of a component once it is unpacked. Packed floats then are float32."""
+        if self.packed_bits and not self.is_packed_float:
+            return self.packed_bits[component]
+        return 8 * self.size
 
     @property
     def dtype(self) -> str:
-        """The narrowest NumPy type that holds one component's stored value."""
+        """The narrowest NumPy type that holds an unpacked component."""
         letter = {Number.FLOAT: "f", Number.SNORM: "i", Number.SINT: "i"}.get(self.number, "u")
-        bits = max(self.packed_bits, default=8 * self.size)
+        bits = self.code_bits(0)
         return f"<{letter}{1 if bits <= 8 else 2 if bits <= 16 else 4}"
 
 
@@ -42,6 +59,7 @@ TYPES = {
         ComponentType("unorm555", Number.UNORM, 2, (5, 5, 5)),
         ComponentType("unorm565", Number.UNORM, 2, (5, 6, 5)),
         ComponentType("unorm101010", Number.UNORM, 4, (10, 10, 10)),
+        ComponentType("unorm1010102", Number.UNORM, 4, (10, 10, 10, 2), red_is_lowest=True),
         ComponentType("sint8", Number.SINT, 1),
         ComponentType("sint16", Number.SINT, 2),
         ComponentType("sint32", Number.SINT, 4),
@@ -50,11 +68,13 @@ TYPES = {
         ComponentType("uint32", Number.UINT, 4),
         ComponentType("float16", Number.FLOAT, 2),
         ComponentType("float32", Number.FLOAT, 4),
+        ComponentType("ufloat111110", Number.FLOAT, 4, (11, 11, 10), red_is_lowest=True),
+        ComponentType("ufloat999e5", Number.FLOAT, 4, (9, 9, 9), red_is_lowest=True),
     )
 }
 
 _PACKED = ("unorm555", "unorm565", "unorm101010")
-_PLAIN = tuple(name for name in TYPES if name not in (*_PACKED, "unorm24"))
+_PLAIN = tuple(name for name, type in TYPES.items() if not type.packed_bits and type.size != 3)
 _BYTES = ("snorm8", "unorm8", "sint8", "uint8")
 _FRACTIONAL = ("snorm8", "snorm16", "unorm8", "unorm16", "float16", "float32")
 
@@ -81,10 +101,10 @@ ORDERS = (
     Order("rg", "rg", "rg01", _PLAIN),
     Order("rgx", "rg", "rg01", _PLAIN),
     Order("ra", "ra", "r00a", _PLAIN),
-    Order("rgb", "rgb", "rgb1", _PLAIN + _PACKED),
+    Order("rgb", "rgb", "rgb1", (*_PLAIN, *_PACKED, "ufloat111110", "ufloat999e5")),
     Order("rgbx", "rgb", "rgb1", _PACKED),
     Order("bgr", "bgr", "rgb1", _PLAIN),
-    Order("rgba", "rgba", "rgba", _PLAIN),
+    Order("rgba", "rgba", "rgba", (*_PLAIN, "unorm1010102")),
     Order("bgra", "bgra", "rgba", _BYTES),
     Order("argb", "argb", "rgba", _BYTES),
     Order("abgr", "abgr", "rgba", _BYTES),
@@ -163,7 +183,7 @@ class Format:
     @cached_property
     def has_alpha(self) -> bool:
         """Whether an alpha is stored beside some colour."""
-        return "a" in self.order.stores and len(self.order.stores) > 1
+        return self.order.reads[3] == "a" and len(self.order.stores) > 1
 
     @cached_property
     def plain(self) -> "Format":
@@ -180,7 +200,8 @@ class Format:
     def bit_field(self, component: int) -> tuple[int, int]:
         """The lowest bit and the width of a component, in the little-endian texel."""
         if packed := self.type.packed_bits:
-            return sum(packed[component + 1 :]), packed[component]
+            below = packed[:component] if self.type.red_is_lowest else packed[component + 1 :]
+            return sum(below), packed[component]
         width = 8 * self.type.size
         return component * width, 8 if self.has_stencil and component else width
 
@@ -190,6 +211,11 @@ class Format:
         if self.type.number in (Number.SNORM, Number.SINT):
             return -(1 << width - 1), (1 << width - 1) - 1
         return 0, (1 << width) - 1
+
+    def greatest_code(self, channel: str) -> int:
+        """Of the component that a channel reads, or of the first if it reads none."""
+        component = self.order.stores.find(self.order.reads["rgba".index(channel)])
+        return self.code_range(max(component, 0))[1]
 
 
 @cache

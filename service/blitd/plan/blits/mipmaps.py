@@ -42,6 +42,9 @@ def build_mipmaps(plan: Plan, image: Image, options: MipmapOptions = _DEFAULTS) 
     conversion = plan_conversion(meant, meant, BlitOptions(), options.filter)
     if options.normal_map and options.filter is not Filter.NEAREST:
         conversion = conversion._replace(steps=conversion.steps | Step.NORMALS)
+    if conversion.steps & Step.WEIGH_BY_ALPHA:
+        # A sampler blends in the colours beside an edge, however transparent they are.
+        conversion = conversion._replace(steps=conversion.steps | Step.KEEP_HIDDEN)
     levels = [image.texels(level) for level in range(len(image.levels))]
     steps = [
         Resample(src, dst, scaling_axes(src, dst, options.filter, edges), conversion)
@@ -110,6 +113,6 @@ def _neighbours(format: Format, cutoff: float) -> tuple[float, float]:
     if format.is_float:
         nearest = np.array(cutoff, format.type.dtype)
         return float(np.nextafter(nearest, 1)), float(np.nextafter(nearest, 0))
-    greatest = format.code_range()[1]
+    greatest = format.greatest_code("a")
     code = round(cutoff * greatest, 6)
     return (math.floor(code) + 1) / greatest, (math.ceil(code) - 1) / greatest

@@ -142,7 +142,7 @@ def _pages(plan: Plan, source: Selection, container: Container) -> Output:
     image, texels = source
     stores, type = image.format.order.stores, image.format.type
     if type.packed_bits:
-        format = _picture_format(image.format)
+        format = FORMATS["rgb_float16"] if type.is_packed_float else _picture_format(image.format)
         src, dst = image.format, format
     else:
         order = "".join(sorted(stores, key="rgba".index))

@@ -112,10 +112,10 @@ def _geometry(staged: Geometry, format: Format) -> Geometry:
 def _code_scale(src: Format, dst: Format) -> list[float] | None:
     """An import has no `scale`, so between normalized and integer formats it keeps the codes."""
     if src.is_normalized and dst.is_integer:
-        return [src.code_range()[1]] * 4
+        return [src.greatest_code(channel) for channel in "rgba"]
     if src.is_integer and dst.is_normalized:
-        factor = 1 / dst.code_range()[1]
-        return [factor] * (4 if "a" in src.order.stores else 3)
+        channels = "rgba" if "a" in src.order.stores else "rgb"
+        return [1 / dst.greatest_code(channel) for channel in channels]
     return None
 
 

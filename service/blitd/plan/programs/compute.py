@@ -61,7 +61,7 @@ def plan_compute(plan: Plan, scope: Scope, command: ComputeCommand) -> None:
     destination = Destination(
         len(dst.image.geometry.axes),
         takes_ints=format.is_integer,
-        opaque=format.code_range()[1] if counts_codes else 1,
+        opaque=format.greatest_code("a") if counts_codes else 1,
     )
     programs: _Programs = plan.shared.setdefault(_Programs, _Programs(plan.limits))
     try:

@@ -34,13 +34,15 @@ def white(format: Format, component: int = 0) -> float:
 
 
 def component_alone(source: Selection, component: int) -> Selection:
-    """A component of a format that is not packed, as an image of its own."""
+    """A component as the red of an image of its own."""
     image, texels = source
-    name = channel_names(image.format)[component]
-    format = FORMATS["r_uint8"]
-    if name != "stencil":
-        format = format_of(format.order, image.format.type)
+    name, type = channel_names(image.format)[component], image.format.type
+    format, offset = FORMATS["r_uint8"], texels.offset
+    if type.packed_bits:
+        format = format_of(replace(image.format.order, reads=name * 3 + "1"), type)
+    else:
+        format = format if name == "stencil" else format_of(format.order, type)
+        offset += image.format.bit_field(component)[0] // 8
     transfer = image.transfer if name in ("r", "g", "b") else Transfer.DATA
-    offset = texels.offset + image.format.bit_field(component)[0] // 8
     alone = replace(image, format=format, transfer=transfer, alpha=Alpha.DATA)
     return Selection(alone, texels._replace(format=format, offset=offset))

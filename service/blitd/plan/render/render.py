@@ -86,8 +86,6 @@ def _source(spec: RenderSpec) -> tuple[Selection, str]:
     source = Selection(image, viewport.plane(texels))
     if spec.query.channel is None and len(stores) > 1:
         return source, {"ra": "rrra", "rg": "rg0a"}.get(stores, "rgba")
-    if image.format.type.packed_bits:
-        return source, stores[components[0]] * 3 + "a"
     return component_alone(source, components[0]), "rrra"
 
 

@@ -116,7 +116,11 @@ def _units(stored: Format, values: Format, is_windowed: bool) -> Color:
     """What takes a colour to stored units, or without a window to 1, and an alpha to 1."""
     units = []
     for channel in "rgb":
-        greatest = white(stored, max(0, stored.order.stores.find(channel)))
+        greatest = _white_of(stored, channel)
         is_fraction = values.is_float and stored.is_normalized
         units.append((greatest if is_fraction else 1) / (1 if is_windowed else greatest))
-    return as_color([*units, 1 / white(values) if values.has_alpha else 1])
+    return as_color([*units, 1 / _white_of(values, "a") if values.has_alpha else 1])
+
+
+def _white_of(format: Format, channel: str) -> int:
+    return 1 if format.is_float else format.greatest_code(channel)

@@ -88,11 +88,11 @@ def read_window(report: bytes) -> tuple[float, float]:
 
 def _component(texels: Texels, index: int, nodata: float | None) -> Component:
     format = texels.format
+    type, marker = format.type, nodata_bits(format, nodata, index)
+    if type.packed_bits:
+        return Component(texels, type.number, type.size, index, type.code_bits(index), marker)
     shift, bits = format.bit_field(index)
-    marker = nodata_bits(format, nodata, index)
-    if format.type.packed_bits:
-        return Component(texels, format.type.number, format.type.size, shift, bits, marker)
-    number = Number.UINT if format.has_stencil and index else format.type.number
+    number = Number.UINT if format.has_stencil and index else type.number
     texels = texels._replace(offset=texels.offset + shift // 8)
     return Component(texels, number, bits // 8, 0, bits, marker)
 
