@@ -91,6 +91,7 @@ class Texture(Sampled[Mode]):
     layers = Field[int]()
     read_mode = Field[ReadMode]()
     srgb = Field[bool]()
+    cube = Field[bool]()
 
 
 class Textures(Collection[Texture[Mode], Mode]):

@@ -149,6 +149,7 @@ class SamplerSettings(TypedDict, total=False):
     min_lod: float
     max_lod: float | None
     max_anisotropy: int
+    seamless: bool
 
 
 class SamplerOptions(SamplerSettings, HandleOptions, total=False): ...
@@ -167,9 +168,10 @@ class TextureRefOptions(TextureOptions, total=False):
 
 
 class Resource(TypedDict, total=False):
-    """`view` is for an image, and the others say how a buffer is read."""
+    """`view` and `cube` are for an image, and the others say how a buffer is read."""
 
     view: View
+    cube: bool
     format: Format
     offset: int
     width: int

@@ -19,6 +19,7 @@ DEFAULT_SAMPLER = {
     "min_lod": 0,
     "max_lod": None,
     "max_anisotropy": 1,
+    "seamless": True,
 }
 
 

@@ -32,6 +32,7 @@ class SamplerSettingsInfo(Answer):
     min_lod: float
     max_lod: float | None
     max_anisotropy: int
+    seamless: bool
 
 
 class SamplerInfo(SamplerSettingsInfo, HandleInfo):
@@ -74,6 +75,8 @@ class BindingInfo(ExtentInfo):
     sampler: SamplerSettingsInfo
     read_mode: ReadMode
     srgb: bool
+    cube: bool
+    """Whether it is sampled by direction."""
 
 
 def _binding(texture: Texture) -> dict[str, Any]:
@@ -85,6 +88,7 @@ def _binding(texture: Texture) -> dict[str, Any]:
         "sampler": vars(texture.sampler),
         "read_mode": texture.read_mode,
         "srgb": texture.decodes,
+        "cube": texture.cube,
     }
     if texture.is_over_buffer:
         [level], is_pitched = image.levels, image.geometry is not Geometry.D1_BUFFER

@@ -37,7 +37,7 @@ _IMAGE_READS = {
     ),
     Access.AT: "codes_at(&in->images[{n}], FORMAT_{n}, {}, {}, {})",
 }
-_POINT = "(float4)({}, {}, {}, 0)"
+_POINT = "(float4)({}, {}, {}, {})"
 _TEXTURE_READS = {
     Access.SAMPLE: f"sample_{{n}}(in->textures[{{n}}], {_POINT}, {{}})",
     Access.GRADIENTS: f"gradients_{{n}}(in->textures[{{n}}], {_POINT}, {_POINT}, {_POINT})",

@@ -78,7 +78,7 @@ def _read(
 def _coordinates(
     build: Builder, parts: Sequence[Value], counts: Sequence[int], kind: Kind, rest: Value
 ) -> Value:
-    """Three of them, of which `rest` has those that are left out."""
+    """As many as in `rest`, which has those that are left out."""
     given = build.join(parts)
     if len(given) not in counts:
         wanted = " to ".join(map(str, sorted({counts[0], counts[-1]})))
@@ -110,7 +110,7 @@ def _texture(resource: Resource) -> Texture:
 def _point(build: Builder, texture: Resource, parts: Sequence[Value]) -> Value:
     if _texture(texture).is_only_fetched:
         raise Mistake(f"{texture} is linear memory, which is only read with .fetch(x)")
-    return _coordinates(build, parts, [_texture(texture).axes], Kind.FLOAT, real(0) * 3)
+    return _coordinates(build, parts, [_texture(texture).coordinates], Kind.FLOAT, real(0) * 4)
 
 
 def _sample(
@@ -122,7 +122,7 @@ def _sample(
     ddx: Value | None = None,
     ddy: Value | None = None,
 ) -> Value:
-    point, dimensions = _point(build, texture, coordinates), _texture(texture).dimensions
+    point, dimensions = _point(build, texture, coordinates), _texture(texture).gradient_width
     taps = _texture(texture).taps
     if ddx is None and ddy is None:
         if len(lod := lod or real(0)) > 1:
@@ -133,7 +133,7 @@ def _sample(
         raise Mistake("the level comes from lod or from ddx and ddy, not from both")
     for gradient in (ddx, ddy):
         parts = [spread(gradient or real(0), dimensions)]
-        point += _coordinates(build, parts, [dimensions], Kind.FLOAT, real(0) * 3)
+        point += _coordinates(build, parts, [dimensions], Kind.FLOAT, real(0) * 4)
     return _read(build, texture, Access.GRADIENTS, point, taps=taps)
 
 
@@ -147,7 +147,7 @@ def _gather(
 ) -> Value:
     if _texture(texture).dimensions != 2:
         raise Mistake(f"gather needs a 2D texture, which {texture} is not")
-    if component is None and sum(map(len, coordinates)) > _texture(texture).axes:
+    if component is None and sum(map(len, coordinates)) > _texture(texture).coordinates:
         coordinates, component = coordinates[:-1], coordinates[-1]
     index = (whole_scalar(component or _FIRST, "a component"),)
     operands = _point(build, texture, coordinates) + clamp(build, index, _FIRST, integer(3))

@@ -36,10 +36,22 @@ class Texture(NamedTuple):
 
     kind: Kind
     axes: int
+    """Of its extent, and of a fetch."""
     dimensions: int
     taps: int
     is_only_fetched: bool
     has_blocks: bool = False
+    cube_coordinates: int = 0
+    """If it is a cube: three for a direction, and perhaps one for the cube's index."""
+
+    @property
+    def coordinates(self) -> int:
+        """Of a sample."""
+        return self.cube_coordinates or self.axes
+
+    @property
+    def gradient_width(self) -> int:
+        return 3 if self.cube_coordinates else self.dimensions
 
 
 Argument = Numbers | Table | Image | Texture

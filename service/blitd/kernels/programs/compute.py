@@ -134,6 +134,7 @@ class Compute(NamedTuple):
             source = texture_source(
                 has_blocks=any(it.blocks for it in self.textures),
                 has_cubic=any(it.is_cubic for it in self.textures),
+                has_cubes=any(it.is_cube for it in self.textures),
             )
         images = tuple(
             _KnownImage(

@@ -22,6 +22,7 @@ class _Arguments(Struct, name="Points"):
     lod_column: Int
     length: Uint
     words: Uint
+    coordinates: Uint
     mode: Uint
     component: Uint
     uses_gradients: Uint
@@ -35,6 +36,8 @@ class Sample(NamedTuple):
     values: str
     length: int
     words: int
+    coordinates: int
+    """How many of a point's first words are."""
     mode: SampleMode
     component: int
     # Each is absent, the words that all points share, or where its words begin in a point.
@@ -63,6 +66,7 @@ class Sample(NamedTuple):
             lod_column=_column(self.lod),
             length=self.length,
             words=self.words,
+            coordinates=self.coordinates,
             mode=mode,
             component=self.component,
             uses_gradients=uses_gradients,
@@ -70,7 +74,9 @@ class Sample(NamedTuple):
         source = unit.source.plus("textures/sample.cl", structs=_Arguments.declarations)
         if self.work >= LARGE_WORK:
             source = unit.specialised(source, Conversion(unit.format, unit.format))
-            source = knowing(source, mode=mode, uses_gradients=uses_gradients)
+            source = knowing(
+                source, coordinates=self.coordinates, mode=mode, uses_gradients=uses_gradients
+            )
         arguments = *unit.arguments(), self.points, self.values, points
         return Launch(source, "sample_points", shape.along_rows(self.length, 1, 1), arguments)
 

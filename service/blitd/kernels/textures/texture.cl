@@ -190,10 +190,27 @@ READER uint4 sample_cubic(const Texture *texture, global const Level *level, flo
     return value_of_sum(&sum, texture);
 }
 
+#if HAS_CUBES
+READER float4 on_cube(const Texture *texture, float4 at);
+READER float4 gradient_on_cube(float4 at, float4 gradient);
+READER uint4 sample_seamless(const Texture *texture, global const Level *level, float4 at);
+READER uint4 gather_seamless(const Texture *texture, float4 at, int component);
+#define IS_CUBE(how) KNOWN(how, is_cube)
+#define IN_LAYER(at) (IS_CUBE(texture->how) ? on_cube(texture, at) : (at))
+#define ALONG_LAYER(at, step) (IS_CUBE(texture->how) ? gradient_on_cube(at, step) : (step))
+#else
+#define IS_CUBE(how) false
+#define IN_LAYER(at) (at)
+#define ALONG_LAYER(at, step) (step)
+#endif
+
 READER uint4 sample_level(const Texture *texture, uint number, float4 at) {
     global const Level *level = texture->levels + number;
     if (HAS_CUBIC && KNOWN(texture->how, is_cubic)) return sample_cubic(texture, level, at);
     const bool is_linear = KNOWN(texture->how, is_linear);
+#if HAS_CUBES
+    if (is_linear && KNOWN(texture->how, is_seamless)) return sample_seamless(texture, level, at);
+#endif
     const Pair x = pair_on(&texture->how, level, at, 0, is_linear);
     const Pair y = pair_on(&texture->how, level, at, 1, is_linear);
     const Pair z = pair_on(&texture->how, level, at, 2, is_linear);
@@ -214,6 +231,7 @@ READER uint4 sample_level(const Texture *texture, uint number, float4 at) {
 
 READER uint4 sample_lod(const Texture *texture, float4 at, float lod) {
     const Sampling *how = &texture->how;
+    at = IN_LAYER(at);
     if (!is_finite(at)) return how->border;
     if (SPECIALISED && !KNOWN(*how, has_levels)) return sample_level(texture, 0, at);
     lod = LESSER(GREATER(lod + how->lod_bias, how->min_lod), how->max_lod);
@@ -229,14 +247,16 @@ READER uint4 sample_lod(const Texture *texture, float4 at, float lod) {
 // With anisotropy, several probes along the longer gradient share its length between them.
 READER uint4 sample_gradients(const Texture *texture, float4 at, float4 ddx, float4 ddy) {
     const float4 scale = texture->levels->scale;
-    const float across = length((ddx * scale).xyz), down = length((ddy * scale).xyz);
+    const float across = length((ALONG_LAYER(at, ddx) * scale).xyz);
+    const float down = length((ALONG_LAYER(at, ddy) * scale).xyz);
     const float longer = GREATER(across, down), shorter = LESSER(across, down);
     // The margin keeps rounding from adding a probe at a whole ratio.
     const float wanted = ceil(longer / GREATER(shorter, 1) - 1e-4f);
     const float probes = wanted > 1 ? LESSER(wanted, texture->how.max_anisotropy) : 1;
     const float lod = log2(longer / probes);
     if (!KNOWN(texture->how, is_anisotropic) || probes == 1) return sample_lod(texture, at, lod);
-    const float4 along = scale != 0 ? (across > down ? ddx : ddy) : (float4)0;
+    const int4 is_spatial = IS_CUBE(texture->how) ? (int4)(-1, -1, -1, 0) : scale != 0;
+    const float4 along = is_spatial ? (across > down ? ddx : ddy) : (float4)0;
     float4 sum = 0;
     for (float probe = 1; probe <= probes; probe++)
         sum += as_float4(sample_lod(texture, at + along * (probe / (probes + 1) - 0.5f), lod));
@@ -245,7 +265,11 @@ READER uint4 sample_gradients(const Texture *texture, float4 at, float4 ddx, flo
 
 READER uint4 gather(const Texture *texture, float4 at, int component) {
     global const Level *level = texture->levels;
+    at = IN_LAYER(at);
     if (!is_finite(at)) return PICK(texture->how.border, component);
+#if HAS_CUBES
+    if (KNOWN(texture->how, is_seamless)) return gather_seamless(texture, at, component);
+#endif
     const Pair x = pair_on(&texture->how, level, at, 0, true);
     const Pair y = pair_on(&texture->how, level, at, 1, true);
     const int layer = pair_on(&texture->how, level, at, 2, true).low;

@@ -50,6 +50,8 @@ class Sampling(Struct):
     is_cubic: Uint
     is_mip_linear: Uint
     is_anisotropic: Uint
+    is_cube: Uint
+    is_seamless: Uint
     lod_bias: Float
     min_lod: Float
     max_lod: Float
@@ -74,9 +76,11 @@ _WITH_BLOCKS = _COMMON.plus(*(f"textures/{name}.cl" for name in _BLOCK_FILES), H
 
 
 @cache
-def texture_source(*, has_blocks: bool, has_cubic: bool) -> Source:
-    """Other filters should not wait for the build of `cubic`, which is large too."""
-    return (_WITH_BLOCKS if has_blocks else _PLAIN).plus(HAS_CUBIC=has_cubic)
+def texture_source(*, has_blocks: bool, has_cubic: bool, has_cubes: bool) -> Source:
+    """Other textures should not wait for the build of `cubic` or of cubes, which are large too."""
+    files = ("textures/cube_faces.cl", "textures/cube.cl") if has_cubes else ()
+    source = _WITH_BLOCKS if has_blocks else _PLAIN
+    return source.plus(*files, HAS_CUBIC=has_cubic, HAS_CUBES=has_cubes)
 
 
 def knowing(source: Source, **fields: int) -> Source:
@@ -102,6 +106,7 @@ class TextureUnit(NamedTuple):
     decodes: bool
     blocks: Blocks | None
     border: Color
+    is_cube: bool = False
 
     @property
     def taps(self) -> int:
@@ -113,7 +118,9 @@ class TextureUnit(NamedTuple):
 
     @property
     def source(self) -> Source:
-        return texture_source(has_blocks=self.blocks is not None, has_cubic=self.is_cubic)
+        return texture_source(
+            has_blocks=self.blocks is not None, has_cubic=self.is_cubic, has_cubes=self.is_cube
+        )
 
     def uses(self) -> Uses:
         return [(Use.READ, level.region) for level in self.levels]
@@ -164,7 +171,9 @@ class TextureUnit(NamedTuple):
     def choices(self) -> dict[str, int]:
         """The settings that choose between ways through the kernel. The unused ones are 0."""
         sampler, geometry, has_levels = self.sampler, self.geometry, len(self.levels) > 1
-        modes = map(list(Address).index, sampler.address[: geometry.dimensions])
+        is_seamless = self.is_cube and sampler.seamless
+        address = (Address.CLAMP_TO_EDGE,) * 3 if is_seamless else sampler.address
+        modes = map(list(Address).index, address[: geometry.dimensions])
         return {
             "address": sum(mode << 4 * axis for axis, mode in enumerate(modes)),
             "format": format_code(self.format),
@@ -178,6 +187,8 @@ class TextureUnit(NamedTuple):
             "is_cubic": self.is_cubic,
             "is_mip_linear": has_levels and sampler.mip_filter is MipFilter.LINEAR,
             "is_anisotropic": sampler.max_anisotropy > 1,
+            "is_cube": self.is_cube,
+            "is_seamless": is_seamless,
         }
 
     def _border_bits(self) -> Sequence[int]:

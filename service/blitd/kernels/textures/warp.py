@@ -39,7 +39,8 @@ class Warp(NamedTuple):
     dst: Texels
     map: Texels | None
     rows: tuple[tuple[float, ...], ...]
-    """Three coordinates and their divisor, from the map's colour or the texel's centre, and a 1."""
+    """Three coordinates and their divisor, from the map's colour or the texel's centre, and a 1.
+    For a cube they are a direction and the cube's index."""
     conversion: Conversion
 
     @property
@@ -57,7 +58,7 @@ class Warp(NamedTuple):
         choices = {
             "map_format": format_code(self.map.format) if self.map else 0,
             "has_map": self.map is not None,
-            "divides": self.rows[3] != _NO_DIVISOR,
+            "divides": not unit.is_cube and self.rows[3] != _NO_DIVISOR,
         }
         warp = _Arguments(
             conversion=packed_conversion(conversion),
@@ -83,7 +84,7 @@ class Warp(NamedTuple):
         if self.map:
             # A map has no gradients, and is read at a level of detail of 0.
             return self.unit.simplified_for(gradient=1)
-        if self.rows[3] != _NO_DIVISOR:
+        if self.unit.is_cube or self.rows[3] != _NO_DIVISOR:
             return self.unit
         axes = list(zip(self.rows, self.unit.scale(0), strict=False))
         lengths = (hypot(*(row[input] * scale for row, scale in axes)) for input in (0, 1))

@@ -38,6 +38,7 @@ INLINE uint4 warped_value(const Texture *texture, global const uchar *map, const
     const Sampling *how = &texture->how;
     if (KNOWN(*op, has_map) || !(KNOWN(*how, has_levels) || KNOWN(*how, is_anisotropic)))
         return sample_lod(texture, at, 0);
+    if (IS_CUBE(*how)) return sample_gradients(texture, at, op->columns[0], op->columns[1]);
     const float4 ddx = (op->columns[0] - at * op->columns[0].w) / divisor;
     const float4 ddy = (op->columns[1] - at * op->columns[1].w) / divisor;
     return sample_gradients(texture, at, ddx, ddy);

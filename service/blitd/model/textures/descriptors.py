@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from blitd.model.choices import Address, Boundary, MipFilter, ReadMode, SamplerFilter, Transfer
 from blitd.model.images.format_names import FormatName
 from blitd.model.images.formats import Format, Number
-from blitd.model.images.geometry import Triple
+from blitd.model.images.geometry import CUBE_FACES, Triple
 from blitd.model.images.image import Image
 from blitd.model.textures.blocks import Blocks
 
@@ -24,6 +24,7 @@ class Sampler:
     min_lod: float = 0
     max_lod: float | None = None
     max_anisotropy: int = 1
+    seamless: bool = True
 
     @property
     def memory(self) -> None:
@@ -45,6 +46,8 @@ class Texture:
     blocks: Blocks | None = None
     first_level: int = 0
     first_layer: int = 0
+    cube: bool = False
+    """Whether it is sampled by direction. Its image's own `cube` does not decide that."""
 
     @property
     def memory(self) -> str:
@@ -53,6 +56,20 @@ class Texture:
     @property
     def is_over_buffer(self) -> bool:
         return self.resource == self.image.buffer
+
+    @property
+    def spatial_axes(self) -> tuple[str, ...]:
+        """The coordinates of a sample that have gradients."""
+        geometry = self.image.geometry
+        return ("x", "y", "z") if self.cube else geometry.axes[: geometry.dimensions]
+
+    @property
+    def axes(self) -> tuple[str, ...]:
+        """The coordinates of a sample. A fetch has those of the image."""
+        if not self.cube:
+            return self.image.geometry.axes
+        has_several = self.image.extent[2] > CUBE_FACES
+        return (*self.spatial_axes, "cube") if has_several else self.spatial_axes
 
     @property
     def format(self) -> Format:

@@ -51,6 +51,9 @@ class SamplerSettings(Request):
     min_lod: Finite = 0
     max_lod: Finite | None = None
     max_anisotropy: Annotated[Integer, Field(ge=1, le=16)] = 1
+    seamless: bool | None = None
+    """Whether a cube is filtered across its edges, as it is by default. If not, `address` applies
+    to each face."""
 
 
 class SamplerRequest(HandleRequest, SamplerSettings):
@@ -103,6 +106,8 @@ class Resource(Request):
     image: str | None = None
     buffer: BufferResource | None = None
     view: TextureView | None = None
+    cube: bool = False
+    """Samples each six square layers by a direction, then by the cube's index if several."""
 
 
 class ReadSettings(Request):
@@ -159,6 +164,7 @@ class TextureRefRequest(HandleRequest, ReadSettings):
 
 
 Vector = Annotated[list[Finite], Field(min_length=1, max_length=3)]
+Point = Annotated[list[Finite], Field(min_length=1, max_length=4)]
 
 
 class SampleOptions(Request):
@@ -171,8 +177,9 @@ class SampleOptions(Request):
 class SampleRequest(SampleOptions):
     model_config = ConfigDict(json_schema_extra={"examples": [{"coords": [[0.5, 0.25]]}]})
 
-    coords: LongList[Vector]
-    """The spatial coordinates of each point, then its layer, which is never normalized."""
+    coords: LongList[Point]
+    """The spatial coordinates of each point, then its layer, which is never normalized. For a
+    cube, a direction, then the cube's index if there are several."""
     lod: Finite | LongList[Finite] | None = None
     """One for all points, or one for each. For `fetch` it is the level."""
     ddx: Vector | LongList[Vector] | None = None
@@ -204,11 +211,11 @@ class WarpCommand(ColorOptions, Command):
         Annotated[list[Annotated[list[Finite], Field(max_length=5)]], Field(max_length=4)] | None
     ) = None
     """From (x, y, 1), the texel's centre in the box, or from the map's values and 1. It has a row
-    for each coordinate, and perhaps a last one to divide by."""
+    for each coordinate, and perhaps a last one to divide by, unless the texture is a cube."""
     map: Annotated[Id | Annotated[ImageSide, Object], IdOrObject] | None = None
     """An image or a box, as large as `dst`, whose texels are the coordinates."""
     units: Units = Units.TEXELS
-    """Of the coordinates, whatever the sampler says."""
+    """Of the coordinates, whatever the sampler says. A direction has none."""
 
     def names(self) -> Iterable[str]:
         yield from texture_names(self.texture)

@@ -57,6 +57,7 @@ class Arguments:
                     sample_taps(texture.sampler, geometry),
                     is_only_fetched=geometry is Geometry.D1_BUFFER,
                     has_blocks=texture.blocks is not None,
+                    cube_coordinates=len(texture.axes) if texture.cube else 0,
                 ),
             )
 

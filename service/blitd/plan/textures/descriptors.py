@@ -17,6 +17,7 @@ from blitd.model.textures.requests import (
     TextureView,
 )
 from blitd.plan.batches.scope import Scope
+from blitd.plan.images.cubes import check_cube
 from blitd.plan.images.descriptors import plan_image_over
 from blitd.plan.images.views import plan_view
 from blitd.plan.textures.samplers import plan_sampler, unsupported
@@ -74,7 +75,11 @@ def plan_texture(
     read_mode = read_mode or (
         ReadMode.NORMALIZED_FLOAT if format.is_normalized else ReadMode.ELEMENT
     )
-    texture = Texture(image, sampler, read_mode, id, srgb, blocks, view.level, view.layer)
+    if resource.cube:
+        check_cube(image)
+    texture = Texture(
+        image, sampler, read_mode, id, srgb, blocks, view.level, view.layer, resource.cube
+    )
     _check_reads(texture)
     if image.geometry is not Geometry.D1_BUFFER:
         with within("sampler"):
@@ -132,6 +137,11 @@ def _check_sampler(texture: Texture) -> None:
     sampler, has_mips = texture.sampler, len(texture.image.levels) > 1
     if has_mips and not sampler.normalized:
         raise unsupported("normalized", "a mipmapped texture needs normalized coordinates")
+    if texture.cube and not sampler.normalized:
+        raise unsupported("normalized", "a cube is sampled by direction, and not in texels")
+    if texture.cube and sampler.seamless and sampler.filter is SamplerFilter.CUBIC:
+        detail = "cubic does not reach across a cube's edges: choose linear, or seamless: false"
+        raise unsupported("filter", detail)
     averages = {
         "filter": sampler.filter is not SamplerFilter.NEAREST,
         "mip_filter": sampler.mip_filter is MipFilter.LINEAR and has_mips,

@@ -20,6 +20,7 @@ def plan_sampler(settings: SamplerSettings, base: Sampler | None = None) -> Samp
     values = {field.name: getattr(settings, field.name) for field in fields(Sampler)}
     values["address"] = by_axis(settings.address)
     values["border_color"] = settings.border_color and as_color(settings.border_color)
+    values["seamless"] = settings.seamless is not False
     if base is not None:
         values |= {
             name: old for name, old in vars(base).items() if name not in settings.model_fields_set

@@ -30,8 +30,7 @@ class Points(NamedTuple):
 
 
 def points_from_json(texture: Texture, request: SampleRequest) -> Points:
-    geometry = texture.image.geometry
-    coords = as_table(request.coords, geometry.axes, "coords")
+    coords = as_table(request.coords, _axes(texture, request), "coords")
 
     def option(field: str, rows: list[Any], columns: tuple[str, ...]) -> Array:
         if len(rows) not in (1, len(coords)):
@@ -42,7 +41,7 @@ def points_from_json(texture: Texture, request: SampleRequest) -> Points:
         if given is None:
             return None
         rows = [given] if given and not isinstance(given[0], list) else given
-        return option(field, rows, geometry.axes[: geometry.dimensions])
+        return option(field, rows, texture.spatial_axes)
 
     lods = [request.lod] if isinstance(request.lod, float) else request.lod
     lod = None if lods is None else option("lod", [[value] for value in lods], ("lod",))
@@ -50,15 +49,15 @@ def points_from_json(texture: Texture, request: SampleRequest) -> Points:
 
 
 def points_from_array(texture: Texture, array: Array, query: SampleQuery) -> Points:
-    geometry = texture.image.geometry
-    count, dimensions = len(geometry.axes), geometry.dimensions
+    axes = _axes(texture, query)
+    count, dimensions = len(axes), len(texture.spatial_axes)
     further = {None: (), PerPoint.LOD: ("lod",)}.get(
         query.per_point, ("ddx",) * dimensions + ("ddy",) * dimensions
     )
     table = array[:, None] if array.ndim == 1 else array
     if table.ndim != 2:
         raise invalid("body", f"the array has shape {array.shape}; it needs a row for each point")
-    check_columns(table.shape[1], (*geometry.axes, *further), "body")
+    check_columns(table.shape[1], (*axes, *further), "body")
 
     shared = SampleRequest(coords=[], lod=query.lod, ddx=query.ddx, ddy=query.ddy)
     points = points_from_json(texture, shared)._replace(coords=table[:, :count])
@@ -98,8 +97,13 @@ def plan_sampling(plan: Plan, texture: Texture, points: Points, options: SampleO
         return output
     unit = texture_unit(plan, texture)
     memory = plan.constant(rows), plan.output(output.size)
-    plan.add(Sample(unit, *memory, count, rows.shape[1], mode, options.component, *placed))
+    sizes = count, rows.shape[1], points.coords.shape[1]
+    plan.add(Sample(unit, *memory, *sizes, mode, options.component, *placed))
     return output
+
+
+def _axes(texture: Texture, options: SampleOptions) -> tuple[str, ...]:
+    return texture.image.geometry.axes if options.mode is SampleMode.FETCH else texture.axes
 
 
 def _mode(texture: Texture, points: Points, options: SampleOptions) -> SampleMode:

@@ -56,7 +56,7 @@ def texture_texels(plan: Plan, texture: Texture, box: BoxRequest) -> Texels:
     decoded = Texels.packed("", texture.format, extent)
     decoded = decoded._replace(memory=plan.workspace("decoded", decoded.size))
     level = replace(texture.image, levels=(texture.image.levels[box.level],))
-    plain = replace(texture, image=level, sampler=Sampler(normalized=False), srgb=False)
+    plain = replace(texture, image=level, sampler=Sampler(normalized=False), srgb=False, cube=False)
     # Texel centres are at +0.5, but a layer's coordinate is its whole number.
     shift = origin[2] - (0.5 if level.geometry.layer_axis else 0)
     rows = ((1, 0, 0, 0, origin[0]), (0, 1, 0, 0, origin[1]), (0, 0, 1, 0, shift), (0, 0, 0, 0, 1))
@@ -96,4 +96,5 @@ def texture_unit(
         texture.decodes,
         texture.blocks,
         texture.sampler.border_color or (0, 0, 0, texture.format.order.border_alpha),
+        texture.cube,
     )

@@ -30,12 +30,13 @@ def plan_warp(plan: Plan, scope: Scope, command: WarpCommand) -> None:
     if texture.image.geometry is Geometry.D1_BUFFER:
         raise invalid("texture", "linear memory is only fetched, so it cannot be warped")
     coordinates = _map(plan, scope, command.map, dst.texels) if command.map is not None else None
-    matrix = _full_matrix(command, len(texture.image.geometry.axes), coordinates)
+    matrix = _full_matrix(command, texture, coordinates)
     if coordinates is None and (axis := dst.image.geometry.layer_axis):
         # The kernel gives centres, but a layer's coordinate is its whole number.
         matrix[:, -1] -= matrix[:, axis] / 2
     conversion, decodes = _conversion(texture, dst, command)
-    sampler = replace(texture.sampler, normalized=command.units is Units.NORMALIZED)
+    normalized = texture.cube or command.units is Units.NORMALIZED
+    sampler = replace(texture.sampler, normalized=normalized)
     unit = texture_unit(plan, replace(texture, sampler=sampler, srgb=decodes), dst.texels.region)
     plan.add(Warp(unit, dst.texels, coordinates, tuple(map(tuple, matrix.tolist())), conversion))
 
@@ -48,18 +49,24 @@ def _map(plan: Plan, scope: Scope, side: str | ImageSide, dst: Texels) -> Texels
     return plan.read_texels_first([texels], dst.region, "map")[0]
 
 
-def _full_matrix(command: WarpCommand, count: int, map: Texels | None) -> NDArray[np.float64]:
-    """The matrix in full: three coordinates and a divisor, from four inputs and a 1."""
+def _full_matrix(command: WarpCommand, texture: Texture, map: Texels | None) -> NDArray[np.float64]:
+    """Three coordinates and a divisor or a cube's index, from four inputs and a 1."""
+    count = len(texture.axes)
     if command.matrix is not None:
         given = command.matrix
     elif map is None:
         raise invalid("matrix", "a warp needs a matrix, a map, or both")
-    elif set(map.format.order.reads[:count]) <= set("rgb"):
+    elif set(map.format.order.reads[:count]) <= set("rgba"):
         given = np.eye(count, count + 1).tolist()
     else:
         detail = f"the texture takes {count} coordinates, which a {map.format} map does not hold"
         raise BlitError(Code.FORMAT_MISMATCH, detail, "map")
 
+    if texture.cube and len(given) != count:
+        detail = (
+            f"the matrix has {len(given)} rows; it needs one each for {', '.join(texture.axes)}"
+        )
+        raise invalid("matrix", detail)
     if len(given) not in (count, count + 1):
         detail = (
             f"the matrix has {len(given)} rows; it needs {count}, and may have one to divide by"
@@ -70,7 +77,7 @@ def _full_matrix(command: WarpCommand, count: int, map: Texels | None) -> NDArra
         inputs = "1 to 4 channels of the map" if map else "x, y and perhaps z"
         raise invalid("matrix", f"each row needs a number for {inputs}, and a constant")
     matrix, full = np.array(given), np.zeros((4, 5))
-    full[3, 4] = 1
+    full[3, 4] = 0 if texture.cube else 1
     for index, row in enumerate(matrix):
         full[index if index < count else 3] = [*row[:-1], *[0] * (5 - len(row)), row[-1]]
     return full
