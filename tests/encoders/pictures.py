@@ -19,6 +19,11 @@ def as_rgba(*channels):
     return np.rint(np.stack(planes, -1).clip(0, 1) * 255).astype("u1")
 
 
+def flat_blocks(values):
+    """A row of blocks, with one of the values in each."""
+    return np.tile(values.repeat(4, 0), (4, 1, 1))
+
+
 def clouds(seed, size=SIZE):
     """Noise between 0 and 1 with detail at every scale, as a photograph has."""
     rng = np.random.default_rng(seed)

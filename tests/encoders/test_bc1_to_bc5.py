@@ -7,14 +7,18 @@ from PIL import Image
 
 from tests.encoders.blocks import EFFORTS, decoded, encoded, round_trip
 from tests.encoders.peer import peer_encoded
-from tests.encoders.pictures import OPAQUE, SIZE, WITH_ALPHA, colors, cut_out, psnr, smooth_alpha
+from tests.encoders.pictures import (
+    OPAQUE,
+    SIZE,
+    WITH_ALPHA,
+    colors,
+    cut_out,
+    flat_blocks,
+    psnr,
+    smooth_alpha,
+)
 
 CHANNELS = {"bc1": 4, "bc3": 4, "bc4": 1, "bc5": 2}
-
-
-def flat_blocks(values):
-    """A row of blocks, with one of the values in each."""
-    return np.tile(values.repeat(4, 0), (4, 1, 1))
 
 
 def pillows(blocks, number):

@@ -35,6 +35,10 @@ _ENCODERS: dict[str, Encoder] = {
     ),
     "bc4": Encoder((*_LINES, "encoders/channel.cl", "encoders/bc4.cl"), (20, 30, 100)),
     "bc5": Encoder((*_LINES, "encoders/channel.cl", "encoders/bc5.cl"), (40, 60, 200)),
+    "bc6h": Encoder(
+        (*_BPTC, "textures/bc6h_modes.cl", "encoders/bc6h_endpoints.cl", "encoders/bc6h.cl"),
+        (200, 330, 900),
+    ),
     "bc7": Encoder(
         (*_BPTC, "textures/bc7.cl", "encoders/bc7_line.cl", "encoders/bc7.cl"), (100, 230, 1000)
     ),
