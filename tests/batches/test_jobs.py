@@ -90,6 +90,13 @@ def test_a_running_job_shows_progress_and_leaves_no_trace_when_cancelled(api):
     assert (api.read(image), api.info(image)["version"]) == (b"\1", 1)
 
 
+def test_progress_counts_work_and_not_launches(api):
+    """Most of a texture's mip levels are tiny, and would otherwise count as much as the first."""
+    image = api.image("r_uint8", 1, durability="durable")
+    with device_kept_busy(api, *[fill(image, [2])] * 2000) as job:
+        assert 0 < wait_until(lambda: (it := api.job(job, wait=0)["progress"]) > 1e-4 and it) < 0.1
+
+
 def test_a_job_that_has_begun_on_scratch_memory_finishes(api):
     image = api.image("r_uint8", 1)
     job = submit_slow(api, 5, fill(image, [1]), then=[fill(image, [2])])

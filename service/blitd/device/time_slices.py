@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Iterator, Sequence
+from itertools import accumulate
 from math import prod
 from typing import NamedTuple
 
@@ -16,7 +17,7 @@ class TimeSlice(NamedTuple):
     device_ms: float
     """From its first kernel's start to its last one's end."""
     progress: float
-    """The share of the launches that are done; 1 only after the last."""
+    """The share of the launches' work that is done; 1 only after the last."""
 
 
 class _Piece(NamedTuple):
@@ -36,6 +37,7 @@ class TimeSlicer:
     def run(self, launches: Sequence[BoundLaunch]) -> Iterator[TimeSlice]:
         """Nothing of these launches is on the device while this is suspended."""
         index = items_done = 0
+        work_before = [0, *accumulate(max(launch.work, 1) for launch in launches)]
         while index < len(launches):
             pieces: list[_Piece] = []
             budget, until = self._seconds, time.perf_counter() + self._seconds
@@ -58,8 +60,8 @@ class TimeSlicer:
                     pieces[-1].event.wait()
             nanoseconds = pieces[-1].event.profile.end - pieces[0].event.profile.start
             self._learn(pieces, nanoseconds / 1e9)
-            share = items_done / prod(launches[index].grid) if items_done else 0
-            yield TimeSlice(nanoseconds / 1e6, (index + share) / len(launches))
+            work_done = work_before[index] + (items_done * item_work if items_done else 0)
+            yield TimeSlice(nanoseconds / 1e6, work_done / work_before[-1])
 
     def _piece(self, launch: BoundLaunch, done: int, most: float) -> tuple[Triple, Triple]:
         """The offset and size of the next work-items: whole slices, whole rows, or part of one."""
