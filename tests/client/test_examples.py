@@ -1,16 +1,17 @@
 import json
-import struct
 import subprocess
 
 import cv2
 import numpy as np
 import pytest
-from numpy.testing import assert_allclose, assert_array_equal
+from numpy.testing import assert_allclose
 from PIL import Image, ImageOps
 
+from tests.encoders.blocks import decoded
 from tests.reference.formats import to_srgb
 from tests.support.examples import run_example
 from tests.support.needs import need_program
+from tests.support.texture_files import parsed_ktx2
 
 
 def smooth(rng, width, height):
@@ -73,32 +74,55 @@ def test_ray_march(service, tmp_path):
         assert picture[32, 12].tolist() == [0, 0, 0]
 
 
-def test_bake_texture(service, tmp_path):
-    picture = np.zeros((8, 16, 4), "u1")
-    picture[:, ::2] = 255, 0, 0, 255
-    picture[:, 1::2] = 0, 255, 0, 0
-    Image.fromarray(picture).save(source := tmp_path / "fence.png")
+def baked(service, folder, compression, picture, *options):
+    """The Vulkan format and the decoded levels. Arrays among the options are passed as files."""
+    arguments = [picture, folder / "texture.ktx2", *options]
+    for index, argument in enumerate(arguments):
+        if isinstance(argument, np.ndarray):
+            arguments[index] = folder / f"{index}.png"
+            Image.fromarray(argument).save(arguments[index])
+    run_example("bake_texture", service, *arguments)
+    file = parsed_ktx2((folder / "texture.ktx2").read_bytes())
+    return file.format, [
+        decoded(blocks, compression, file.height >> level, file.width >> level)
+        for level, blocks in enumerate(file.texels)
+    ]
 
-    run_example("bake_texture", service, source, tmp_path / "fence.ktx2", "--tiling")
-    file = (tmp_path / "fence.ktx2").read_bytes()
-    r8g8b8a8_srgb = 43
-    assert struct.unpack_from("<8I", file, 12) == (r8g8b8a8_srgb, 1, 16, 8, 0, 0, 1, 5)
-    for level in range(5):
-        offset, size = struct.unpack_from("<2Q", file, 80 + 24 * level)
-        texels = np.frombuffer(file, "u1", size, offset).reshape(-1, 16 >> level, 4)
+
+def stripes(even, odd):
+    return np.uint8([[even, odd] * 4] * 8)
+
+
+def test_bake_color(service, tmp_path):
+    color, mask = stripes([255, 0, 0], [0, 255, 0]), stripes(128, 0)
+    format, levels = baked(service, tmp_path, "bc7", color, "--mask", mask, "--tiling")
+    assert (format, len(levels)) == (146, 4)
+    assert_allclose(levels[0], np.dstack([color, mask]), atol=1)
+    for level in levels[1:]:
         # The hidden green must not bleed in, and a tiling texture's edge is like its middle.
-        expected = np.broadcast_to([255, 0, 0, 127.5], texels.shape) if level else picture
-        assert_allclose(texels, expected, atol=0.5)
+        assert_allclose(level, np.broadcast_to([255, 0, 0, 64], level.shape), atol=1)
 
-    run_example("bake_texture", service, source, tmp_path / "fence.dds", "--cutout", 0.5)
-    assert_array_equal(Image.open(tmp_path / "fence.dds"), picture)
-    assert struct.unpack_from("<I", (tmp_path / "fence.dds").read_bytes(), 28) == (5,)
+    run_example("bake_texture", service, tmp_path / "0.png", tmp_path / "a.dds", "--cutout", 0.5)
+    assert_allclose(Image.open(tmp_path / "a.dds").convert("RGB"), color, atol=1)
 
 
 def test_bake_normal_map(service, tmp_path):
-    Image.fromarray(np.uint8([[[51, 128, 230], [204, 128, 230]]])).save(tmp_path / "roof.png")
-    run_example("bake_texture", service, tmp_path / "roof.png", tmp_path / "r.dds", "--normal-map")
-    assert_allclose(list((tmp_path / "r.dds").read_bytes()[-4:]), [127.5, 128, 255, 255], atol=0.5)
+    normals = np.array([[0.8, 0, 0.6], [0, 0.8, 0.6]])
+    picture = stripes(*np.rint(127.5 * (normals + 1)))
+    format, levels = baked(service, tmp_path, "bc5", picture, "--normal-map", "--tiling")
+    assert format == 141
+    assert_allclose(levels[0], picture[..., :2], atol=1)
+    mean = normals.sum(0) / np.linalg.norm(normals.sum(0))
+    assert_allclose(levels[-1].ravel(), 127.5 * (mean[:2] + 1), atol=1)
+
+
+def test_bake_packed_map(service, tmp_path):
+    greys = stripes(0, 200), stripes(128, 128), stripes(60, 20), stripes(0, 100)
+    format, levels = baked(service, tmp_path, "bc7", greys[0], "--tiling", "--packed", *greys[1:])
+    assert format == 145
+    assert_allclose(levels[0], np.dstack(greys), atol=1)
+    # No curve is applied, and the fourth channel is no weight.
+    assert_allclose(levels[-1].ravel(), [100, 128, 40, 50], atol=1)
 
 
 @pytest.mark.parametrize("k1", [-0.3, 0.2])

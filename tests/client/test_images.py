@@ -10,8 +10,9 @@ import numpy as np
 import pytest
 from PIL import Image as Pillow
 
-from blitd_client import errors
+from blitd_client import Batch, errors
 from tests.support.client import as_file
+from tests.support.texture_files import parsed_ktx2
 
 
 def decoded(content):
@@ -109,6 +110,14 @@ def test_files_come_from_paths_streams_pipes_and_bytes(client, rng, tmp_path):
         client.images.upload(Pillow.fromarray(pixels))
     with pytest.raises(FileNotFoundError):
         client.images.upload(tmp_path / "missing.png")
+
+
+def test_a_compressed_export_and_result(client, rng):
+    options = {"compression": "bc7", "effort": "fast", "zstd": True}
+    with client.images.upload(rng.integers(0, 256, (5, 7, 4), "u1")) as image:
+        file = image.export("ktx2", **options).content
+        assert client.run(Batch().result(image, "ktx2", **options)).content == file
+    assert (parsed_ktx2(file).format, parsed_ktx2(file).scheme) == (145, 2)
 
 
 def test_exports_renders_and_stats(client, rng, tmp_path):

@@ -11,7 +11,7 @@ from PIL import Image, ImageCms, ImageOps
 
 from tests.support.client import ok, refused
 from tests.support.picture_files import from_exr, meaning
-from tests.support.texture_files import parsed_ktx2
+from tests.support.texture_files import parsed_ktx2, patched
 
 
 def each(files, count, *patterns):
@@ -110,3 +110,13 @@ def test_an_export_is_as_khronos_own_tool_wrote_it(api, files, name):
     assert written[:60] == data[:60]
     assert (ours.descriptor, ours.texels) == (theirs.descriptor, theirs.texels)
     assert ours.keys["KTXorientation"] == theirs.keys["KTXorientation"]
+
+
+def test_a_supercompressed_export_is_as_khronos_own_tool_wrote_it(api, files):
+    data = (files / "ktx2-khronos/color_grid_zstd.ktx2").read_bytes()
+    written = ok(api.get(f"/v1/images/{api.imported(data)['id']}/export.ktx2?zstd=true")).content
+    ours, theirs = parsed_ktx2(written), parsed_ktx2(data)
+    assert (written[:60], ours.texels) == (data[:60], theirs.texels)
+    # That file dates from when the specification asked for 0 in place of a texel's 4 bytes.
+    assert ours.descriptor == patched(theirs.descriptor, 20, 4)
+    assert len(written) < 1.1 * len(data)

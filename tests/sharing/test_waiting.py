@@ -182,6 +182,21 @@ def test_a_repeat_counts_its_body_until_it_is_answered(tight):
             assert status_on(further) == 429
 
 
+def test_a_supercompressed_file_counts_as_a_picture_does(tight):
+    api, asking = tight.tenant(quota=MIB), {"Expect": "100-continue"}
+
+    def run(height, api=api, **options):
+        temps = {"t": {"format": "r_unorm8", "width": 4096, "height": height}}
+        return api.try_run(temps=temps, result={"image": "$t", "as": "ktx2", **options})
+
+    with sent(api, "POST", "/v1/render.png", length=ALLOWANCE - MIB // 2, headers=asking) as paused:
+        assert status_on(paused) == 100
+        refused(run(200, zstd=True), 429, "busy", None, "max_temp_bytes")
+        ok(run(200))
+    assert len(wait_until(lambda: (it := run(200, zstd=True)).is_success and it.content)) < 1000
+    refused(run(4097, tight.tenant(), zstd=True), 413, "too_large", None, "max_decoded_bytes")
+
+
 def test_values_as_json_count_as_data_in_flight(tight):
     api, asking = tight.tenant(quota=MIB), {"Expect": "100-continue"}
     image = api.image_of("rgba_float32", np.full((1, 1, 4), 0.1, "f4"))
