@@ -120,7 +120,7 @@ def test_a_box_and_the_effort_reach_the_encoder(api, rng):
         ("bc4", "data", 139, b"ATI1", 131, [(0, 63, 0, *UNSIGNED)]),
         ("bc4", "srgb", 139, b"ATI1", 131, [(0, 63, 0, *UNSIGNED)]),
         ("bc4_signed", "data", 140, b"BC4S", 131, [(0, 63, 0x40, *SIGNED)]),
-        ("bc5", "data", 141, b"ATI2", 132, [(0, 63, 0, *UNSIGNED), (64, 63, 1, *UNSIGNED)]),
+        ("bc5", "data", 141, b"BC5U", 132, [(0, 63, 0, *UNSIGNED), (64, 63, 1, *UNSIGNED)]),
         ("bc5_signed", "data", 142, b"BC5S", 132, [(0, 63, 64, *SIGNED), (64, 63, 65, *SIGNED)]),
         ("bc6h", "linear", 143, (95, 1), 133, [(0, 127, 0x80, 0, ONE)]),
         ("bc6h", "srgb", 143, (95, 1), 133, [(0, 127, 0x80, 0, ONE)]),
@@ -142,11 +142,19 @@ def test_headers_follow_the_specifications(api, compression, transfer, vulkan, d
         assert meaning(api.imported(file))[1:] == (transfer, "straight")
 
 
-@pytest.mark.parametrize(("alpha", "flags", "mode"), [("premultiplied", 1, 2), ("data", 0, 4)])
-def test_alpha_is_recorded(api, alpha, flags, mode):
+@pytest.mark.parametrize(
+    ("compression", "alpha", "header"),
+    [
+        ("bc3", "premultiplied", (77, 2)),
+        ("bc3", "data", b"DXT5"),
+        ("bc7", "premultiplied", (98, 2)),
+        ("bc7", "data", (98, 4)),
+    ],
+)
+def test_alpha_is_recorded(api, compression, alpha, header):
     id = api.image("rgba_unorm8", 4, 4, transfer="linear", alpha=alpha)
-    ktx2, dds = (exported(api, id, extension, "bc3") for extension in EXTENSIONS)
-    assert (parsed_ktx2(ktx2).descriptor[15], dds_format(dds)) == (flags, (77, mode))
+    ktx2, dds = (exported(api, id, extension, compression) for extension in EXTENSIONS)
+    assert (parsed_ktx2(ktx2).descriptor[15], dds_format(dds)) == (alpha == "premultiplied", header)
     for file in (ktx2, dds):
         assert meaning(api.imported(file)) == ("rgba_unorm8", "linear", alpha)
 
@@ -191,7 +199,7 @@ def test_metadata_of_another_format_is_ignored(api):
 )
 def test_other_libraries_decode_a_dds(api, compression, format, channels):
     texels = ramps(16, 12, channels)
-    id = api.image_of(format, texels, alpha="straight", levels="all")
+    id = api.image_of(format, texels, levels="all")
     file = exported(api, id, "dds", compression)
     scale = 255 if compression == "bc6h" else 1
     for picture in (Image.open(io.BytesIO(file)), imagecodecs.dds_decode(file) * scale):
@@ -200,7 +208,7 @@ def test_other_libraries_decode_a_dds(api, compression, format, channels):
 
 def test_a_view_as_data_gives_srgb_blocks_the_old_header(api):
     id = api.image_of("srgb_unorm8", ramps(8, 8, 3))
-    view = api.view(id, format="rgb_unorm8", transfer="data", alpha="straight", label="test")
+    view = api.view(id, format="rgb_unorm8", transfer="data", label="test")
     new, old = (exported(api, it, "dds", "bc1") for it in (id, view))
     assert (dds_format(old), old[128:]) == (b"DXT1", new[148:])
     assert_allclose(Image.open(io.BytesIO(old)), imagecodecs.dds_decode(old), atol=1)

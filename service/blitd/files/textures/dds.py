@@ -197,13 +197,13 @@ def dds_header(output: Output) -> bytes:
 
 
 def _old_pixel_format(image: Image, blocks: Blocks | None) -> PixelFormat | None:
-    """More programs read the old header, so it serves wherever the new one would say no more."""
+    """More programs read the old header, so it serves unless a loader would then get it wrong."""
     if not fits_old_dds_header(image):
         return None
     if blocks is None:
         return masks_of(image.format) if has_dds_masks(image.format) else None
     letters = FOURCCS.get(DXGI_BLOCKS[blocks].of(image.transfer))
-    needs_alpha_mode = blocks.decoded_as.has_alpha and image.alpha is not Alpha.STRAIGHT
+    needs_alpha_mode = blocks.decoded_as.has_alpha and image.alpha is Alpha.PREMULTIPLIED
     return PixelFormat(Has.FOURCC, letters) if letters and not needs_alpha_mode else None
 
 

@@ -71,15 +71,15 @@ _DXGI = {
     **{code: compressed(it) for it, codes in DXGI_BLOCKS.items() for code in codes if code},
     **{codes.plain - 1: compressed(it) for it, codes in DXGI_BLOCKS.items() if not it.is_signed},
 }
-FOURCCS = {71: b"DXT1", 77: b"DXT5", 80: b"ATI1", 81: b"BC4S", 83: b"ATI2", 84: b"BC5S"}
-"""The letters that most programs know a DXGI format by."""
+FOURCCS = {71: b"DXT1", 77: b"DXT5", 80: b"ATI1", 81: b"BC4S", 83: b"BC5U", 84: b"BC5S"}
+"""The letters that most programs know a DXGI format by. Some swap the channels of ATI2."""
 _D3D9_AS_DXGI = {36: 11, 110: 13, 111: 54, 112: 34, 113: 10, 114: 41, 115: 16, 116: 2}
 _FOURCC_AS_DXGI = {
     **{letters: code for code, letters in FOURCCS.items()},
     **dict.fromkeys((b"DXT2", b"DXT3"), 74),
     b"DXT4": 77,
     b"BC4U": 80,
-    b"BC5U": 83,
+    b"ATI2": 83,
     # Direct3D 9's own numbers stand in for letters.
     **{old.to_bytes(4, "little"): new for old, new in _D3D9_AS_DXGI.items()},
 }
