@@ -60,6 +60,7 @@ INLINE Ramp refitted_ramp(Channel channel, Ramp ramp) {
     return ramp;
 }
 
+// Tries a grid of ends around the range of the values, and then refits the best of them.
 INLINE Ramp best_ramp(Channel channel, float steps, uint effort) {
     const float16 values = channel.values;
     float lowest = least_of(values), highest = greatest_of(values);
@@ -69,6 +70,7 @@ INLINE Ramp best_ramp(Channel channel, float steps, uint effort) {
         if (lowest == channel.least) lows = lowest;
         if (highest == channel.greatest) highs = highest;
     } else {
+        // The ramp need not stretch to texels that a limit serves well enough.
         const float near = (highest - lowest) / 16;
         const int16 is_at_limit = errors_at_limits(channel, steps) <= near * near;
         lowest = least_of(is_at_limit ? (float16)channel.greatest : values);

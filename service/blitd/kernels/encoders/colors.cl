@@ -76,7 +76,7 @@ typedef struct {
     float first, last, steps;
 } ColorStart;
 
-// Each is the one that adds most to those before it, on photographs, normal maps and text.
+// Those that add most on photographs, normal maps and text come first.
 constant ColorStart COLOR_STARTS[] = {
     {0, 1, 3},        {0, 0.67f, 3},     {-0.1f, 1.3f, 3}, {0.34f, 1, 3},
     {-0.3f, 1.1f, 3}, {0.34f, 0.67f, 3}, {-0.15f, 1, 2},   {0, 0.34f, 3},
@@ -85,8 +85,8 @@ constant ColorStart COLOR_STARTS[] = {
 
 INLINE Palette searched_palette(Block colors, float16 shown, float16 places, float fewest_steps,
                                 float most_steps, uint effort) {
-    const uint starts = effort == EFFORT_FAST ? 1 : effort == EFFORT_NORMAL ? 4 : 12,
-               rounds = effort == EFFORT_BEST ? 4 : 2;
+    const uint starts = effort == EFFORT_FAST ? 2 : effort == EFFORT_NORMAL ? 4 : 12,
+               rounds = effort == EFFORT_FAST ? 1 : effort == EFFORT_NORMAL ? 2 : 4;
     Palette best = {{0, 0}, most_steps, INFINITY};
     for (uint i = 0; i < starts; i++) {
         const ColorStart start = COLOR_STARTS[i];
