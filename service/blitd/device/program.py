@@ -40,8 +40,9 @@ class Kernel:
         constants, on_cpu = dict(program.source.constants), is_cpu(loaded.devices[0])
         self.pace = 1e-7 if on_cpu else 1e-10
         """Seconds for each texel of work: a gloomy guess, until a large launch has been timed."""
-        self.least_pace = self.pace / 20 if constants.get("UNEVEN") else 0
-        """An UNEVEN kernel may skip its work at some texels, which says nothing of the next."""
+        self.least_pace = self.pace / uneven if (uneven := constants.get("UNEVEN")) else 0
+        """An UNEVEN kernel may skip its work at some texels, which says nothing of the next. It is
+        trusted to be at most that many times as quick as the guess."""
         # A fixed group size also saves PoCL a compilation for each new size of image.
         self.group = constants.get("GROUP", shape.group)
         self._kernel = cl.Kernel(loaded, program.kernel)

@@ -60,6 +60,8 @@ class Encoding(Struct):
 _SOURCE = FORMAT_SOURCE.plus(
     "encoders/block.cl",
     structs=Encoding.declarations,
+    # A flat block needs no search.
+    UNEVEN=200,
     **{f"EFFORT_{effort.name}": number for effort, number in _EFFORTS.items()},
 )
 

@@ -158,7 +158,7 @@ class Compute(NamedTuple):
             COUNTS_CODES=self.counts_codes,
             SEVERAL_TEXTURES=1,
             IEEE_DIVISION=1,
-            UNEVEN=self.program.has_loops or self.program.has_branches or bool(self.textures),
+            UNEVEN=20 * any([self.program.has_loops, self.program.has_branches, self.textures]),
         )
 
     def _arguments(self, run: int) -> tuple[Argument, ...]:
