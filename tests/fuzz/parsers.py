@@ -7,9 +7,11 @@ from blitd.files.textures.ktx2 import ktx2_header, open_ktx2
 from blitd.model.choices import Container
 from blitd.model.errors import BlitError
 from blitd.model.files.output import Output
+from blitd.model.files.requests import ExportQuery
 from blitd.model.images.requests import ImageShape, ImportOptions
 from blitd.model.limits import Limits
 from blitd.plan.batches.builder import Plan
+from blitd.plan.files.export import plan_export
 from blitd.plan.files.imports import plan_input, staged_image
 from blitd.plan.images.descriptors import plan_image
 from tests.support.texture_files import RGBA_MASKS, dds, ktx2
@@ -51,6 +53,12 @@ def _exported(container, header):
     return header(Output(container, (image.size,), image=image)) + bytes(image.size)
 
 
+def _compressed(container, header):
+    image = plan_image(ImageShape(format="ra_unorm8", width=5, cube=True, levels=2), "")
+    output = plan_export(Plan(), image, ExportQuery(compression="bc5"), container)
+    return header(output) + bytes(output.size)
+
+
 _NOISE = bytes(range(256)) * 8
 _KEYS = {"KTXorientation": "lu", "KTXswizzle": "rrrg"}
 SEEDS = [
@@ -66,4 +74,6 @@ SEEDS = [
     ktx2([_NOISE[:48]], 122, 6, 0, layers=2),
     ktx2([bytes(1 << 20)], 37, 512, 512, scheme=2),
     _exported(Container.KTX2, ktx2_header),
+    _compressed(Container.DDS, dds_header),
+    _compressed(Container.KTX2, ktx2_header),
 ]
