@@ -84,7 +84,7 @@ class Batch:
     ) -> Temp:
         name = f"temp{len(self._temps)}"
         self._temps[name] = plain({"format": format, "width": width, "height": height, **shape})
-        return Temp(name, width, height)
+        return Temp(name, width, height or (width if shape.get("cube") else None))
 
     def file(self, file: File, **options: Unpack[FileOptions]) -> Input:
         """A file or an array, which is read each time the batch is sent."""
@@ -214,6 +214,18 @@ class Batch:
     def mipmaps(self, image: Boxed, **options: Unpack[MipmapOptions]) -> Self:
         """Fill every level from the first."""
         return self._add("mipmaps", **self._target(image), **options)
+
+    def environment(
+        self,
+        src: Boxed | Region,
+        dst: Boxed | Region,
+        prefilter: Literal["none", "ggx", "irradiance"] | None = None,
+        *,
+        samples: int | None = None,
+    ) -> Self:
+        """Fill every level of the cube `dst` from a cube or an equirectangular panorama."""
+        sides = self._sides(src, dst)
+        return self._add("environment", **sides, prefilter=prefilter, samples=samples)
 
     def encode(
         self,

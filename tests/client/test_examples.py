@@ -8,6 +8,8 @@ from numpy.testing import assert_allclose
 from PIL import Image, ImageOps
 
 from tests.encoders.blocks import decoded
+from tests.reference.cubes import cube_directions
+from tests.reference.environment import ggx
 from tests.reference.formats import to_srgb
 from tests.support.examples import run_example
 from tests.support.needs import need_program
@@ -123,6 +125,26 @@ def test_bake_packed_map(service, tmp_path):
     assert_allclose(levels[0], np.dstack(greys), atol=1)
     # No curve is applied, and the fourth channel is no weight.
     assert_allclose(levels[-1].ravel(), [100, 128, 40, 50], atol=1)
+
+
+def test_bake_environment(service, tmp_path):
+    sky = np.full((64, 128, 3), [0.5, 1, 2], np.float32)
+    sky[20, 40:42] = 500
+    np.save(tmp_path / "sky.npy", sky)
+    paths = [tmp_path / name for name in ("sky.npy", "specular.ktx2", "diffuse.ktx2")]
+    options = "--size", 32, "--levels", 3, "--irradiance", paths[2]
+    run_example("bake_environment", service, *paths[:2], *options)
+
+    specular, diffuse = (parsed_ktx2(it.read_bytes()) for it in paths[1:])
+    assert [(it.format, it.faces, len(it.texels)) for it in (specular, diffuse)] == [
+        (143, 6, 3),
+        (143, 6, 1),
+    ]
+    for blocks, side, roughness in (specular.texels[1], 16, 0.5), (diffuse.texels[0], 32, 1):
+        texels = decoded(blocks, "bc6h", 6 * side, side).reshape(-1, 3)[::7]
+        errors = texels / ggx(sky, cube_directions(side).reshape(-1, 3)[::7], roughness) - 1
+        # A block holds only a line of 16 colours.
+        assert np.abs(errors).mean() < 0.02
 
 
 @pytest.mark.parametrize("k1", [-0.3, 0.2])

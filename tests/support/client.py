@@ -83,6 +83,10 @@ def encode(src, dst, compression, **options):
     return {"op": "encode", **sides, "compression": compression, **options}
 
 
+def environment(src, dst, **options):
+    return {"op": "environment", "src": side(src), "dst": side(dst), **options}
+
+
 def frame(surface, **box):
     return {"shared_surface": surface, **box}
 

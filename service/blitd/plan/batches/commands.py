@@ -11,6 +11,7 @@ from blitd.model.filters.requests import ConvolveCommand, ProjectCommand, RankCo
 from blitd.model.limits import Limits
 from blitd.model.programs.requests import ComputeCommand
 from blitd.model.textures.encoding import EncodeCommand
+from blitd.model.textures.environment import EnvironmentCommand
 from blitd.model.textures.requests import WarpCommand
 from blitd.model.video.requests import PlanesCommand
 from blitd.plan.batches.builder import Plan
@@ -19,6 +20,7 @@ from blitd.plan.blits.copy import plan_copy
 from blitd.plan.blits.fill import plan_fill
 from blitd.plan.blits.mipmaps import plan_mipmaps
 from blitd.plan.blits.sides import plan_blit
+from blitd.plan.environment.command import plan_environment
 from blitd.plan.filters.neighbourhoods import plan_convolve, plan_rank
 from blitd.plan.filters.project import plan_project
 from blitd.plan.programs.compute import plan_compute
@@ -46,6 +48,7 @@ COMMANDS = dict(
         _row(RankCommand, plan_rank),
         _row(ProjectCommand, plan_project),
         _row(MipmapsCommand, plan_mipmaps),
+        _row(EnvironmentCommand, plan_environment),
         _row(EncodeCommand, plan_encode),
         _row(PlanesCommand, plan_planes),
     ]

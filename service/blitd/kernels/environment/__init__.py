@@ -1,0 +1,1 @@
+"""Environment maps: resampling them into cubes, and convolving them with a lobe."""
