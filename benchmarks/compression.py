@@ -14,14 +14,14 @@ from benchmarks import photos, pictures
 from benchmarks.measure import Row, wall_ms
 from tests.encoders.blocks import EFFORTS, decoded, image_for_blocks, image_of
 from tests.encoders.peer import peer_encoded
-from tests.encoders.pictures import psnr
+from tests.encoders.pictures import GREATEST_BITS, psnr
 from tests.support.client import encode, url_of
 
 OPTIONS = "size", "runs", "json"
+"""Those of the command line that `measure` takes."""
 CORES = len(os.sched_getaffinity(0))
 BANDS = 4 * CORES
 ENOUGH_MS = 5000
-GREATEST_HALF = 0x7BFF
 PROFILES = {
     "bc1": [None],
     "bc3": [None],
@@ -87,7 +87,7 @@ def texels_for(compression, photo):
 def quality(blocks, compression, texels):
     made = decoded(blocks, compression, *texels.shape[:2])
     if compression == "bc6h":
-        return psnr(made.view("u2"), texels[..., :3].view("u2"), GREATEST_HALF)
+        return psnr(made.view("u2"), texels[..., :3].view("u2"), GREATEST_BITS)
     held = np.s_[...] if compression == "bc3" else np.s_[..., :3]
     return psnr(made[held], texels[held])
 

@@ -39,7 +39,7 @@ def panel(encoders, texels):
     }
     speeds, qualities = zip(*(it for each in curves.values() for it in each.values()), strict=True)
     slowest, quickest = floor(min(speeds) - 0.15), ceil(max(speeds) + 0.15)
-    margin = (max(qualities) - min(qualities)) / 6 + 0.1
+    margin = (max(qualities) - min(qualities)) / 5 + 0.2
     worst, best = floor(min(qualities) - margin), ceil(max(qualities) + margin)
 
     def x_of(speed):
@@ -60,6 +60,8 @@ def panel(encoders, texels):
         yield f'<g fill="{color}" font-size="11">'
         yield f'<polyline points="{line}" fill="none" stroke="{color}"/>'
         for name, (x, y) in places.items():
-            yield f'<circle cx="{x}" cy="{y}" r="3.5"/>'
-            yield text(x, y - 8 if encoder == "blitd" else y + 16, name or encoder)
+            # Slanted, the names of close points do not overlap.
+            offset, anchor = (7, "start") if encoder == "blitd" else (-7, "end")
+            yield f'<g transform="translate({x} {y}) rotate(-40)"><circle r="3.5"/>'
+            yield text(offset, 4, name or encoder, anchor) + "</g>"
         yield "</g>"

@@ -5,6 +5,8 @@ from PIL import Image, ImageDraw, ImageFont
 from scipy import ndimage
 
 SIZE = 128
+GREATEST_BITS = 0x7BFF
+"""Of a finite half, and so the peak for BC6H."""
 
 
 def psnr(decoded, original, peak=255):

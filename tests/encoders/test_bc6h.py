@@ -8,11 +8,10 @@ from PIL import Image
 from tests.encoders import pictures
 from tests.encoders.blocks import EFFORTS, decoded, encoded, round_trip
 from tests.encoders.peer import peer_encoded
-from tests.encoders.pictures import SIZE, flat_blocks, psnr
+from tests.encoders.pictures import GREATEST_BITS, SIZE, flat_blocks, psnr
 from tests.reference.formats import to_linear
 from tests.support.picture_files import from_exr
 
-GREATEST_BITS = 0x7BFF
 FORMS = "bc6h", "bc6h_signed"
 
 
