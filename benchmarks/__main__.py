@@ -8,6 +8,7 @@ from pathlib import Path
 from benchmarks import (
     compression,
     durability,
+    environment,
     filters,
     growth,
     kernels,
@@ -33,6 +34,7 @@ BENCHMARKS = {
         programs,
         filters,
         compression,
+        environment,
         requests,
         photos,
         render,

@@ -7,6 +7,7 @@ import argparse
 from pathlib import Path
 
 from blitd_client import Batch, Client
+from blitd_client.types import Levels
 
 IRRADIANCE_SIZE = 32
 
@@ -28,7 +29,7 @@ def main() -> None:
     panorama = batch.file(arguments.panorama)
 
     # As the cubes are `linear`, an sRGB panorama is decoded on its way into them.
-    levels = arguments.levels or "all"
+    levels: Levels = arguments.levels or "all"
     specular = batch.temp(
         "rgb_float16", arguments.size, cube=True, transfer="linear", levels=levels
     )

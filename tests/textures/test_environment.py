@@ -209,6 +209,15 @@ def test_a_cube_can_be_its_own_source(api, rng, prefilter):
         assert_array_equal(ours, theirs)
 
 
+def test_a_texture_can_be_the_source(api, rng):
+    blocks = api.image_of("rgba_uint32", rng.integers(0, 2**32, (6, 1, 1, 4), np.uint32), layers=6)
+    texture = {"image": blocks, "view": {"format": "bc6h"}, "cube": True}
+    cube = api.image("rgba_float32", 4, cube=True)
+    api.run(environment({"image": texture}, cube))
+    wanted = api.blitted({"image": texture}, "rgba_float32", 4, 4, {"layers": 6})
+    assert_array_equal(api.array(cube), wanted)
+
+
 def test_a_single_level_of_ggx_is_a_mirror(api, rng):
     texels = rng.random((6, 4, 4, 4), np.float32)
     assert_array_equal(baked(api, texels, 4, levels=1, prefilter="ggx")[0], texels)

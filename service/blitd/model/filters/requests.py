@@ -4,13 +4,13 @@ from collections.abc import Iterable
 from enum import auto
 from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator, Discriminator, Field, Tag
+from pydantic import AfterValidator, Field
 
 from blitd.model.batches.requests import Command, ImageSide
 from blitd.model.blits.options import PerChannel
 from blitd.model.choices import Choice
 from blitd.model.fields import Finite, Integer, Real
-from blitd.model.textures.requests import TextureSide, source_form, texture_names
+from blitd.model.textures.requests import SourceSide, texture_names
 
 SIGMAS_REACHED = 4
 """How far a Gaussian reaches each way."""
@@ -73,11 +73,6 @@ def _rectangular(rows: list[list[float]]) -> list[list[float]]:
     return rows
 
 
-FilterSource = Annotated[
-    Annotated[ImageSide, Tag("(image)")] | Annotated[TextureSide, Tag("(texture)")],
-    Discriminator(source_form),
-]
-
 _OddLength = AfterValidator(_odd_length)
 _InRange = AfterValidator(_in_range)
 _ForEachAxis = Field(min_length=1, max_length=3)
@@ -92,7 +87,7 @@ _Size = Annotated[Integer, Field(ge=1, le=LARGEST_RANK), AfterValidator(_odd)]
 
 
 class FilterCommand(Command):
-    src: FilterSource
+    src: SourceSide
     dst: ImageSide
     nodata: Real | None = None
     """The source's stored value that marks a missing texel, as NaN always does."""
@@ -101,9 +96,7 @@ class FilterCommand(Command):
     bias: PerChannel | None = None
 
     def names(self) -> Iterable[str]:
-        if isinstance(self.src, TextureSide):
-            return *texture_names(self.src.image), self.dst.name
-        return self.src.name, self.dst.name
+        return *texture_names(self.src.image), self.dst.name
 
 
 class ConvolveCommand(FilterCommand):

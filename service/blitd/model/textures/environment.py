@@ -9,6 +9,7 @@ from pydantic import Field
 from blitd.model.batches.requests import Command, ImageSide
 from blitd.model.choices import Choice
 from blitd.model.fields import Integer
+from blitd.model.textures.requests import SourceSide, texture_names
 
 
 class Prefilter(Choice):
@@ -21,7 +22,7 @@ class EnvironmentCommand(Command):
     """Fills every level of a cube with the light of a cube or of a panorama."""
 
     op: Literal["environment"]
-    src: ImageSide
+    src: SourceSide
     """Cubes, or an equirectangular picture with a layer for each cube of `dst`. A direction lies at
     u = ½ + atan2(x, −z)/2π and v = acos(y)/π in it."""
     dst: ImageSide
@@ -33,4 +34,4 @@ class EnvironmentCommand(Command):
     """The most reads that a prefiltered texel may spend on accuracy."""
 
     def names(self) -> Iterable[str]:
-        return self.src.name, self.dst.name
+        return *texture_names(self.src.image), self.dst.name

@@ -6,8 +6,10 @@ from typing import Annotated, Any, Literal
 from pydantic import (
     BeforeValidator,
     ConfigDict,
+    Discriminator,
     Field,
     PlainValidator,
+    Tag,
     WithJsonSchema,
     model_validator,
 )
@@ -146,6 +148,12 @@ def source_form(side: Any) -> str:
     """The tag of a source that is an `ImageSide` or a `TextureSide`."""
     is_texture = isinstance(side, dict) and isinstance(side.get("image"), dict)
     return "(texture)" if is_texture else "(image)"
+
+
+SourceSide = Annotated[
+    Annotated[ImageSide, Tag("(image)")] | Annotated[TextureSide, Tag("(texture)")],
+    Discriminator(source_form),
+]
 
 
 class TextureRequest(HandleRequest, TextureDescriptor):

@@ -1,15 +1,19 @@
 """Checks the two sides of an `environment`, and chooses what each level gets."""
 
+from dataclasses import replace
+
 from blitd.kernels.blits.conversion import Step
 from blitd.kernels.environment.sphere import Spheres
 from blitd.model.batches.requests import ImageSide
 from blitd.model.blits.requests import BlitOptions
 from blitd.model.choices import Filter
 from blitd.model.errors import BlitError, Code, invalid, within
-from blitd.model.images.geometry import CUBE_FACES
+from blitd.model.fields import BoxRequest
+from blitd.model.images.geometry import CUBE_FACES, Triple
 from blitd.model.images.image import Image
 from blitd.model.images.requests import View
 from blitd.model.textures.environment import EnvironmentCommand, Prefilter
+from blitd.model.textures.requests import TextureSide
 from blitd.plan.batches.builder import Plan
 from blitd.plan.batches.scope import Scope
 from blitd.plan.blits.conversion import plan_conversion
@@ -18,26 +22,27 @@ from blitd.plan.environment.prefilter import prefilter
 from blitd.plan.environment.resample import resample_to_cubes
 from blitd.plan.images.selection import Selection, select
 from blitd.plan.images.views import plan_view
+from blitd.plan.textures.descriptors import resolve_texture
+from blitd.plan.textures.source import as_images, texture_texels
 
 _WRITING_STEPS = Step.PREMULTIPLY | Step.UNPREMULTIPLY | Step.LUMA | Step.ENCODE
 
 
 def plan_environment(plan: Plan, scope: Scope, command: EnvironmentCommand) -> None:
-    with within("src"):
-        src = _source(scope, command.src)
     with within("dst"):
-        dst = _cubes(scope.target(command.dst.image), command.dst)
-    steps = plan_conversion(src.image, dst, BlitOptions(), Filter.BOX).steps
+        dst = _destination(scope, command.dst)
+    with within("src"):
+        src, meant = _source(plan, scope, command.src, dst)
+    steps = plan_conversion(src.image, meant, BlitOptions(), Filter.BOX).steps
     levels = [
         Spheres(dst.texels(level), is_cube=True, steps=steps & _WRITING_STEPS, is_final=True)
         for level in range(len(dst.levels))
     ]
-    light = Spheres(src.texels, src.image.cube, steps & Step.DECODE)
-    _check_numbers(light, levels[0])
+    texels = src.texels
     for level in levels:
-        if level.texels.region.may_overlap(light.texels.region):
-            [copy] = plan.read_texels_first([light.texels], level.texels.region)
-            light = light._replace(texels=copy)
+        [texels] = plan.read_texels_first([texels], level.texels.region)
+    light = Spheres(texels, src.image.cube, steps & Step.DECODE)
+    _check_numbers(light, levels[0])
 
     if command.prefilter is Prefilter.IRRADIANCE:
         prefilter(plan, light, [(level, 1) for level in levels], command.samples)
@@ -50,27 +55,49 @@ def plan_environment(plan: Plan, scope: Scope, command: EnvironmentCommand) -> N
         prefilter(plan, light, rough, command.samples)
 
 
-def _source(scope: Scope, side: ImageSide) -> Selection:
-    image = scope.target(side.image)
-    if image.cube:
-        return Selection(cubes := _cubes(image, side), cubes.texels())
-    if image.geometry.dimensions != 2:
-        raise invalid("image", f"a panorama is 2d or a 2d_array, not {image.geometry}")
-    _check_holds_light(image)
-    return select(image, side)
-
-
-def _cubes(image: Image, side: ImageSide) -> Image:
+def _destination(scope: Scope, side: ImageSide) -> Image:
     """The box's cubes, from its level on."""
+    image = scope.target(side.image)
     if not image.cube:
         raise invalid("image", "this image is no cube; make it, or a view of it, with cube: true")
     _check_holds_light(image)
-    extent, layer = select(image, side).texels.extent, (*side.origin, 0, 0, 0)[2]
-    cubes = plan_view(image, View(level=side.level, layer=layer, layers=extent[2]))
-    if not cubes.cube or cubes.extent != extent:
+    extent = select(image, side).texels.extent
+    _check_whole_cubes(side, extent, image.texels(side.level).extent)
+    return plan_view(image, View(level=side.level, layer=_first_layer(side), layers=extent[2]))
+
+
+def _source(
+    plan: Plan, scope: Scope, side: ImageSide | TextureSide, dst: Image
+) -> tuple[Selection, Image]:
+    """Also gives `dst` with the transfer that a texture's own `srgb` calls for."""
+    if isinstance(side, TextureSide) or scope.is_texture(side.image):
+        texture = resolve_texture(scope, side.image, "image")
+        image, dst = as_images(texture, dst)
+        image = replace(image, cube=image.cube or texture.cube)
+        src, whole = (
+            Selection(image, texture_texels(plan, texture, side)),
+            texture.extent(side.level),
+        )
+    else:
+        src = select(image := scope.target(side.image), side)
+        whole = image.texels(side.level).extent
+    if image.geometry.dimensions != 2:
+        raise invalid("image", f"a panorama is 2d or a 2d_array, not {image.geometry}")
+    _check_holds_light(image)
+    if image.cube:
+        _check_whole_cubes(side, src.texels.extent, whole)
+    return src, dst
+
+
+def _first_layer(box: BoxRequest) -> int:
+    return (*box.origin, 0, 0, 0)[2]
+
+
+def _check_whole_cubes(box: BoxRequest, extent: Triple, whole: Triple) -> None:
+    starts_inside = any(box.origin[:2]) or _first_layer(box) % CUBE_FACES
+    if starts_inside or extent[:2] != whole[:2] or extent[2] % CUBE_FACES:
         detail = f"a box of a cube must hold whole cubes, each of {CUBE_FACES} whole faces"
-        raise invalid("origin" if layer % CUBE_FACES or any(side.origin[:2]) else "extent", detail)
-    return cubes
+        raise invalid("origin" if starts_inside else "extent", detail)
 
 
 def _check_holds_light(image: Image) -> None:
@@ -83,6 +110,6 @@ def _check_holds_light(image: Image) -> None:
 
 def _check_numbers(src: Spheres, dst: Spheres) -> None:
     if src.number != dst.number:
-        kind = "cubes" if src.is_cube else "panoramas, since it lacks cube: true,"
-        detail = f"src has {src.number} {kind} and dst has {dst.number} cubes; each needs its own"
+        kind = "cubes" if src.is_cube else "panoramas (it lacks cube: true)"
+        detail = f"src has {src.number} {kind} for dst's {dst.number}; each cube needs one"
         raise invalid("src", detail)
