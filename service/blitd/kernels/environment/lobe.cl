@@ -38,7 +38,7 @@ typedef struct {
 // A cell that reaches further than this share of its distance could hide the lobe's peak.
 #define NEAR 0.7f
 
-// Its next sibling, or that of its nearest ancestor who has one. After the last comes 0.
+// Its next sibling, or that of its nearest ancestor that has one. After the last comes 0.
 INLINE uint cell_after(uint index) {
     while (index >= FACES && (index - FACES) % 4 == 3) index = (index - FACES) / 4;
     return index == FACES - 1 ? 0 : index + 1;

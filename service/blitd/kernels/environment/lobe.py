@@ -12,7 +12,8 @@ from blitd.model.batches.operation import Use, Uses
 _READS_ON_THE_WAY = 32
 """At each depth of the tree, the most cells that are read for being near the lobe's peak."""
 _TOLERANCE = 300
-"""Over the square of the samples. Then a texel reads about half of what it may."""
+"""Divided by the square of the samples, it is the share of a result by which one cell may be off.
+With that a texel reads about half of the cells that it may."""
 
 
 class _Arguments(Struct, name="Lobe"):

@@ -62,9 +62,8 @@ class Trees(NamedTuple):
     ) -> Launch:
         arguments = self.memory, packed(Uint, self.cells), packed(Uint, depth), *more
         grid = shape.down_columns(*self.extent(depth), run=1)
-        return Launch(
-            source.plus("environment/tree.cl", structs=Cell.declarations), kernel, grid, arguments
-        )
+        source = source.plus("environment/tree.cl", structs=Cell.declarations)
+        return Launch(source, kernel, grid, arguments)
 
 
 def cells_in_a_tree(depth: int) -> int:

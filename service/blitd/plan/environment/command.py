@@ -74,10 +74,8 @@ def _source(
         texture = resolve_texture(scope, side.image, "image")
         image, dst = as_images(texture, dst)
         image = replace(image, cube=image.cube or texture.cube)
-        src, whole = (
-            Selection(image, texture_texels(plan, texture, side)),
-            texture.extent(side.level),
-        )
+        src = Selection(image, texture_texels(plan, texture, side))
+        whole = texture.extent(side.level)
     else:
         src = select(image := scope.target(side.image), side)
         whole = image.texels(side.level).extent
@@ -102,9 +100,7 @@ def _check_whole_cubes(box: BoxRequest, extent: Triple, whole: Triple) -> None:
 
 def _check_holds_light(image: Image) -> None:
     if image.format.is_integer:
-        detail = (
-            f"light is fractions or floats, not {image.format}; a blit with a scale converts it"
-        )
+        detail = f"light needs fractions or floats, not {image.format}; blit it with a scale"
         raise BlitError(Code.FORMAT_UNSUPPORTED, detail, "image")
 
 
