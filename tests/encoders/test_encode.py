@@ -33,6 +33,23 @@ def test_a_block_view_samples_what_was_encoded(api):
     assert_allclose(np.reshape(sampled, texels.shape) * 255, texels, rtol=0, atol=2.01)
 
 
+def test_a_texture_is_a_source(api, rng):
+    texels = rng.integers(0, 256, (8, 8, 1), np.uint8)
+    dst = api.image("rg_uint32", 2, 2)
+    api.run(encode(api.texture(api.image_of("r_unorm8", texels)), dst, "bc4"))
+    assert api.read(dst) == encoded(api, texels, "bc4")
+
+
+def test_a_block_view_is_encoded_anew_in_its_own_place(api, rng):
+    colors = rng.integers(0, 256, (2, 3, 4), np.uint8).repeat(4, 0).repeat(4, 1)
+    blocks = api.image("rgba_uint32", 3, 2)
+    view = {"image": {"image": blocks, "view": {"format": "bc7"}}}
+    api.run(encode(api.image_of("rgba_unorm8", colors), blocks, "bc7"))
+    before = decoded(api.read(blocks), "bc7", 8, 12)
+    api.run(encode(view, blocks, "bc5"))
+    assert (decoded(api.read(blocks), "bc5", 8, 12) == before[..., :2]).all()
+
+
 @pytest.mark.parametrize(
     ("name", "compression", "channels"),
     [

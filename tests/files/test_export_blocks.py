@@ -262,7 +262,7 @@ def test_all_levels_together_may_do_the_work_of_one_command():
     plan_export(plan := Plan(), image, asked, Container.DDS)
     work = sum(operation.work for operation in plan.batch.operations)
     plan_export(Plan(Limits(max_command_work=work)), image, asked, Container.DDS)
-    with plan_refused("too_large", "compression"):
+    with plan_refused("too_large", "compression", "bc7 at the effort normal"):
         plan_export(Plan(Limits(max_command_work=work - 1)), image, asked, Container.DDS)
 
 
@@ -274,7 +274,8 @@ def test_all_levels_together_may_do_the_work_of_one_command():
         ("dds", {"zstd": True}, "zstd", "is for ktx2, not dds"),
         ("ktx2", {"effort": "best", "zstd": True}, "effort", "needs a compression"),
         ("dds", {"compression": "bc2"}, "compression", "bc3"),
-        ("dds", {"compression": "astc"}, "compression", "bc7"),
+        ("dds", {"compression": "astc"}, "compression", "bc1, bc3"),
+        ("dds", {"compression": "BC7_UNORM_SRGB"}, "compression", "the image's transfer"),
         ("dds", {"format": "bc7"}, "format", "compression=bc7"),
     ],
 )

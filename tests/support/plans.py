@@ -14,7 +14,8 @@ def planned_image(format, width, height=None, **fields):
 
 
 @contextmanager
-def plan_refused(code, field):
+def plan_refused(code, field, words=""):
     with pytest.raises(BlitError) as caught:
         yield
     assert (caught.value.code, caught.value.field) == (code, field), caught.value.detail
+    assert words in caught.value.detail

@@ -1,16 +1,14 @@
 """The commands `convolve`, `rank` and `project`."""
 
-from collections.abc import Iterable
 from enum import auto
 from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, Field
 
-from blitd.model.batches.requests import Command, ImageSide
 from blitd.model.blits.options import PerChannel
 from blitd.model.choices import Choice
 from blitd.model.fields import Finite, Integer, Real
-from blitd.model.textures.requests import SourceSide, texture_names
+from blitd.model.textures.requests import BoxCommand
 
 SIGMAS_REACHED = 4
 """How far a Gaussian reaches each way."""
@@ -86,17 +84,12 @@ _Sigma = Annotated[Finite, Field(ge=0, le=LONGEST_AXIS // 2 // SIGMAS_REACHED)]
 _Size = Annotated[Integer, Field(ge=1, le=LARGEST_RANK), AfterValidator(_odd)]
 
 
-class FilterCommand(Command):
-    src: SourceSide
-    dst: ImageSide
+class FilterCommand(BoxCommand):
     nodata: Real | None = None
     """The source's stored value that marks a missing texel, as NaN always does."""
     scale: PerChannel | None = None
     """The result becomes value·scale + bias. One or three numbers leave alpha alone."""
     bias: PerChannel | None = None
-
-    def names(self) -> Iterable[str]:
-        return *texture_names(self.src.image), self.dst.name
 
 
 class ConvolveCommand(FilterCommand):

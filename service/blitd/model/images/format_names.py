@@ -43,8 +43,8 @@ def advice_on_blocks(value: object) -> str | None:
     if not _BLOCK_NAMES.search(f"{value!s:.80}"):
         return None
     return (
-        "blocks are made by the compression of export.dds, export.ktx2, such results and encode, "
-        "as in compression=bc7, and only a texture's view has them as its format"
+        "to make blocks, give an option such as compression=bc7 to a dds or ktx2 export or result, "
+        "or to the command encode; to sample blocks, name their format in a texture's view"
     )
 
 

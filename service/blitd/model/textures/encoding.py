@@ -1,14 +1,14 @@
 """Asking for block compression."""
 
-from collections.abc import Iterable
 from enum import auto
 from typing import Annotated, Literal
 
-from pydantic import AfterValidator, WithJsonSchema
+from pydantic import BeforeValidator, WithJsonSchema
 
-from blitd.model.batches.requests import Command, ImageSide
+from blitd.model.batches.requests import ImageSide
 from blitd.model.choices import Choice
 from blitd.model.textures.blocks import Blocks
+from blitd.model.textures.requests import BoxCommand
 
 
 class Effort(Choice):
@@ -19,7 +19,16 @@ class Effort(Choice):
     BEST = auto()
 
 
-def _encodable(blocks: Blocks) -> Blocks:
+_ENCODED = [blocks.value for blocks in Blocks if blocks is not Blocks.BC2]
+
+
+def _encoded_blocks(name: object) -> Blocks:
+    try:
+        blocks = Blocks(str(name))
+    except ValueError:
+        if "srgb" in str(name).lower():
+            raise ValueError("leave out srgb, which follows from the image's transfer") from None
+        raise ValueError(f"choose one of {', '.join(_ENCODED)}") from None
     if blocks is Blocks.BC2:
         raise ValueError("bc2 is only decoded: bc3 has the same size and a finer alpha")
     return blocks
@@ -27,20 +36,16 @@ def _encodable(blocks: Blocks) -> Blocks:
 
 Compression = Annotated[
     Blocks,
-    AfterValidator(_encodable),
-    WithJsonSchema({"type": "string", "enum": [it.value for it in Blocks if it is not Blocks.BC2]}),
+    BeforeValidator(_encoded_blocks),
+    WithJsonSchema({"type": "string", "enum": _ENCODED}),
 ]
 
 
-class EncodeCommand(Command):
+class EncodeCommand(BoxCommand):
     """Compresses the stored values of a box into blocks of 4×4 texels."""
 
     op: Literal["encode"]
-    src: ImageSide
     dst: ImageSide
     """A box of ⌈width/4⌉ by ⌈height/4⌉ in the `uint32` image that a block view reads."""
     compression: Compression
     effort: Effort = Effort.NORMAL
-
-    def names(self) -> Iterable[str]:
-        return self.src.name, self.dst.name

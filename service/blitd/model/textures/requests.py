@@ -156,6 +156,16 @@ SourceSide = Annotated[
 ]
 
 
+class BoxCommand(Command):
+    """Reads a box of an image or a texture, and writes a box of an image."""
+
+    src: SourceSide
+    dst: ImageSide
+
+    def names(self) -> Iterable[str]:
+        return *texture_names(self.src.image), self.dst.name
+
+
 class TextureRequest(HandleRequest, TextureDescriptor):
     """A texture that is kept as a handle."""
 

@@ -40,15 +40,15 @@ def export_texture(plan: Plan, image: Image, query: ExportQuery, container: Cont
     stored = _lay_out(image, blocks, WRITERS[container].order)
     targets = [stored.texels(level) for level in range(len(stored.levels))]
     memory = plan.output(size := max(target.region.end for target in targets))
-    first = len(plan.batch.operations)
+    first, effort = len(plan.batch.operations), query.effort or Effort.NORMAL
     for level, target in enumerate(targets):
         source, target = image.texels(level), target._replace(memory=memory)
         if blocks:
-            encode(plan, source, target, blocks, query.effort or Effort.NORMAL)
+            encode(plan, source, target, blocks, effort)
         else:
             plan.copy(source.region, target.region)
     if blocks:
-        plan.check_work(first, "the texels that the compression reads", "compression")
+        plan.check_work(first, f"the work of {blocks} at the effort {effort}", "compression")
     file = _as_decoded(stored, image, blocks) if blocks else stored
     return Output(container, (size,), image=file, compression=blocks, zstd=query.zstd)
 

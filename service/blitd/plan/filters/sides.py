@@ -7,7 +7,7 @@ from blitd.model.choices import Filter
 from blitd.model.errors import invalid, within
 from blitd.model.filters.requests import FilterCommand
 from blitd.model.images.geometry import Triple
-from blitd.model.textures.requests import TextureSide
+from blitd.model.textures.requests import BoxCommand, TextureSide
 from blitd.plan.batches.builder import Plan
 from blitd.plan.batches.scope import Scope
 from blitd.plan.blits.conversion import plan_conversion
@@ -16,7 +16,7 @@ from blitd.plan.textures.descriptors import resolve_texture
 from blitd.plan.textures.source import texture_selection
 
 
-def select_sides(plan: Plan, scope: Scope, command: FilterCommand) -> tuple[Selection, Selection]:
+def select_sides(plan: Plan, scope: Scope, command: BoxCommand) -> tuple[Selection, Selection]:
     """A source that overlaps the destination is read first."""
     side, dst = command.src, scope.select(command.dst, "dst")
     if isinstance(side, TextureSide) or scope.is_texture(side.image):

@@ -9,19 +9,18 @@ from blitd.model.textures.blocks import Blocks, extent_in_blocks
 from blitd.model.textures.encoding import Effort, EncodeCommand
 from blitd.plan.batches.builder import Plan
 from blitd.plan.batches.scope import Scope
-from blitd.plan.filters.sides import check_extent
+from blitd.plan.filters.sides import check_extent, select_sides
 
 
 def plan_encode(plan: Plan, scope: Scope, command: EncodeCommand) -> None:
-    src, dst = scope.select(command.src, "src"), scope.select(command.dst, "dst")
+    src, dst = select_sides(plan, scope, command)
     blocks = command.compression
     check_encodable(src.image, blocks)
     if dst.image.format is not blocks.stored_as:
         detail = f"{blocks} blocks are {blocks.stored_as} texels, not {dst.image.format}"
         raise BlitError(Code.FORMAT_MISMATCH, detail, "dst.image")
     check_extent(dst, extent_in_blocks(src.texels.extent), "that of src in blocks of 4×4")
-    [source] = plan.read_texels_first([src.texels], dst.texels.region)
-    encode(plan, source, dst.texels, blocks, command.effort)
+    encode(plan, src.texels, dst.texels, blocks, command.effort)
 
 
 def check_encodable(image: Image, blocks: Blocks) -> None:
