@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 from blitd.kernels.structs import Float, Float4, Long, Struct, Uint, array_of
+from blitd.model.batches.launch import WorkShape
 from blitd.model.batches.operation import Use
 from blitd.model.choices import Flip
 from blitd.model.images.formats import FORMATS
@@ -19,7 +20,7 @@ from blitd.plan.batches.request import BlitsRequest
 from blitd.plan.batches.scope import Scope
 from blitd.plan.blits.fit import oriented
 from blitd.plan.images.descriptors import plan_image
-from tests.support.client import blit, mipmaps, side
+from tests.support.client import blit, environment, mipmaps, side
 
 
 class Inner(Struct):
@@ -88,6 +89,15 @@ def test_mipmaps_read_one_level_and_write_the_next():
     batch, images = planned(mipmaps("a"), a=8)
     first, second = (images["a"].texels(level).region for level in range(2))
     assert set(batch.uses) == {(Use.READ, first), (Use.OVERWRITE, second)}
+
+
+def test_a_prefilter_may_prove_far_quicker_than_the_first_guess():
+    """A read of its tree is, so its time slices would otherwise never fill."""
+    cube = plan_image(ImageShape(format="r_float32", width=8, cube=True), "cube")
+    request = BlitsRequest(commands=[environment("cube", "cube", prefilter="irradiance")])
+    plan_commands(plan := Plan(), Scope({"cube": cube}), request.commands, Limits())
+    launch = plan.batch.operations[-1].launch(WorkShape(on_cpu=False, group=128, run=4))
+    assert dict(launch.source.constants)["UNEVEN"] >= 20
 
 
 def test_alpha_coverage_of_an_image_with_one_level_changes_nothing(api):

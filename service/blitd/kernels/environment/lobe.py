@@ -25,7 +25,7 @@ class _Arguments(Struct, name="Lobe"):
 
 
 _SOURCE = FORMATLESS_SOURCE.plus(
-    "environment/lobe.cl", structs=Cell.declarations + _Arguments.declarations, UNEVEN=1
+    "environment/lobe.cl", structs=Cell.declarations + _Arguments.declarations, UNEVEN=20
 )
 
 
