@@ -22,8 +22,10 @@ def test_a_temp_can_be_cubes(api):
     [
         ({"height": 4}, "8×4"),
         ({"layers": 8}, "has 8"),
-        ({"height": 8, "depth": 6}, "3d"),
-        ({"height": 8, "geometry": "2d"}, "2d"),
+        ({"depth": 6}, "is 3d"),
+        ({"depth": 6, "layers": 6}, "is 3d"),
+        ({"geometry": "2d"}, "is 2d"),
+        ({"geometry": "1d_array"}, "is 1d_array"),
     ],
 )
 def test_other_shapes_are_no_cubes(api, shape, words):

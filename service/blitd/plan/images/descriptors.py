@@ -10,13 +10,15 @@ from blitd.model.images.geometry import CUBE_FACES, Geometry, Triple, triple
 from blitd.model.images.image import Buffer, Image
 from blitd.model.images.layout import Level, check_alignment, lay_out_level
 from blitd.model.images.requests import ImageMemory, ImageShape, Placement
-from blitd.plan.images.cubes import check_cube
+from blitd.plan.images.cubes import check_cube, check_cube_geometry
 
 
 def plan_image(shape: ImageShape, memory: str, placed: ImageMemory | None = None) -> Image:
     placed = placed or ImageMemory()
     shape = _with_cube_defaults(shape) if shape.cube else shape
     geometry = shape.geometry or _infer_geometry(shape)
+    if shape.cube:
+        check_cube_geometry(geometry)
     check_geometry_takes(geometry, shape.format)
     extent = _extent(shape, geometry)
     count = _level_count(shape, geometry, extent, placed)
@@ -57,10 +59,12 @@ def resolve_transfer(format: Format, given: Transfer | None) -> Transfer:
 
 
 def _with_cube_defaults(shape: ImageShape) -> ImageShape:
-    if shape.depth not in (None, 1) or (shape.geometry and shape.geometry.layer_axis != 2):
-        return shape  # `check_cube` says what is wrong with it.
-    sizes = {"height": shape.height or shape.width, "layers": shape.layers or CUBE_FACES}
-    return shape.model_copy(update=sizes | {"depth": None})
+    sizes = {
+        "height": shape.height or shape.width,
+        "depth": None if shape.depth == 1 else shape.depth,
+        "layers": shape.layers or CUBE_FACES,
+    }
+    return shape.model_copy(update=sizes)
 
 
 def _infer_geometry(shape: ImageShape) -> Geometry:
