@@ -8,7 +8,7 @@ from typing import BinaryIO, NamedTuple, TypeVar
 from blitd.model.batches.batch import Contents
 from blitd.model.choices import Container
 from blitd.model.images.image import Image
-from blitd.model.images.requests import ImportOptions
+from blitd.model.images.requests import Decoding, ImportOptions
 from blitd.model.render.requests import Coloring, FileRenderQuery, LinkRequest
 from blitd.plan.batches.builder import Plan
 from blitd.plan.render.channels import shown_components
@@ -93,7 +93,8 @@ async def render_file(
 ) -> Download:
     check_rendered(container)
     plan, task = Plan(), await call.begin()
-    image = await task.stage_file(plan, file, ImportOptions(at_least=query.at_least))
+    options = ImportOptions(**query.model_dump(include=set(Decoding.model_fields)))
+    image = await task.stage_file(plan, file, options)
     return await task.fetch(plan, plan_render(plan, image, query, container, call.limits))
 
 

@@ -7,6 +7,7 @@ from pydantic import BaseModel, ConfigDict
 from blitd.model.choices import Alpha, Transfer
 from blitd.model.images.format_names import FormatName
 from blitd.model.images.geometry import Geometry, Triple
+from blitd.model.images.meaning import Axis, Nodata
 from blitd.model.limits import Limits
 from blitd.model.textures.blocks import Blocks, extent_in_blocks
 
@@ -33,6 +34,11 @@ class FileShape(BaseModel):
     cube: bool = False
     transfer: Transfer = Transfer.DATA
     alpha: Alpha = Alpha.DATA
+    nodata: Nodata | None = None
+    axes: tuple[Axis, ...] = ()
+    """What the layers are, outermost first."""
+    opaque: bool = False
+    """Whether the fourth channel is a band like the others."""
     compressed: Compressed | None = None
     unpacked_bytes: int = 0
     """What the decoder unpacks, where tiles, wider numbers or unused channels make that more."""

@@ -9,6 +9,7 @@ from blitd.model.errors import BlitError, Code
 from blitd.model.images.format_names import FormatName
 from blitd.model.images.geometry import Geometry, Triple
 from blitd.model.images.layout import Level
+from blitd.model.images.meaning import Axis, Nodata
 from blitd.model.images.regions import Region, Texels
 
 
@@ -45,6 +46,12 @@ class Image:
     """The id of the buffer that the image was laid over, which may be gone by now."""
     cube: bool = False
     """Whether each six layers are the faces +x, −x, +y, −y, +z and −z of a cube."""
+    nodata: Nodata | None = None
+    """The stored value that marks a missing texel."""
+    axes: tuple[Axis, ...] = ()
+    """What the layers or the depth are, outermost first."""
+    opaque: bool = False
+    """Whether the fourth channel is no opacity in a picture."""
 
     @property
     def extent(self) -> Triple:

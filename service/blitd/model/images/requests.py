@@ -89,15 +89,26 @@ class DataQuery(Pitches, BoxRequest):
     pass
 
 
-class Reduction(Request):
+class Decoding(Request):
+    """What is read from a file."""
+
     at_least: (
         Annotated[list[Count], Field(min_length=2, max_length=2), BeforeValidator(split_commas)]
         | None
     ) = None
     """`width,height`: a JPEG is decoded at ½, ¼ or ⅛ of its size, if upright it stays so large."""
+    frames: Annotated[Literal["first", "all"], BeforeValidator(lowered)] | None = None
+    """Whether an animation's frames, or a TIFF's pages, all become layers. By default they do for
+    GIF, WebP and TIFF."""
+    palette: Annotated[Literal["colors", "indices"], BeforeValidator(lowered)] = "colors"
+    """`indices` gives a palette file's numbers, as `data`, in place of their colours."""
+    mask: bool = False
+    """Whether a TIFF's transparency mask becomes alpha."""
+    area: Annotated[Literal["data", "display"], BeforeValidator(lowered)] = "data"
+    """Which window of an EXR becomes the image."""
 
 
-class ImportOptions(Reduction):
+class ImportOptions(Decoding):
     format: FormatName | None = None
     """Converts to this format as `blit` does; by default the file's depth and channels stay."""
     levels: LevelCount | None = None
@@ -111,7 +122,8 @@ class ImportOptions(Reduction):
 
     def for_decoder(self) -> dict[str, Any]:
         """Those on which a file's decoded texels depend."""
-        return self.model_dump(mode="json", include={"transfer", "geometry", "at_least"})
+        names = {"transfer", "geometry", *Decoding.model_fields}
+        return self.model_dump(mode="json", include=names)
 
 
 class ImportQuery(MemoryRequest, ImportOptions):

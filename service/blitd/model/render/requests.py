@@ -16,7 +16,7 @@ from blitd.model.fields import (
     Rotation,
     lowered,
 )
-from blitd.model.images.requests import Reduction
+from blitd.model.images.requests import Decoding
 from blitd.model.render.colormaps import find_colormap
 
 MAX_BINS = 4096
@@ -96,7 +96,7 @@ class RenderQuery(Look, BoxRequest):
     quality: Annotated[int, Field(ge=1, le=100)] = 85
 
 
-class FileRenderQuery(Reduction, RenderQuery):
+class FileRenderQuery(Decoding, RenderQuery):
     pass
 
 
