@@ -1,16 +1,26 @@
 """Brings CMYK and ICC profiles to sRGB."""
 
+from typing import Any
+
 import numpy as np
 import pyvips
+from numpy.typing import NDArray
 
-from blitd.model.choices import Transfer
+from blitd.files.vips import as_damage
 
 PROFILE = "icc-profile-data"
+_SPACES = {(1, 1): "b-w", (1, 2): "grey16", (3, 1): "srgb", (3, 2): "rgb16"}
 
 
-def wants_srgb(transfer: Transfer | None) -> bool:
-    """A client that names another transfer gets the file's own values."""
-    return transfer in (None, Transfer.SRGB)
+def through_profile(samples: NDArray[Any], colors: int, profile: bytes | None) -> NDArray[Any]:
+    """Alpha stays, and four inks become three colours. Only inks can do without a profile."""
+    space = _SPACES.get((colors, samples.itemsize), "cmyk")
+    with as_damage("picture"):
+        stored = pyvips.Image.new_from_array(np.ascontiguousarray(samples), interpretation=space)
+        stored = with_profile(stored, profile) if profile else stored
+        if (picture := in_srgb(stored)) is stored:
+            return samples
+        return np.reshape(picture.numpy(), (picture.height, picture.width, picture.bands))
 
 
 def with_profile(picture: pyvips.Image, profile: bytes) -> pyvips.Image:

@@ -1,0 +1,75 @@
+"""Transfer curves. Each takes signals from 0 to 1, and gives light with white at 1."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Curve = Callable[[NDArray[Any]], NDArray[Any]]
+
+_WHITE_NITS = 203
+_HLG_PEAK_NITS, _HLG_SYSTEM_GAMMA = 1000, 1.2
+
+
+def linear(signal: NDArray[Any]) -> NDArray[Any]:
+    return signal
+
+
+def power(exponent: float) -> Curve:
+    return lambda signal: signal**exponent
+
+
+def tabulated(light: NDArray[Any]) -> Curve:
+    return lambda signal: np.interp(signal, np.linspace(0, 1, len(light)), light)
+
+
+def _with_a_toe(exponent: float, offset: float, slope: float, knee: float) -> Curve:
+    return lambda signal: np.where(
+        signal <= knee, signal / slope, ((signal + offset) / (1 + offset)) ** exponent
+    )
+
+
+def _logarithmic(decades: float) -> Curve:
+    return lambda signal: np.where(signal > 0, 10 ** ((signal - 1) * decades), 0)
+
+
+srgb = _with_a_toe(2.4, 0.055, 12.92, 0.04045)
+_bt709 = _with_a_toe(1 / 0.45, 0.0992968, 4.5, 0.0812429)
+
+
+def srgb_signal(light: NDArray[Any]) -> NDArray[Any]:
+    light = light.clip(0, 1)
+    return np.where(light <= 0.0031308, light * 12.92, 1.055 * light ** (1 / 2.4) - 0.055)
+
+
+def pq(signal: NDArray[Any]) -> NDArray[Any]:
+    root = signal.clip(0, 1) ** (32 / 2523)
+    ratio = np.maximum(root - 107 / 128, 0) / (2413 / 128 - 2392 / 128 * root)
+    return np.asarray(ratio ** (8192 / 1305) * (10000 / _WHITE_NITS))
+
+
+def hlg(signal: NDArray[Any]) -> NDArray[Any]:
+    """The light of the scene, with its peak at 1. `hlg_gain` makes that a display's."""
+    bright = (np.exp((signal - 0.55991073) / 0.17883277) + 0.28466892) / 12
+    return np.where(signal <= 0.5, signal**2 / 3, bright)
+
+
+def hlg_gain(luminance: NDArray[Any]) -> NDArray[Any]:
+    """BT.2100's reference display, on which a signal of 75% is white."""
+    return np.maximum(luminance, 0) ** (_HLG_SYSTEM_GAMMA - 1) * (_HLG_PEAK_NITS / _WHITE_NITS)
+
+
+CICP_CURVES: dict[int, Curve] = {
+    **dict.fromkeys((1, 6, 11, 12, 14, 15), _bt709),
+    5: power(2.8),
+    7: _with_a_toe(1 / 0.45, 0.1115, 4, 0.0913),
+    8: linear,
+    9: _logarithmic(2),
+    10: _logarithmic(2.5),
+    13: srgb,
+    16: pq,
+    17: lambda signal: signal**2.6 * (52.37 / 48),
+    18: hlg,
+}
+"""By their numbers in ITU-T H.273. Number 4 is a gamma of 1/2.2, which says nothing."""
