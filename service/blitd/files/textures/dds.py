@@ -1,13 +1,9 @@
 """Reads DDS files, and writes their headers."""
 
 import struct
-from itertools import accumulate, pairwise
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-import numpy as np
-from numpy.typing import NDArray
-
-from blitd.files.reader import OpenedFile, byte_range, damaged_file
+from blitd.files.reader import OpenedFile, byte_range
 from blitd.files.textures.dds_formats import (
     DX10,
     DXGI_BLOCKS,
@@ -19,15 +15,16 @@ from blitd.files.textures.dds_formats import (
     masks_of,
     old_storage,
 )
+from blitd.files.textures.dds_layout import Claims, find_layout
 from blitd.files.textures.metadata import Metadata, read_metadata, write_metadata
-from blitd.files.textures.storage import Storage, are_cubes, check_extent, plain
+from blitd.files.textures.storage import Storage, are_cubes, plain
 from blitd.files.textures.swizzle import swizzle_between
 from blitd.model.choices import Alpha, Transfer
-from blitd.model.files.file_shape import Compressed, FileShape, flat_geometry
+from blitd.model.files.file_shape import Compressed, FileShape
 from blitd.model.files.output import Output
 from blitd.model.files.texture_codes import dxgi_code, fits_old_dds_header, has_dds_masks, srgb_twin
 from blitd.model.images.formats import Format, Number
-from blitd.model.images.geometry import CUBE_FACES, Geometry, Triple, with_axis
+from blitd.model.images.geometry import CUBE_FACES, Geometry, with_axis
 from blitd.model.images.image import Image
 from blitd.model.images.requests import ImportOptions
 from blitd.model.textures.blocks import Blocks, extent_in_blocks
@@ -72,37 +69,28 @@ class _Dx10Header(NamedTuple):
 
 def open_dds(data: bytes, _: ImportOptions) -> OpenedFile:
     header = _DdsHeader(*_HEADER.unpack(byte_range("DDS", data, 0, _HEADER.size, "its header")))
-    pixel = PixelFormat(*_PIXEL_FORMAT.unpack(header.pixel_format))
+    pixel = PixelFormat(*_PIXEL_FORMAT.unpack(header.pixel_format)).with_missing_flags()
     start, extension = _HEADER.size, None
     if pixel.flags & Has.FOURCC and pixel.fourcc == DX10.fourcc:
         fields = _EXTENSION.unpack(byte_range("DDS", data, start, _EXTENSION.size, "its header"))
         start, extension = start + _EXTENSION.size, _Dx10Header(*fields)
     storage, meaning = _contents(header, pixel, extension)
-    geometry, extent = _geometry(header, extension)
-    levels = max(1, header.levels)
-    check_extent("DDS", storage, geometry, extent, levels)
+    # The header's own pitch or size is often wrong, so sizes come from the extent alone.
+    layout = find_layout(_claims(header, extension), storage, len(data) - start)
     compressed = None
     if storage.blocks:
         swizzle = swizzle_between(storage.format, meaning.format)
         compressed = Compressed(blocks=storage.blocks, swizzle=swizzle)
     shape = FileShape(
         **meaning._asdict(),
-        geometry=geometry,
-        extent=extent,
-        levels=levels,
-        cube=_is_cube(header, extension) and are_cubes(geometry, extent),
+        geometry=layout.geometry,
+        extent=layout.extent,
+        levels=layout.levels,
+        cube=layout.has_faces and are_cubes(layout.geometry, layout.extent),
         compressed=compressed,
     )
-    # The header's own pitch or size is often wrong, so sizes come from the extent alone.
-    layers = extent[geometry.layer_axis] if geometry.layer_axis else 1
-    ends = [0, *accumulate(storage.level_bytes(level) // layers for level in shape.extents)]
-    stored = byte_range("DDS", data, start, layers * ends[-1], "its texels")
-
-    def decode() -> list[NDArray[Any]]:
-        chains = np.frombuffer(stored, np.uint8).reshape(layers, -1)
-        return [storage.texels(chains[:, first:last]) for first, last in pairwise(ends)]
-
-    return OpenedFile(shape, decode)
+    stored = byte_range("DDS", data, start, layout.size, "its texels")
+    return OpenedFile(shape, lambda: list(layout.texels(stored)))
 
 
 def _contents(
@@ -142,28 +130,16 @@ def _looks_like_a_picture(format: Format) -> bool:
     return is_color or format.name == "luminance_unorm8"
 
 
-def _is_cube(header: _DdsHeader, extension: _Dx10Header | None) -> bool:
-    return bool(extension.flags & _DX10_CUBE if extension else header.caps2 & _CUBE)
-
-
-def _geometry(header: _DdsHeader, extension: _Dx10Header | None) -> tuple[Geometry, Triple]:
-    width, height, is_cube = header.width, header.height, _is_cube(header, extension)
-    if extension is None:
-        dimensions = 3 if header.caps2 & _VOLUME else 2
-        faces = (header.caps2 & _FACES).bit_count() or CUBE_FACES
-        layers = faces if is_cube else 1
-    else:
-        dimensions = extension.resource - 1
-        layers = max(1, extension.layers) * (CUBE_FACES if is_cube else 1)
-    if dimensions == 1 and height <= 1:
-        return Geometry.D1_ARRAY if layers > 1 else Geometry.D1, (width, layers, 1)
-    if dimensions == 2:
-        return flat_geometry(layers), (width, height, layers)
-    if dimensions == 3 and layers == 1:
-        return Geometry.D3, (width, height, max(1, header.depth))
-    raise damaged_file(
-        "DDS", f"it claims {dimensions} dimensions, {height} rows and {layers} layers"
-    )
+def _claims(header: _DdsHeader, extension: _Dx10Header | None) -> Claims:
+    """The old fields speak where the extension's are missing or were left at 0."""
+    dimensions, layers = 3 if header.caps2 & _VOLUME else 2, 1
+    faces = ((header.caps2 & _FACES).bit_count() or CUBE_FACES) if header.caps2 & _CUBE else 0
+    if extension:
+        dimensions = extension.resource - 1 if extension.resource > 1 else dimensions
+        layers = max(1, extension.layers)
+        faces = CUBE_FACES if extension.flags & _DX10_CUBE or faces == CUBE_FACES else 0
+    depth, levels = max(1, header.depth), max(1, header.levels)
+    return Claims(dimensions, header.width, header.height, depth, layers, faces, levels)
 
 
 def dds_header(output: Output) -> bytes:

@@ -38,6 +38,16 @@ class PixelFormat(NamedTuple):
     blue: int = 0
     alpha: int = 0
 
+    def with_missing_flags(self) -> "PixelFormat":
+        """If no flag says whether the letters or the masks count, those that are set do."""
+        flags = self.flags if any(self.fourcc) or not self.bits else self.flags & ~Has.FOURCC.value
+        if flags & ~Has.ALPHA.value:
+            return self._replace(flags=flags)
+        if any(self.fourcc):
+            return self._replace(flags=flags | Has.FOURCC)
+        kind = Has.RGB if self.green else Has.LUMINANCE if self.red else Has.ONLY_ALPHA
+        return self._replace(flags=kind | (Has.ALPHA if self.alpha else 0)) if self.bits else self
+
 
 DX10 = PixelFormat(Has.FOURCC, b"DX10")
 DXGI_BLOCKS = {

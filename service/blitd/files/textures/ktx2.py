@@ -72,11 +72,11 @@ def open_ktx2(data: bytes, _: ImportOptions) -> OpenedFile:
         raise unsupported_file(
             "KTX2", "BasisLZ" if scheme == _BASIS_LZ else f"compression {scheme}"
         )
-    fields = byte_range("KTX2", data, header.descriptor_offset, DESCRIPTOR.size, "its descriptor")
-    descriptor = Descriptor(*DESCRIPTOR.unpack(fields))
+    header = _mended(header)
+    descriptor = _descriptor(data, header)
     storage = vulkan_storage(header.format, descriptor)
     geometry, extent = _geometry(header)
-    check_extent("KTX2", storage, geometry, extent, max(1, header.levels))
+    check_extent("KTX2", storage, geometry, extent)
     values = _key_values(
         byte_range("KTX2", data, header.values_offset, header.values_bytes, "its keys")
     )
@@ -93,7 +93,8 @@ def open_ktx2(data: bytes, _: ImportOptions) -> OpenedFile:
         **meaning._asdict(),
         geometry=geometry,
         extent=extent,
-        levels=max(1, header.levels),
+        # Some programs go on writing levels after 1×1.
+        levels=min(header.levels, geometry.max_levels(extent)),
         cube=header.faces == CUBE_FACES and are_cubes(geometry, extent),
         compressed=compressed,
     )
@@ -111,6 +112,21 @@ def open_ktx2(data: bytes, _: ImportOptions) -> OpenedFile:
 
     shape = shape.model_copy(update={"unpacked_bytes": sum(sizes)})
     return OpenedFile(shape, lambda: list(map(texels, stored, sizes, shape.extents)))
+
+
+def _mended(header: _Ktx2Header) -> _Ktx2Header:
+    """Writers mix up which counts are 0 when they do not apply, and which are 1."""
+    is_flat = header.depth == 1 and max(header.layers, header.faces) > 1
+    depth = 0 if is_flat else header.depth
+    return header._replace(depth=depth, faces=header.faces or 1, levels=header.levels or 1)
+
+
+def _descriptor(data: bytes, header: _Ktx2Header) -> Descriptor:
+    """One that is left out says nothing."""
+    fields = byte_range("KTX2", data, header.descriptor_offset, DESCRIPTOR.size, "its descriptor")
+    return Descriptor(
+        *DESCRIPTOR.unpack(fields if header.descriptor_offset else bytes(len(fields)))
+    )
 
 
 def _geometry(header: _Ktx2Header) -> tuple[Geometry, Triple]:
@@ -176,7 +192,8 @@ def _level(data: bytes, index: int, size: int, supercompression: int) -> memoryv
         "KTX2", data, _HEADER.size + index * _LEVEL.size, _LEVEL.size, "its level index"
     )
     offset, stored_bytes, plain_bytes = _LEVEL.unpack(entry)
-    if (claimed := plain_bytes if supercompression else stored_bytes) != size:
+    # Some programs leave the uncompressed size at 0. Decompressing checks it anyway.
+    if (claimed := (plain_bytes or size) if supercompression else stored_bytes) != size:
         raise damaged_file("KTX2", f"level {index} needs {size} bytes, and claims {claimed}")
     return byte_range("KTX2", data, offset, stored_bytes, f"level {index}")
 

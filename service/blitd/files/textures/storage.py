@@ -93,13 +93,9 @@ def are_cubes(geometry: Geometry, extent: Triple) -> bool:
     return geometry is Geometry.D2_ARRAY and width == height and layers % CUBE_FACES == 0
 
 
-def check_extent(
-    kind: str, storage: Storage, geometry: Geometry, extent: Triple, levels: int
-) -> None:
+def check_extent(kind: str, storage: Storage, geometry: Geometry, extent: Triple) -> None:
     name = "×".join(map(str, extent[: len(geometry.axes)]))
     if not all(extent):
         raise damaged_file(kind, f"its size is {name}")
-    if levels > (most := geometry.max_levels(extent)):
-        raise damaged_file(kind, f"it claims {levels} levels, and {name} has at most {most}")
     if storage.blocks and geometry.dimensions == 1:
         raise damaged_file(kind, "it has blocks, but only one dimension")
