@@ -1,5 +1,6 @@
 """Chromaticities, and the matrix that brings their light to BT.709, whose primaries sRGB has."""
 
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -23,6 +24,10 @@ class Primaries(NamedTuple):
     green: Point
     blue: Point
     white: Point
+
+    @classmethod
+    def of(cls, numbers: Sequence[float]) -> "Primaries":
+        return cls(*zip(numbers[::2], numbers[1::2], strict=True))
 
     @property
     def are_bt709(self) -> bool:

@@ -122,7 +122,7 @@ class ImportOptions(Decoding):
 
     def for_decoder(self) -> dict[str, Any]:
         """Those on which a file's decoded texels depend."""
-        names = {"transfer", "geometry", *Decoding.model_fields}
+        names = {"transfer", "alpha", "geometry", *Decoding.model_fields}
         return self.model_dump(mode="json", include=names)
 
 

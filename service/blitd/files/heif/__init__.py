@@ -1,0 +1,1 @@
+"""The container of AVIF and HEIC files, as far as their decoders do not report it."""
