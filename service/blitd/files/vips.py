@@ -12,11 +12,11 @@ from blitd.files.reader import damaged_file
 
 _LOADERS: dict[str, tuple[str, dict[str, Any]]] = {
     "PNG": ("pngload_buffer", {"fail_on": "error"}),
-    # jpeg.py judges the warnings, since cameras cause some of them.
+    # jpeg_stream.py judges the warnings, since cameras cause some of them.
     "JPEG": ("jpegload_source", {"fail_on": "error"}),
-    "WebP": ("webpload_buffer", {"fail_on": "error", "n": -1}),
+    "WebP": ("webpload_buffer", {"fail_on": "error"}),
     "AVIF": ("heifload_buffer", {"fail_on": "error"}),
-    "GIF": ("gifload_buffer", {"fail_on": "warning", "n": -1}),
+    "GIF": ("gifload_buffer", {"fail_on": "warning"}),
     # tiff/pictures.py judges the warnings too, and blitd's own limits bound the size.
     "TIFF": ("tiffload_buffer", {"fail_on": "error", "unlimited": True}),
 }
@@ -37,7 +37,8 @@ logging.getLogger("pyvips").addFilter(_keep)
 def load(kind: str, file: bytes | pyvips.Source, **options: int) -> pyvips.Image:
     """Read the header. Pixels are decoded when first asked for, so a source must live on."""
     loader, arguments = _LOADERS[kind]
-    return getattr(pyvips.Image, loader)(file, memory=True, **arguments, **options)
+    with as_damage(kind):
+        return getattr(pyvips.Image, loader)(file, memory=True, **arguments, **options)
 
 
 def take_messages() -> list[str]:

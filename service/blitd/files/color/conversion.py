@@ -146,3 +146,17 @@ class Conversion:
                 result[piece][..., : self._colors] = self._convert(colors)
                 result[piece][..., self._colors :] = alpha if opaque == 1 else alpha / opaque
         return result
+
+
+@dataclass(frozen=True)
+class Indices:
+    """Stands for a conversion where a palette's indices are wanted, which no filter should mix."""
+
+    dtype: DTypeLike = np.uint8
+
+    def shape(self, extent: Triple) -> FileShape:
+        format = FORMATS[f"r_uint{8 * np.dtype(self.dtype).itemsize}"]
+        return FileShape(format=format, geometry=flat_geometry(extent[2]), extent=extent)
+
+    def texels(self, samples: NDArray[Any]) -> NDArray[Any]:
+        return samples

@@ -15,6 +15,8 @@ class ColorConfig(NamedTuple):
     primaries: int
     transfer: int
     is_full_range: bool
+    most_pixels: int
+    """Of any frame."""
 
 
 class _Bits:
@@ -54,7 +56,8 @@ def _read_header(read: _Bits) -> ColorConfig:
         read(5)
     else:
         _skip_operating_points(read)
-    read(read(4) + 1 + read(4) + 1)  # the largest frame's width and height
+    width_bits, height_bits = read(4) + 1, read(4) + 1
+    most_pixels = (read(width_bits) + 1) * (read(height_bits) + 1)
     if not is_reduced and read():  # frame_id_numbers_present_flag
         read(7)
     read(3)
@@ -65,7 +68,7 @@ def _read_header(read: _Bits) -> ColorConfig:
     is_grey = profile != 1 and bool(read())
     cicp = (read(8), read(8), read(8)) if read() else (UNSPECIFIED,) * 3
     is_full_range = (cicp == _SRGB and not is_grey) or bool(read())
-    return ColorConfig(bits, is_grey, cicp[0], cicp[1], is_full_range)
+    return ColorConfig(bits, is_grey, cicp[0], cicp[1], is_full_range, most_pixels)
 
 
 def _skip_operating_points(read: _Bits) -> None:

@@ -10,7 +10,7 @@ from blitd.files.heif.boxes import Box, BoxError, Fields
 from blitd.files.heif.properties import TRANSFORMS, color_space, is_alpha
 from blitd.files.reader import damaged_file
 
-_VISUAL_ENTRY_BYTES, _ENTRY_SIZE_AT = 78, 24
+_VISUAL_ENTRY_BYTES = 78
 
 
 class Coded(NamedTuple):
@@ -97,14 +97,14 @@ class Container:
         if not (entry := entries.find(b"av01", skip=8)):
             return None
         sizes, chunks = table.find(b"stsz"), table.find(b"stco") or table.find(b"co64")
-        if not (sizes and chunks):
-            raise BoxError("a track does not say where its frames are")
+        if not (sizes and chunks and (header := trak.find(b"tkhd"))):
+            raise BoxError("a track does not say how large its frames are, or where")
         start = Fields(chunks.body[8:]).number(4 if chunks.name == b"stco" else 8)
         stream = color_config(self._file.body[start:])
         properties = list(entry.children(_VISUAL_ENTRY_BYTES))
-        size, count = Fields(entry.body[_ENTRY_SIZE_AT:]), Fields(sizes.body[8:]).number(4)
+        size, count = Fields(header.body[-8:]), Fields(sizes.body[8:]).number(4)
         coded = Coded(properties, stream, color_space(properties, stream))
-        return Track(coded, (size.number(2), size.number(2), count))
+        return Track(coded, (size.number(4) >> 16, size.number(4) >> 16, count))
 
     def _start_of(self, meta: Box, item: int) -> memoryview:
         """An item's first extent, and what follows it."""

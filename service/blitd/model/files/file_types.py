@@ -108,7 +108,7 @@ def _dds_holds(image: Image) -> bool:
 FILE_TYPES = (
     FileType(
         "PNG",
-        Reader(rb"\x89PNG\r\n\x1a\n", "blitd.files.pictures:open_png"),
+        Reader(rb"\x89PNG\r\n\x1a\n", "blitd.files.pictures.png:open_png"),
         Writer(
             extensions=(Container.PNG,),
             media_type="image/png",
@@ -120,7 +120,7 @@ FILE_TYPES = (
     ),
     FileType(
         "JPEG",
-        Reader(rb"\xff\xd8\xff", "blitd.files.pictures:open_jpeg"),
+        Reader(rb"\xff\xd8\xff", "blitd.files.pictures.jpeg:open_jpeg"),
         Writer(
             extensions=(Container.JPG, Container.JPEG),
             media_type="image/jpeg",
@@ -135,7 +135,7 @@ FILE_TYPES = (
     ),
     FileType(
         "WebP",
-        Reader(rb"RIFF....WEBP", "blitd.files.pictures:open_webp"),
+        Reader(rb"RIFF....WEBP", "blitd.files.pictures.webp:open_webp"),
         Writer(
             extensions=(Container.WEBP,),
             media_type="image/webp",
@@ -152,7 +152,7 @@ FILE_TYPES = (
     FileType(
         "AVIF",
         # The brand may be the major one or among the compatible ones.
-        Reader(rb"....ftyp(....){0,8}avi[fs]", "blitd.files.pictures:open_avif"),
+        Reader(rb"....ftyp(....){0,8}avi[fs]", "blitd.files.pictures.avif:open_avif"),
         Writer(
             extensions=(Container.AVIF,),
             media_type="image/avif",
@@ -164,7 +164,7 @@ FILE_TYPES = (
             has_quality=True,
         ),
     ),
-    FileType("GIF", Reader(rb"GIF8[79]a", "blitd.files.pictures:open_gif")),
+    FileType("GIF", Reader(rb"GIF8[79]a", "blitd.files.pictures.gif:open_gif")),
     FileType(
         "TIFF",
         Reader(rb"II[*+]\0|MM\0[*+]", "blitd.files.tiff.read:open_tiff"),

@@ -21,6 +21,7 @@ _FRAMES, _LOSSLESS_FRAME = (*_SEQUENTIAL_FRAMES, 0xC2), 0xC3
 _MARKER = re.compile(rb"\xff[^\x00\x01\xd0-\xd8\xff]")
 _METADATA = (0xE1, 0xE2)
 """The segments that may hold an orientation or a colour profile."""
+_MOST_METADATA = 1024
 _FRAME = struct.Struct(">HHB")
 _LONGEST_SIDE = 65500
 _STRAY_BYTES = 16
@@ -40,7 +41,7 @@ class Frame(NamedTuple):
 class Jpeg:
     def __init__(self, data: bytes) -> None:
         self._data = bytearray(data)
-        self._frame_at, scan, self.has_metadata = _repair_header(self._data)
+        self._frame_at, scan, self.metadata = _repair_header(self._data)
         self._ends = None if scan is None else _repair_sequential_scan(self._data, scan)
         self._factor = 1
 
@@ -50,7 +51,7 @@ class Jpeg:
         if self._frame_at is None:
             return None
         height, width, channels = _FRAME.unpack_from(self._data, self._frame_at)
-        if not (height and width) or max(height, width) > _LONGEST_SIDE:
+        if not (height and width and 0 < channels <= 4) or max(height, width) > _LONGEST_SIDE:
             return None
         return Frame(height // self._factor, width // self._factor, channels)
 
@@ -109,7 +110,7 @@ class _Header(NamedTuple):
     frame_at: int | None
     scan_at: int | None
     """The start of the first scan, unless the file is progressive."""
-    has_metadata: bool
+    metadata: list[bytes]
 
 
 class _ScanEnds(NamedTuple):
@@ -135,7 +136,8 @@ class _TrackingReader:
 
 
 def _repair_header(data: bytearray) -> _Header:
-    at, frame_at, is_sequential, has_metadata = 2, None, False, False
+    at, frame_at, is_sequential = 2, None, False
+    metadata: list[bytes] = []
     while (found := _MARKER.search(data, at)) and found[0] != _END:
         # Stray bytes between segments become fill bytes.
         data[at : found.start()] = b"\xff" * (found.start() - at)
@@ -149,13 +151,14 @@ def _repair_header(data: bytearray) -> _Header:
             raise unsupported_file("JPEG", "lossless coding")
         if marker in _FRAMES and body + _FRAME.size < at:
             frame_at = body + 1
-        has_metadata |= marker in _METADATA
+        if marker in _METADATA and len(metadata) < _MOST_METADATA:
+            metadata.append(bytes(data[body:at]))
         is_sequential |= marker in _SEQUENTIAL_FRAMES
         if marker == _APP0 and data.startswith(b"JFIF\0", body, at - 1):
             data[body + 5] = 1
         if marker == _SCAN:
-            return _Header(frame_at, at if is_sequential else None, has_metadata)
-    return _Header(None, None, has_metadata)
+            return _Header(frame_at, at if is_sequential else None, metadata)
+    return _Header(None, None, metadata)
 
 
 def _repair_sequential_scan(data: bytearray, start: int) -> _ScanEnds:

@@ -1,0 +1,1 @@
+"""Reads PNG, JPEG, WebP, AVIF and GIF files."""

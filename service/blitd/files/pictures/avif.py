@@ -1,0 +1,100 @@
+"""Reads AVIF files. libvips decodes the primary picture, and libavif a sequence."""
+
+from functools import partial
+from math import prod
+from typing import Any
+
+import numpy as np
+from imagecodecs import AvifError, avif_decode
+from numpy.typing import NDArray
+
+from blitd.files.color.conversion import Conversion
+from blitd.files.color.light import pieces
+from blitd.files.heif.container import Coded, Container, Track, as_damaged_boxes
+from blitd.files.heif.properties import transformed
+from blitd.files.pictures.picture import Loaded, opened_picture
+from blitd.files.reader import OpenedFile, damaged_file
+from blitd.files.vips import load
+from blitd.model.images.requests import ImportOptions
+
+
+def open_avif(data: bytes, options: ImportOptions) -> OpenedFile:
+    with as_damaged_boxes("AVIF"):
+        container = Container(data)
+        primary = container.primary()
+        if (primary is None or options.frames == "all") and (track := container.sequence()):
+            return _open_sequence(container, track, options)
+        if primary is None:
+            raise damaged_file("AVIF", "it has neither a primary picture nor a sequence")
+        return _open_picture(container, primary, options)
+
+
+def _open_picture(container: Container, coded: Coded, options: ImportOptions) -> OpenedFile:
+    file = Loaded("AVIF", load("AVIF", bytes(container.data)))
+    bits = file.picture.get("bits-per-sample")
+    alpha = coded.alpha.stream if coded.alpha and file.bands == 4 else None
+
+    def read() -> NDArray[Any]:
+        samples = np.require(file.read(), requirements="W")
+        # libvips only shifts 10 or 12 bits up, after which white is not white, nor alpha opaque.
+        white = 2**bits - 1 << 8 * samples.itemsize - bits
+        if alpha and not alpha.is_full_range:
+            step = white / (2**alpha.bits - 1) * 2 ** (alpha.bits - 8)
+            _stretch(samples[..., 3:], 16 * step, 235 * step)
+            _stretch(samples[..., :3], 0, white)
+        else:
+            _stretch(samples, 0, white)
+        return samples
+
+    conversion = Conversion(options, file.dtype, file.bands, coded.space, coded.is_premultiplied)
+    return opened_picture(conversion, file.extent, read, partial(transformed, coded.properties))
+
+
+def _open_sequence(container: Container, track: Track, options: ImportOptions) -> OpenedFile:
+    coded, (width, height, count) = track
+    if (stream := coded.stream) is None or not prod(track.extent):
+        raise damaged_file("AVIF", "its sequence holds no picture")
+    dtype = np.dtype("u1" if stream.bits == 8 else "u2")
+    colors, has_alpha = 1 if stream.is_grey else 3, coded.alpha is not None
+    kept = count if options.frames == "all" else 1
+
+    def read() -> NDArray[Any]:
+        shape = count, height, width, colors + has_alpha
+        # libavif refuses to fill an array of another size than it finds.
+        samples = np.empty(shape, dtype)
+        try:
+            avif_decode(container.data, out=samples.reshape(_as_libavif_has_it(shape)))
+        except (AvifError, ValueError) as error:
+            raise damaged_file("AVIF", error) from error
+        _stretch(samples, 0, 2**stream.bits - 1)
+        return (
+            samples[:kept].take([0, 0, 0, 1][: 3 + has_alpha], -1)
+            if colors == 1
+            else samples[:kept]
+        )
+
+    conversion = Conversion(options, dtype, 3 + has_alpha, coded.space, coded.is_premultiplied)
+    pixels = max(prod(track.extent), stream.most_pixels)
+    return opened_picture(
+        conversion,
+        (width, height, kept),
+        read,
+        partial(transformed, coded.properties),
+        unpacked_bytes=pixels * conversion.bands * dtype.itemsize,
+    )
+
+
+def _as_libavif_has_it(shape: tuple[int, ...]) -> tuple[int, ...]:
+    """Without the axis of a single frame or a single channel."""
+    return shape[shape[0] == 1 : 3 if shape[3] == 1 else 4]
+
+
+def _stretch(frames: NDArray[Any], black: float, white: float) -> None:
+    """In place, to the whole range of their type."""
+    most = np.iinfo(frames.dtype).max
+    if (black, white) != (0, most):
+        table = ((np.arange(most + 1) - black) * (most / (white - black)) + 0.5).clip(0, most)
+        codes = table.astype(frames.dtype)
+        for frame in frames:
+            for piece in pieces(frame):
+                frame[piece] = codes.take(frame[piece])
