@@ -15,7 +15,7 @@ from blitd_client.types import JobState
 
 @dataclass(frozen=True)
 class Event:
-    type: Literal["created", "written", "deleted", "job"]
+    type: Literal["created", "changed", "written", "deleted", "job"]
     id: str
     kind: str
     version: int | None = None

@@ -20,6 +20,7 @@ from blitd_client.types import (
     Display,
     ExportOptions,
     Geometry,
+    Nodata,
     PitchedBox,
     RenderOptions,
 )
@@ -94,10 +95,15 @@ class Pixels(Handle[Mode], Boxed):
 
     @operation
     async def stats(
-        self, *, bins: int | None = None, nodata: float | None = None, **box: Unpack[Box]
+        self,
+        *,
+        bins: int | None = None,
+        nodata: Nodata | None = None,
+        c: int | None = None,
+        **box: Unpack[Box],
     ) -> list[ChannelStats]:
-        """Of each channel, in stored units."""
-        answer = await self._get("stats", {"bins": bins, "nodata": nodata, **box})
+        """Of each channel, in stored units. `c` takes only the layers at one step of that axis."""
+        answer = await self._get("stats", {"bins": bins, "nodata": nodata, "c": c, **box})
         return cast(list[ChannelStats], answer._json()["channels"])
 
     @operation

@@ -4,7 +4,7 @@ An option that is left out has the service's default.
 """
 
 from collections.abc import Mapping, Sequence
-from typing import Any, Literal, TypeAlias, TypedDict
+from typing import Any, Literal, NotRequired, TypeAlias, TypedDict
 
 from numpy.typing import NDArray
 
@@ -37,6 +37,8 @@ Effort: TypeAlias = Literal["fast", "normal", "best"]
 Edge: TypeAlias = Literal["clamp_to_edge", "mirrored_repeat", "mirrored_101", "repeat", "zero"]
 Boundary: TypeAlias = Literal["trap", "clamp", "zero"]
 ReadMode: TypeAlias = Literal["normalized_float", "element"]
+Nodata: TypeAlias = float | Literal["image", "none"]
+"""A stored value, the image's own, or none."""
 JobState: TypeAlias = Literal["queued", "running", "done", "failed", "cancelled"]
 
 
@@ -55,7 +57,24 @@ class Meaning(TypedDict, total=False):
     alpha: Alpha
 
 
-class ShapeOptions(Meaning, total=False):
+class Axis(TypedDict):
+    name: Literal["t", "z", "c"]
+    size: int
+    labels: NotRequired[Sequence[str] | None]
+
+
+class ImageTraits(TypedDict, total=False):
+    nodata: float | None
+    axes: Sequence[Axis] | None
+    """What the layers or the depth are, outermost first."""
+    opaque: bool | None
+    """Whether the fourth channel is no opacity in a picture."""
+
+
+class ImageChanges(ImageTraits, HandleOptions, total=False): ...
+
+
+class ShapeOptions(Meaning, ImageTraits, total=False):
     depth: int
     layers: int
     geometry: Geometry
@@ -69,12 +88,21 @@ class ImageOptions(ShapeOptions, MemoryOptions, total=False):
     """Lays the image over a buffer: `{"buffer": buffer, "offset": …, "row_pitch": …}`."""
 
 
-class FileOptions(Meaning, total=False):
+class DecodingOptions(TypedDict, total=False):
+    at_least: Coordinates
+    """A width and a height, down to which a JPEG may be decoded at ½, ¼ or ⅛ of its size."""
+    frames: Literal["first", "all"]
+    palette: Literal["colors", "indices"]
+    mask: bool
+    """Whether a TIFF's mask becomes alpha."""
+    area: Literal["data", "display"]
+    """Which window of an EXR is read."""
+
+
+class FileOptions(Meaning, DecodingOptions, total=False):
     format: Format
     levels: Levels
     geometry: Geometry
-    at_least: Coordinates
-    """A width and a height, down to which a JPEG may be decoded at ½, ¼ or ⅛ of its size."""
 
 
 class UploadOptions(FileOptions, MemoryOptions, total=False): ...
@@ -88,7 +116,7 @@ class View(Meaning, total=False):
     format: Format
 
 
-class ViewOptions(View, HandleOptions, total=False):
+class ViewOptions(View, ImageTraits, HandleOptions, total=False):
     cube: bool
 
 
@@ -120,7 +148,8 @@ class Display(TypedDict, total=False):
 class Look(Display, total=False):
     slice: int
     axis: Literal["x", "y", "z"]
-    nodata: float
+    nodata: Nodata
+    opaque: bool
     exposure: float
 
 
@@ -135,8 +164,7 @@ class RenderOptions(Box, Look, total=False):
     background: Color
 
 
-class FileRenderOptions(RenderOptions, total=False):
-    at_least: Coordinates
+class FileRenderOptions(RenderOptions, DecodingOptions, total=False): ...
 
 
 class SamplerSettings(TypedDict, total=False):
@@ -220,11 +248,11 @@ class BlitOptions(WarpOptions, total=False):
     fit: Literal["fill", "cover", "contain", "none"]
     background: Color
     blend: Blend
-    nodata: float
+    nodata: Nodata
 
 
 class FilterOptions(ValueOptions, total=False):
-    nodata: float
+    nodata: Nodata
 
 
 class NeighbourhoodOptions(FilterOptions, total=False):
@@ -236,6 +264,7 @@ class MipmapOptions(TypedDict, total=False):
     address: Address | Sequence[Address]
     alpha_coverage: float
     normal_map: bool
+    nodata: Nodata
 
 
 class InputSize(TypedDict):

@@ -57,6 +57,12 @@ def populate(service):
     frame = api.shared_surface("NV12", 2, 2, b"yyyyuv", durability="durable", device="dev_0")
     ok(api.post(f"{url_of(frame['id'])}/acquire", json={"planes": [0]}))
     planes = [plane["image"] for plane in frame["planes"]]
+    axes = [{"name": "z", "size": 3}, {"name": "c", "size": 2, "labels": ["é", "GFP"]}]
+    cube = api.image("r_float32", 1, cube=True, nodata="NaN", axes=axes)
+    api.write(cube, np.float32([1, 2, 3, np.nan, 5, 6]).tobytes())
+    sky = api.texture(cube, {"seamless": False}, cube=True)
+    packed = api.image_of("rgba_unorm1010102", np.uint32([[[0], [2**30 + 9]]]), opaque=True)
+    ok(api.patch(url_of(packed), json={"nodata": 0}))
 
     with_data = [
         lost,
@@ -68,13 +74,17 @@ def populate(service):
         owner,
         frame["id"],
         *planes,
+        cube,
+        packed,
     ]
     urls = [
         "/v1/usage",
         ref,
         f"{url_of(job)}/result",
         f"{url_of(baked)}/result",
-        *map(url_of, [*with_data, sampler, *textures, job]),
+        f"{url_of(cube)}/stats?bins=2&c=1",
+        f"{url_of(packed)}/stats?bins=2",
+        *map(url_of, [*with_data, sampler, *textures, sky, job]),
     ]
     samples = [(f"{ref}/sample", [5]), *((f"{url_of(id)}/sample", [0.5, 0.5]) for id in textures)]
     return [

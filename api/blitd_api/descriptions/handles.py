@@ -10,6 +10,7 @@ from blitd.model.handles.handle import Handle
 from blitd.model.images.format_names import FormatName
 from blitd.model.images.geometry import Geometry
 from blitd.model.images.image import Image
+from blitd.model.images.meaning import AxisName, Nodata
 
 _EPOCH = datetime.fromtimestamp(0, UTC)
 
@@ -75,6 +76,12 @@ class ImageMemoryInfo(PlacementInfo):
     levels: list[PlacementInfo]
 
 
+class AxisInfo(Answer):
+    name: AxisName
+    size: int
+    labels: list[str] | None
+
+
 class ImageInfo(MemoryInfo):
     format: FormatName
     geometry: Geometry
@@ -88,6 +95,12 @@ class ImageInfo(MemoryInfo):
     alpha: Alpha
     cube: bool
     """Whether each six layers are the faces of a cube."""
+    nodata: Nodata | None
+    """The stored value that marks a missing texel."""
+    axes: list[AxisInfo] | None
+    """What the layers or the depth are, outermost first."""
+    opaque: bool
+    """Whether the fourth channel is no opacity in a picture."""
     memory: ImageMemoryInfo | None
     """Null unless the image lies over a buffer."""
 
@@ -101,6 +114,7 @@ class ImageInfo(MemoryInfo):
             **image.geometry.sizes(image.extent),
             "size": image.size,
             "levels": len(levels),
+            "axes": [vars(axis) for axis in image.axes] or None,
             "memory": image.buffer and {"buffer": image.buffer, **levels[0], "levels": levels},
         }
 

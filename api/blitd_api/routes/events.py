@@ -30,9 +30,10 @@ class EventStream(StreamingResponse):
 
 @router.get("/v1/events", response_class=EventStream)
 async def stream_events(call: LinkedCall, request: Request) -> EventStream:
-    """`created`, `written`, `deleted` and `job`, for the caller's handles. Writes may coalesce.
+    """`created`, `changed`, `written`, `deleted` and `job`, for the caller's handles.
 
-    The stream ends rather than miss an event, so read the handles anew after each reconnection.
+    Writes may coalesce. The stream ends rather than miss an event, so read the handles anew after
+    each reconnection.
     """
     listener = await call.enter_async_context(call.runtime.events.listen(call.grant))
     headers = {"Cache-Control": "no-store", "X-Accel-Buffering": "no"}

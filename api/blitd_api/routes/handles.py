@@ -42,13 +42,16 @@ def listing_router(kind: Kind) -> APIRouter:
     return router
 
 
-def changing_router(kind: Kind) -> APIRouter:
+def changing_router(kind: Kind, *, has_own_patch: bool = False) -> APIRouter:
     """A router that can also get and change by id."""
     router, info, noun = listing_router(kind), INFOS[kind], kind.name.lower()
 
     @router.get("/{id}", name=f"get_{noun}", response_model=info)
     async def get(call: ThisCall, id: str) -> Any:
         return info.of(await handles.get_handle(call, kind, id))
+
+    if has_own_patch:
+        return router
 
     @router.patch("/{id}", name=f"change_{noun}", response_model=info)
     async def change(call: ThisCall, id: str, request: JsonBody[HandleRequest]) -> Any:
@@ -58,9 +61,9 @@ def changing_router(kind: Kind) -> APIRouter:
     return router
 
 
-def handle_router(kind: Kind) -> APIRouter:
+def handle_router(kind: Kind, *, has_own_patch: bool = False) -> APIRouter:
     """A router that can also delete."""
-    router, noun = changing_router(kind), kind.name.lower()
+    router, noun = changing_router(kind, has_own_patch=has_own_patch), kind.name.lower()
 
     @router.delete("/{id}", name=f"delete_{noun}", status_code=204, response_class=Response)
     async def delete(call: ThisCall, id: str) -> None:

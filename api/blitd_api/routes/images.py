@@ -4,11 +4,11 @@ from fastapi import Query, Response
 
 from blitd.model.handles.handle import Kind
 from blitd.model.images.image import Image
-from blitd.model.images.requests import ImageRequest, ImportQuery, ViewRequest
+from blitd.model.images.requests import ImageChange, ImageRequest, ImportQuery, ViewRequest
 from blitd.runtime import images
 from blitd.runtime.call import Call
 from blitd_api.answers import FILE_BODY
-from blitd_api.dependencies import UploadedFile
+from blitd_api.dependencies import ThisCall, UploadedFile
 from blitd_api.descriptions.handles import ImageInfo
 from blitd_api.idempotency import Once
 from blitd_api.json_body import JsonBody
@@ -17,7 +17,7 @@ from blitd_api.routes.handles import handle_router
 from blitd_api.routes.pixels import add_pixel_routes
 from blitd_api.routes.renders import add_render_routes
 
-router = handle_router(Kind.IMAGE)
+router = handle_router(Kind.IMAGE, has_own_patch=True)
 
 
 @router.post("", status_code=201, response_model=ImageInfo)
@@ -38,6 +38,12 @@ async def import_image(
 ) -> Response:
     """An image of a file, upright and with its bit depth and channels."""
     return await once(images.import_image, file, query)
+
+
+@router.patch("/{id}")
+async def change_image(call: ThisCall, id: str, request: JsonBody[ImageChange]) -> ImageInfo:
+    """A field that is left out stays as it is, and null clears it."""
+    return ImageInfo.of(await images.change_image(call, id, request))
 
 
 @router.post("/{id}/views", status_code=201, response_model=ImageInfo)

@@ -1,17 +1,26 @@
 """Making images."""
 
+from asyncio import to_thread
+from functools import partial
 from typing import BinaryIO
 
 from blitd.model.errors import BlitError, Code, invalid, within
-from blitd.model.handles.handle import Handle, new_memory_id
+from blitd.model.handles.handle import Handle, Kind, new_memory_id
 from blitd.model.images.image import Image
-from blitd.model.images.requests import ImageMemory, ImageRequest, ImportQuery, ViewRequest
+from blitd.model.images.requests import (
+    ImageChange,
+    ImageMemory,
+    ImageRequest,
+    ImportQuery,
+    ViewRequest,
+)
 from blitd.plan.batches.builder import Plan
 from blitd.plan.files.imports import imported_image, plan_import
 from blitd.plan.images.descriptors import plan_image, plan_image_over
+from blitd.plan.images.meaning import with_meaning
 from blitd.plan.images.views import plan_view
-from blitd.runtime.call import Call
-from blitd.runtime.handles import add_handle
+from blitd.runtime.call import Call, check_kind
+from blitd.runtime.handles import add_handle, patched_fields, with_current_versions
 
 
 async def create_image(call: Call, request: ImageRequest) -> Handle:
@@ -37,6 +46,14 @@ async def add_image(call: Call, image: Image, request: ImageRequest, *handles: H
 async def create_view(call: Call, id: str, request: ViewRequest) -> Handle:
     view = plan_view(await call.get(id, Image), request)
     return await add_handle(call, call.new_handle(view, request), beside=id)
+
+
+async def change_image(call: Call, id: str, change: ImageChange) -> Handle:
+    check_kind(id, Kind.IMAGE)
+    with_change = partial(with_meaning, meaning=change)
+    changed = await to_thread(call.table.redescribe, id, with_change, **patched_fields(change))
+    [handle] = await with_current_versions(call, [changed])
+    return handle
 
 
 async def import_image(call: Call, file: BinaryIO, query: ImportQuery) -> Handle:

@@ -116,7 +116,7 @@ async def _draw(task: Task, spec: RenderSpec, version: int | None) -> _Drawn:
 
     if not spec.has_auto_window:
         return await fetch(spec)
-    cached = measurement_of(spec.image, (spec.components, repr(spec.query.nodata)))
+    cached = measurement_of(spec.image, (spec.components, spec.band))
     async with cached.measuring:
         if not cached.holds_since(version):
             drawn = await fetch(spec)

@@ -1,7 +1,6 @@
 """Measurements of images, which are cached until the next write."""
 
 import asyncio
-from collections.abc import Hashable
 from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Any
@@ -25,9 +24,14 @@ class Measurement:
         return version is not None and self.version is not None and self.version >= version
 
 
-@lru_cache(maxsize=256)
-def measurement_of(image: Image, key: Hashable) -> Measurement:
+def measurement_of(image: Image, key: object) -> Measurement:
     """An image names its memory, and neither that name nor a version of it is ever used again."""
+    # As text, a NaN equals itself.
+    return _measurement(repr((image, key)))
+
+
+@lru_cache(maxsize=256)
+def _measurement(_name: str) -> Measurement:
     return Measurement()
 
 
@@ -41,7 +45,7 @@ async def current_version(call: Call, image: Image) -> int | None:
 async def stats(call: Call, image: Image, query: StatsQuery) -> list[ChannelStats]:
     plan = Plan()
     output = plan_stats(plan, image, query)
-    version, cached = await current_version(call, image), measurement_of(image, repr(query))
+    version, cached = await current_version(call, image), measurement_of(image, query)
     async with cached.measuring:
         if not cached.holds_since(version):
             totals = await (await call.begin()).fetch(plan, output)

@@ -1,18 +1,22 @@
 """The handle table. Every request's reading and writing of it is scoped to one tenant here."""
 
 from collections.abc import Callable, Collection
+from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, String, bindparam, func, tuple_, update
 
 from blitd.model.batches.batch import Records
 from blitd.model.devices import Device
-from blitd.model.handles.handle import Handle, Kind, not_found
+from blitd.model.handles.events import Event, EventType
+from blitd.model.handles.handle import Descriptor, Handle, Kind, not_found
 from blitd.store.database import Database
+from blitd.store.events import record_events
 from blitd.store.records import insert_handles, write_records
 from blitd.store.removal import delete_handles, delete_in_pieces, release_unused
 from blitd.store.rows import (
     SELECT_HANDLES,
     by_name,
+    descriptor_columns,
     handle_from,
     in_statements,
     now,
@@ -91,6 +95,17 @@ class HandleTable:
             if values:
                 ids = handles.c.id.in_([id, *others]) & (handles.c.tenant == self.tenant)
                 connection.execute(update(handles).where(ids).values(values))
+            return handle_from(read_row(connection, id))
+
+    def redescribe(self, id: str, change: Callable[[Any], Descriptor], **values: object) -> Handle:
+        """Put what `change` makes of the descriptor in its place, on the same memory."""
+        with self._database.writing() as connection:
+            if (old := self._find(connection, [id]).get(id)) is None:
+                raise not_found(id)
+            columns = descriptor_columns(change(old.descriptor))
+            connection.execute(update(handles).where(handles.c.id == id).values(values | columns))
+            if columns != descriptor_columns(old.descriptor):
+                record_events(connection, [Event(EventType.CHANGED, id, self.tenant)])
             return handle_from(read_row(connection, id))
 
     def delete(self, id: str, *others: str) -> list[Device]:

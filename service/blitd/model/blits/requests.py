@@ -16,10 +16,10 @@ from blitd.model.fields import (
     Count,
     Finite,
     LongList,
-    Real,
     Request,
     Rotation,
 )
+from blitd.model.images.meaning import NodataOption
 from blitd.model.images.requests import Placement
 from blitd.model.textures.requests import TextureSide, source_form, texture_names
 
@@ -115,8 +115,8 @@ class BlitOptions(ColorOptions):
     """Pads `contain`, and flattens alpha."""
     pad: ColorValue | None = None
     """A colour of the source, for the margins of `contain` and what a rect has outside the box."""
-    nodata: Real | None = None
-    """The source's stored value that is left out of averages."""
+    nodata: NodataOption | None = None
+    """The source's stored value that is left out of averages, or `image` for its own."""
 
     @property
     def has_fit(self) -> bool:
@@ -150,6 +150,8 @@ class MipmapOptions(Request):
     """An alpha test's cut-off: as much of each level passes it as of the first."""
     normal_map: bool = False
     """Texels are unit vectors, and stay so."""
+    nodata: NodataOption | None = None
+    """The stored value that is left out of averages: by default the image's own, or `none`."""
 
 
 class MipmapsCommand(MipmapOptions, Command):

@@ -2,7 +2,7 @@
 
 from math import prod
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, field_validator
 
 from blitd.model.choices import Alpha, Transfer
 from blitd.model.images.format_names import FormatName
@@ -44,6 +44,11 @@ class FileShape(BaseModel):
     """What the decoder unpacks, where tiles, wider numbers or unused channels make that more."""
     reduced_from: Triple | None = None
     """The file's own extent, if it is decoded at a smaller one."""
+
+    @field_validator("axes")
+    @classmethod
+    def _with_valid_labels(cls, axes: tuple[Axis, ...]) -> tuple[Axis, ...]:
+        return tuple(axis.with_valid_labels() for axis in axes)
 
     @property
     def full_extent(self) -> Triple:

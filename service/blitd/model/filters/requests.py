@@ -7,7 +7,8 @@ from pydantic import AfterValidator, Field
 
 from blitd.model.blits.options import PerChannel
 from blitd.model.choices import Choice
-from blitd.model.fields import Finite, Integer, Real
+from blitd.model.fields import Finite, Integer
+from blitd.model.images.meaning import NodataOption
 from blitd.model.textures.requests import BoxCommand
 
 SIGMAS_REACHED = 4
@@ -85,8 +86,9 @@ _Size = Annotated[Integer, Field(ge=1, le=LARGEST_RANK), AfterValidator(_odd)]
 
 
 class FilterCommand(BoxCommand):
-    nodata: Real | None = None
-    """The source's stored value that marks a missing texel, as NaN always does."""
+    nodata: NodataOption | None = None
+    """The source's stored value that marks a missing texel, as NaN always does, or `image` for
+    its own."""
     scale: PerChannel | None = None
     """The result becomes value·scale + bias. One or three numbers leave alpha alone."""
     bias: PerChannel | None = None

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 class EventType(StrEnum):
     CREATED = auto()
+    CHANGED = auto()
     WRITTEN = auto()
     DELETED = auto()
     JOB = auto()

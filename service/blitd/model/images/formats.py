@@ -212,6 +212,13 @@ class Format:
             return -(1 << width - 1), (1 << width - 1) - 1
         return 0, (1 << width) - 1
 
+    def can_store(self, value: float, component: int = 0) -> bool:
+        """Whether a component can have this value in stored units. A float has the nearest."""
+        if self.is_float and not (self.has_stencil and component):
+            return True
+        least, greatest = self.code_range(component)
+        return value.is_integer() and least <= value <= greatest
+
     def greatest_code(self, channel: str) -> int:
         """Of the component that a channel reads, or of the first if it reads none."""
         component = self.order.stores.find(self.order.reads["rgba".index(channel)])

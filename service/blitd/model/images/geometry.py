@@ -50,6 +50,11 @@ class Geometry(Choice):
         return self.dimensions if "array" in self else None
 
     @property
+    def stack_axis(self) -> int:
+        """The coordinate that counts the layers, or else the depth."""
+        return self.layer_axis or 2
+
+    @property
     def axes(self) -> tuple[str, ...]:
         """The descriptor's field for each coordinate."""
         spatial = ("width", "height", "depth")[: self.dimensions]

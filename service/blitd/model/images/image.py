@@ -1,15 +1,16 @@
 """What the table keeps of an image and of a buffer."""
 
 import hashlib
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Self
 
 from blitd.model.choices import Access, Alpha, Transfer
 from blitd.model.errors import BlitError, Code
 from blitd.model.images.format_names import FormatName
 from blitd.model.images.geometry import Geometry, Triple
 from blitd.model.images.layout import Level
-from blitd.model.images.meaning import Axis, Nodata
+from blitd.model.images.meaning import Axis, Nodata, NodataOption
 from blitd.model.images.regions import Region, Texels
 
 
@@ -64,8 +65,24 @@ class Image:
     @property
     def mip_chain(self) -> str:
         """Equal for the images on one memory whose mips would come out the same."""
-        meaning = self.format.plain.name, self.geometry, self.levels, self.transfer, self.alpha
-        return hashlib.blake2b(repr(meaning).encode(), digest_size=8).hexdigest()
+        meaning = self.format.plain.name, self.geometry, self.levels, self.transfer, self.mip_alpha
+        # Stored chains keep their names, so the lack of a `nodata` adds nothing.
+        nodata = () if self.nodata is None else (self.nodata,)
+        return hashlib.blake2b(repr(meaning + nodata).encode(), digest_size=8).hexdigest()
+
+    @property
+    def mip_alpha(self) -> Alpha:
+        """What is no opacity does not weigh the colours."""
+        return Alpha.DATA if self.opaque else self.alpha
+
+    def nodata_for(self, option: NodataOption | None) -> float | None:
+        if isinstance(option, str):
+            return self.nodata if option == "image" else None
+        return option
+
+    def with_nodata(self, option: NodataOption | None) -> Self:
+        """For a request whose default is the image's own."""
+        return self if option is None else replace(self, nodata=self.nodata_for(option))
 
     def texels(self, level: int = 0) -> Texels:
         if level >= len(self.levels):

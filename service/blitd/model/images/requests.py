@@ -18,6 +18,7 @@ from blitd.model.fields import (
 from blitd.model.handles.requests import HandleRequest, MemoryRequest
 from blitd.model.images.format_names import FormatName
 from blitd.model.images.geometry import Geometry
+from blitd.model.images.meaning import Meaning
 
 LevelCount = Annotated[Count | Literal["all"], BeforeValidator(lowered)]
 
@@ -33,7 +34,7 @@ class ImageMemory(Placement):
     levels: Annotated[list[Placement], Field(min_length=1, max_length=17)] | None = None
 
 
-class ImageShape(Request):
+class ImageShape(Meaning):
     """What an image is, apart from where and how long it lives."""
 
     format: FormatName
@@ -74,7 +75,9 @@ class ViewRange(Request):
     alpha: Alpha | None = None
 
 
-class View(ViewRange):
+class View(Meaning, ViewRange):
+    """By default `nodata`, `axes` and `opaque` are the image's, where they still fit."""
+
     format: FormatName | None = None
     """Reads the same bits another way; it needs the same element size."""
     cube: bool | None = None
@@ -83,6 +86,10 @@ class View(ViewRange):
 
 class ViewRequest(HandleRequest, View):
     model_config = ConfigDict(json_schema_extra={"examples": [{"level": 2, "levels": 1}]})
+
+
+class ImageChange(HandleRequest, Meaning):
+    model_config = ConfigDict(json_schema_extra={"examples": [{"nodata": 0, "label": "scan"}]})
 
 
 class DataQuery(Pitches, BoxRequest):

@@ -11,11 +11,11 @@ from blitd.model.fields import (
     Finite,
     Index,
     QueryColor,
-    Real,
     Request,
     Rotation,
     lowered,
 )
+from blitd.model.images.meaning import NodataOption
 from blitd.model.images.requests import Decoding
 from blitd.model.render.colormaps import find_colormap
 
@@ -69,8 +69,10 @@ class Look(Coloring):
     """The layer, or the plane of a volume, counted from the box's origin."""
     axis: Annotated[Literal["z", "y", "x"], BeforeValidator(lowered)] = "z"
     """What `slice` counts along. The picture is x by y, x by z, or y by z."""
-    nodata: Real | None = None
-    """The stored value that comes out transparent."""
+    nodata: NodataOption | None = None
+    """The stored value that comes out transparent: by default the image's own, or `none`."""
+    opaque: bool | None = None
+    """Whether the fourth channel is no opacity: by default as the image says."""
     exposure: Annotated[Finite, Field(ge=-32, le=32)] = 0
     """In stops, after the window: each doubles the light."""
 
@@ -102,8 +104,10 @@ class FileRenderQuery(Decoding, RenderQuery):
 
 class StatsQuery(BoxRequest):
     bins: Annotated[int, Field(ge=1, le=MAX_BINS)] = 256
-    nodata: Real | None = None
-    """A stored value to leave out of each colour channel."""
+    nodata: NodataOption | None = None
+    """A stored value to leave out of each colour channel: by default the image's own, or `none`."""
+    c: Index | None = None
+    """Only the box's layers at this step of the image's `c` axis."""
 
 
 class LinkRequest(Coloring):

@@ -69,12 +69,9 @@ def stored_bits(format: Format, component: int, value: float) -> int:
 
 def nodata_bits(format: Format, nodata: float | None, component: int = 0) -> int | None:
     """None where no texel of the format can have that value."""
-    if nodata is None:
+    if nodata is None or not format.can_store(nodata, component):
         return None
-    least, greatest = format.code_range(component)
-    is_float = format.is_float and not (format.has_stencil and component)
-    storable = is_float or (nodata.is_integer() and least <= nodata <= greatest)
-    return stored_bits(format, component, nodata) if storable else None
+    return stored_bits(format, component, nodata)
 
 
 def stored_value(format: Format, component: int, value: float) -> float:

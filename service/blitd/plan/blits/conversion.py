@@ -31,7 +31,7 @@ def plan_conversion(
     scale = _per_channel(options.scale, 1, "scale")
     bias = _per_channel(options.bias, 0, "bias")
     background = background_color(src, dst, options)
-    nodata = nodata_bits(src.format, options.nodata)
+    nodata = nodata_bits(src.format, src.nodata_for(options.nodata))
 
     steps = _curve_steps(src, dst) | _BLENDS[options.blend]
     if options.swizzle != "rgba":

@@ -38,8 +38,9 @@ def build_mipmaps(plan: Plan, image: Image, options: MipmapOptions = _DEFAULTS) 
     edges = by_axis(options.address)
     if Address.CLAMP_TO_BORDER in edges:
         raise invalid("address", "mip levels have no border: clamp to the edge, or repeat")
-    meant = _as_vectors(image) if options.normal_map else image
-    conversion = plan_conversion(meant, meant, BlitOptions(), options.filter)
+    image = image.with_nodata(options.nodata)
+    meant = _as_vectors(image) if options.normal_map else replace(image, alpha=image.mip_alpha)
+    conversion = plan_conversion(meant, meant, BlitOptions(nodata=image.nodata), options.filter)
     if options.normal_map and options.filter is not Filter.NEAREST:
         conversion = conversion._replace(steps=conversion.steps | Step.NORMALS)
     if conversion.steps & Step.WEIGH_BY_ALPHA:

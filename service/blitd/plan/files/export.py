@@ -22,6 +22,7 @@ from blitd.plan.batches.builder import Plan
 from blitd.plan.blits.blit import blit
 from blitd.plan.files.export_textures import export_texture, exported_part
 from blitd.plan.files.pictures import check_picture_size, output_picture
+from blitd.plan.images.meaning import as_converted
 from blitd.plan.images.selection import Selection, select, select_level
 
 _WORDS = {1: FORMATS["r_uint8"], 2: FORMATS["r_uint16"], 4: FORMATS["r_uint32"]}
@@ -151,6 +152,7 @@ def _pages(plan: Plan, source: Selection, container: Container) -> Output:
         src, dst = (FORMATS[f"{it}_uint{8 * type.size}"] for it in (stores, order))
     level = lay_out_level(format, Geometry.D3, texels.extent)
     file = Image("", format, Geometry.D3, (level,), image.transfer, image.alpha)
+    file = as_converted(file, image)
     target = select_level(replace(file, memory=plan.output(file.size)))
     blit(plan, _as_stored(source, src), _as_stored(target, dst), BlitOptions())
     return Output(container, (*texels.extent[::-1], len(stores)), format.type.dtype, image=file)

@@ -22,6 +22,7 @@ from blitd.plan.batches.builder import Plan
 from blitd.plan.blits.blit import blit
 from blitd.plan.blits.mipmaps import build_mipmaps
 from blitd.plan.images.descriptors import plan_image
+from blitd.plan.images.meaning import as_converted, with_fitting
 from blitd.plan.images.selection import select_level
 
 
@@ -45,7 +46,8 @@ def staged_image(file: FileShape, options: ImportOptions) -> Image:
         cube=file.cube and geometry is file.geometry,
         **geometry.sizes(file.extent),
     )
-    return plan_image(shape, "")
+    opaque = file.opaque and options.alpha in (None, Alpha.DATA)
+    return with_fitting(plan_image(shape, ""), file.nodata, file.axes, opaque)
 
 
 def place_staged(plan: Plan, file: FileShape, staged: Image, memory: str) -> Image:
@@ -72,7 +74,7 @@ def imported_image(staged: Image, options: ImportOptions, memory: str) -> Image:
         cube=staged.cube and geometry.layer_axis == 2,
         **staged.geometry.sizes(staged.extent),
     )
-    return plan_image(shape, memory)
+    return as_converted(plan_image(shape, memory), staged)
 
 
 def plan_import(plan: Plan, staged: Image, image: Image) -> None:

@@ -11,6 +11,7 @@ from blitd.model.images.image import Buffer, Image
 from blitd.model.images.layout import Level, check_alignment, lay_out_level
 from blitd.model.images.requests import ImageMemory, ImageShape, Placement
 from blitd.plan.images.cubes import check_cube, check_cube_geometry
+from blitd.plan.images.meaning import with_meaning
 
 
 def plan_image(shape: ImageShape, memory: str, placed: ImageMemory | None = None) -> Image:
@@ -31,7 +32,7 @@ def plan_image(shape: ImageShape, memory: str, placed: ImageMemory | None = None
     )
     if image.cube:
         check_cube(image)
-    return image
+    return with_meaning(image, shape)
 
 
 def plan_image_over(shape: ImageShape, placed: ImageMemory, buffer: Buffer) -> Image:

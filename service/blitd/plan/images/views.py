@@ -11,6 +11,7 @@ from blitd.model.images.layout import Level, check_alignment
 from blitd.model.images.requests import View
 from blitd.plan.images.cubes import check_cube
 from blitd.plan.images.descriptors import check_geometry_takes, resolve_transfer
+from blitd.plan.images.meaning import with_fitting, with_meaning
 
 
 def plan_view(image: Image, view: View) -> Image:
@@ -30,7 +31,12 @@ def plan_view(image: Image, view: View) -> Image:
     )
     if viewed.cube:
         check_cube(viewed)
-    return viewed
+    nodata = image.nodata if _has_same_codes(format, image.format) else None
+    return with_meaning(with_fitting(viewed, nodata, image.axes, image.opaque), view)
+
+
+def _has_same_codes(one: Format, other: Format) -> bool:
+    return one.type.dtype == other.type.dtype and one.type.packed_bits == other.type.packed_bits
 
 
 def _format(image: Image, view: View) -> Format:

@@ -33,6 +33,15 @@ def white(format: Format, component: int = 0) -> float:
     return 1 if format.is_float and not is_stencil else format.code_range(component)[1]
 
 
+def without_alpha(source: Selection) -> Selection:
+    """The same texels, whose alpha reads as 1."""
+    image, texels = source
+    order = image.format.plain.order
+    format = format_of(replace(order, reads=order.reads[:3] + "1"), image.format.type)
+    opaque = replace(image, format=format, alpha=Alpha.DATA)
+    return Selection(opaque, texels._replace(format=format))
+
+
 def component_alone(source: Selection, component: int) -> Selection:
     """A component as the red of an image of its own."""
     image, texels = source

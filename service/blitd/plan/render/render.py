@@ -17,7 +17,7 @@ from blitd.plan.blits.conversion import plan_conversion
 from blitd.plan.blits.fit import unoriented
 from blitd.plan.files.pictures import check_picture_size, output_picture
 from blitd.plan.images.selection import Selection
-from blitd.plan.render.channels import component_alone, white
+from blitd.plan.render.channels import component_alone, white, without_alpha
 from blitd.plan.render.shading import needs_shading, plan_shading
 from blitd.plan.render.spans import resample_spans
 from blitd.plan.render.spec import RenderSpec
@@ -38,6 +38,9 @@ def render_spec(
     width, height = turned(viewport.size, query.rotate)
     check_picture_size(container, width, height)
     limits.check("max_pixels", width * height, f"the pixels of a {width}×{height} picture")
+    image = image.with_nodata(query.nodata)
+    if query.opaque is not None:
+        image = replace(image, opaque=query.opaque)
     return RenderSpec(image, viewport, query, container)
 
 
@@ -49,11 +52,11 @@ def check_rendered(container: Container) -> None:
 def plan_picture(plan: Plan, spec: RenderSpec) -> Output:
     query, viewport, container = spec.query, spec.viewport, spec.container
     source, swizzle = _source(spec)
-    format = source.image.format
+    format, nodata = source.image.format, spec.image.nodata
 
     writer = WRITERS[container]
     is_opaque = not writer.has_alpha
-    sees_through = format.has_alpha or format.is_float or query.nodata is not None
+    sees_through = format.has_alpha or format.is_float or nodata is not None
     background = query.background or ("#ffffff" if is_opaque and sees_through else None)
     if is_opaque and background:
         background = background[: 7 if isinstance(background, str) else 3]
@@ -68,7 +71,7 @@ def plan_picture(plan: Plan, spec: RenderSpec) -> Output:
         unoriented(target.texels, query.flip, query.rotate),
     )
     options = BlitOptions(
-        background=background, swizzle=swizzle, scale=_full_range(format), nodata=query.nodata
+        background=background, swizzle=swizzle, scale=_full_range(format), nodata=nodata
     )
     if needs_shading(spec):
         plan_shading(plan, spec, source, target, options)
@@ -84,6 +87,8 @@ def _source(spec: RenderSpec) -> tuple[Selection, str]:
     image, viewport, components = spec.image, spec.viewport, spec.components
     texels, stores = viewport.texels(image), image.format.order.stores
     source = Selection(image, viewport.plane(texels))
+    if image.opaque and spec.query.channel is None:
+        source = without_alpha(source)
     if spec.query.channel is None and len(stores) > 1:
         return source, {"ra": "rrra", "rg": "rg0a"}.get(stores, "rgba")
     return component_alone(source, components[0]), "rrra"

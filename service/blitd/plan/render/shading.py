@@ -43,7 +43,7 @@ def plan_shading(
         number = image.format.type.number
         values, nodata = image.format.read_as(_CODES.get(number, number)), options.nodata
     else:
-        values, nodata = _floats_for(image.format, options.nodata), None
+        values, nodata = _floats_for(image.format, image.nodata), None
         floats = replace(image, format=values, alpha=Alpha.STRAIGHT)
         opacity = 1 / white(image.format) if image.format.is_integer else 1
         scale = [1, 1, 1, opacity if image.format.has_alpha else 1]
@@ -88,7 +88,7 @@ def _shade(
     window: tuple[float, float] | str | None = None
     if spec.has_auto_window:
         window = plan.report(WINDOW_BYTES)
-        plan_window(plan, spec.image, spec.components, query.nodata, window)
+        plan_window(plan, spec.image, spec.components, spec.band, window)
     elif isinstance(query.window, list):
         window = query.window[0], query.window[1]
 

@@ -21,12 +21,13 @@ from blitd.kernels.render.stats import (
 from blitd.model.choices import Container
 from blitd.model.files.output import Output
 from blitd.model.images.formats import Number
+from blitd.model.images.geometry import Box, resolve_box
 from blitd.model.images.image import Image
 from blitd.model.images.regions import Region, Texels
 from blitd.model.render.requests import StatsQuery
 from blitd.plan.batches.builder import Plan
 from blitd.plan.blits.colors import nodata_bits
-from blitd.plan.images.selection import select
+from blitd.plan.render.bands import band_texels
 from blitd.plan.render.channels import channel_names, shown_components, white
 
 
@@ -41,15 +42,18 @@ class ChannelStats(NamedTuple):
 
 
 def plan_stats(plan: Plan, image: Image, query: StatsQuery) -> Output:
-    texels = select(image, query).texels
+    image = image.with_nodata(query.nodata)
+    box = resolve_box(query.origin, query.extent, image.texels(query.level).extent)
+    pieces = band_texels(image, query.level, box, query.c)
     size = Totals.size(query.bins)
     output = Output(Container.RAW, (image.format.components, size))
     memory = plan.output(output.size)
-    for index in range(image.format.components):
-        is_color = index in shown_components(image.format, None)
-        component = _component(texels, index, query.nodata if is_color else None)
+    for index, name in enumerate(channel_names(image.format)):
+        is_value = index in shown_components(image.format, None) or (image.opaque and name == "a")
+        parts = [_component(it, index, image.nodata if is_value else None) for it in pieces]
+        totals = Region(memory, index * size, size)
         for stage in (MeasureStage.SURVEY, MeasureStage.SPREAD):
-            plan.add(Measure(stage, component, Region(memory, index * size, size), query.bins))
+            plan.add(*(Measure(stage, part, totals, query.bins) for part in parts))
     return output
 
 
@@ -61,13 +65,13 @@ def read_stats(image: Image, totals: NDArray[np.uint8]) -> list[ChannelStats]:
 
 
 def plan_window(
-    plan: Plan, image: Image, components: tuple[int, ...], nodata: float | None, window: str
+    plan: Plan, image: Image, components: tuple[int, ...], band: int | None, window: str
 ) -> None:
     """Put the 1st and 99th percentile of these components, taken together, in `window`."""
-    texels = image.texels()
+    pieces = band_texels(image, 0, Box((0, 0, 0), image.extent), band)
     sizes = Totals.size(2 << DIGIT_BITS), Search.c_type.size
     totals, search = (Region(plan.temp(size), 0, size) for size in sizes)
-    pooled = [_component(texels, index, nodata) for index in components]
+    pooled = [_component(it, index, image.nodata) for index in components for it in pieces]
     for component in pooled:
         plan.add(Measure(MeasureStage.SURVEY, component, totals))
     widest = max(pooled, key=lambda component: component.bits)
