@@ -5,7 +5,7 @@ import io
 import numpy as np
 import OpenEXR
 import pytest
-from numpy.testing import assert_array_equal
+from numpy.testing import assert_allclose, assert_array_equal
 
 from tests.support.client import refused
 from tests.support.picture_files import as_exr, from_exr, meaning
@@ -96,3 +96,52 @@ def test_refusals(api, rng):
     refused(api.try_import(chroma), 415, "unsupported_file", None, "chroma")
     wide = patched(file, file.index(b"dataWindow") + 21, 0, 0, 10**8, 20)
     refused(api.try_import(wide), 413, "too_large", None, "max_pixels")
+
+
+@pytest.mark.parametrize(
+    "box",
+    [
+        (2, 9, 5, 12),
+        (-9, 0, 40, 30),
+        (20, 20, 50, 40),
+        (-5, 7, 29, 27),
+        (40, 0, 43, 3),
+        (-20, 8, -9, 9),
+    ],
+    ids=["overscan", "larger", "shifted", "the same", "apart", "beside"],
+)
+@pytest.mark.parametrize("names", ["A B G R", "s1 s2 s3 s4 s5"])
+def test_the_display_window(api, rng, box, names):
+    channels, (left, top, right, bottom) = planes(rng, names), box
+    windows = {"dataWindow": (-5, 7, 29, 27), "displayWindow": box}
+    file = as_exr(
+        channels, **{name: tuple(np.int32(it).reshape(2, 2)) for name, it in windows.items()}
+    )
+    world = np.zeros((len(channels), 100, 100))
+    world[:, 37:58, 25:60] = [*channels.values()]
+    expected = world[:, top + 30 : bottom + 31, left + 30 : right + 31]
+    texels = api.array(api.imported(file, area="display")["id"])
+    assert_array_equal(
+        texels[..., 0] if "s1" in names else texels.transpose(2, 0, 1)[::-1], expected
+    )
+    assert api.imported(file)["width"] == 35
+
+
+def test_either_window_counts_against_the_limits(api, rng):
+    file = as_exr(planes(rng, "Y"))
+    for name in (b"dataWindow", b"displayWindow"):
+        wide = patched(file, file.index(name) + len(name) + 11, 0, 0, 10**8, 99)
+        refused(api.try_import(wide, area="display"), 413, "too_large")
+
+
+@pytest.mark.parametrize("dtype", ["f2", "f4"])
+def test_chromaticities(api, dtype):
+    red = {"RGBA": np.array([[[2, 0, 0, 0.5]]], dtype)}
+    file = as_exr(red, chromaticities=(0.708, 0.292, 0.17, 0.797, 0.131, 0.046, 0.3127, 0.329))
+    image = api.imported(file)
+    assert meaning(image)[1:] == LIGHT
+    # Twice the first column of BT.2087's matrix, inverted.
+    assert_allclose(api.array(image["id"])[0, 0], [3.321, -0.2492, -0.0364, 0.5], atol=2e-3)
+    usual = as_exr(red, chromaticities=(0.64, 0.33, 0.3, 0.6, 0.15, 0.06, 0.3127, 0.329))
+    for kept in (api.imported(file, transfer="data"), api.imported(usual)):
+        assert api.read(kept["id"]) == red["RGBA"].tobytes()

@@ -238,6 +238,65 @@ def test_the_descriptor_gives_transfer_and_alpha(api, vulkan, descriptor, expect
     assert meaning(api.imported(ktx2([bytes(4)], vulkan, 1, 1, **descriptor))) == expected
 
 
+@pytest.mark.parametrize(
+    ("vulkan", "descriptor", "stored", "shown"),
+    [
+        (29, {"transfer": 2, "primaries": 10}, (200, 100, 50), (215, 93, 31)),
+        (50, {"transfer": 2, "primaries": 10}, (50, 100, 200, 128), (215, 93, 31, 128)),
+        (23, {"primaries": 10}, (148, 33, 8), (215, 93, 31)),
+        (23, {"transfer": 10, "primaries": 4}, (125, 102, 77), (200, 100, 50)),
+        (23, {"transfer": 12}, (64, 128, 192), (46, 114, 184)),
+    ],
+)
+def test_ktx_primaries_and_curves(api, vulkan, descriptor, stored, shown):
+    file = ktx2([stored * 4, stored], vulkan, 2, 2, **descriptor)
+    image = api.imported(file)
+    for level in range(2):
+        picture = opened(api.render(image["id"], level=level))
+        assert_allclose(picture.getpixel((0, 0))[: len(shown)], shown, rtol=0, atol=3)
+    assert api.read(api.imported(file, transfer="data")["id"]) == bytes(stored * 4)
+
+
+@pytest.mark.parametrize(("number", "vulkan", "plain"), [(7, 146, 43), (6, 143, 90)])
+def test_blocks_with_other_primaries_give_what_their_texels_would(api, rng, number, vulkan, plain):
+    blocks, texels = blocks_of(rng, number, 7, 5, 2)
+    options = {"layers": 2, "primaries": 4, "keys": {"KTXorientation": "lu"}}
+    files = ktx2([blocks], vulkan, 7, 5, **options), ktx2([texels], plain, 7, 5, **options)
+    from_blocks, from_texels = (api.array(api.imported(file)["id"]) for file in files)
+    assert_array_equal(from_blocks, from_texels)
+    assert not np.array_equal(from_blocks, texels[:, ::-1, ::-1])
+
+
+@pytest.mark.parametrize(
+    ("format", "stored"),
+    [
+        (b"DXT2", bytes([0x88] * 8) + bytes.fromhex("0842 0842 00000000")),
+        (b"DXT4", bytes([0x88] + [0] * 7) + bytes.fromhex("0842 0842 00000000")),
+        ((0x8041, *RGBA_MASKS[1:]), bytes([66, 65, 66, 0x88])),
+    ],
+    ids=["DXT2", "DXT4", "a flag"],
+)
+def test_the_old_dds_header_multiplies_codes_by_alpha(api, format, stored):
+    file = dds(stored, 1, 1, format)
+    image, kept = api.imported(file), api.imported(file, transfer="data")
+    assert meaning(image) == ("srgba_unorm8", *PICTURE)
+    assert list(api.read(image["id"])) == [124, 122, 124, 136]
+    assert list(api.read(kept["id"])) == [66, 65, 66, 136]
+
+
+@pytest.mark.parametrize("faces", [1, 6])
+def test_the_first_frame_of_an_array(api, rng, faces):
+    levels = chain(rng, 2 * faces, (4, 4), (2, 2))
+    by_layer = b"".join(level[layer].tobytes() for layer in range(2 * faces) for level in levels)
+    for file in (
+        dds(by_layer, 4, 4, 29, levels=2, layers=2, cube=faces > 1),
+        ktx2(levels, 43, 4, 4, layers=2, faces=faces),
+    ):
+        image = api.imported(file, frames="first")
+        assert image["cube"] == (faces > 1)
+        assert levels_of(api, image) == [bytes(level[:faces]) for level in levels]
+
+
 def test_as_a_part_of_a_batch_and_for_a_render(api, rng):
     blocks, [texels] = blocks_of(rng, 7, 7, 5)
     file = dds(blocks, 7, 5, 99)

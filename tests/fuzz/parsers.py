@@ -17,8 +17,8 @@ from blitd.plan.images.descriptors import plan_image
 from tests.support.texture_files import RGBA_MASKS, dds, ktx2
 
 LIMITS = Limits(max_pixels=1 << 18, max_decoded_bytes=1 << 20)
-SLACK = 2 << 20
-"""For tables and a decompressor's state."""
+SLACK = 4 << 20
+"""For a decompressor's state, and for tables. Making one for a 16-bit curve takes 3 MiB."""
 COPIES = 4
 """A texel may be held unpacked, as a word, as an index, and rearranged."""
 
@@ -73,6 +73,9 @@ SEEDS = [
     ktx2([_NOISE[:48]], 64, 3, 2, depth=2, scheme=3),
     ktx2([_NOISE[:48]], 122, 6, 0, layers=2),
     ktx2([bytes(1 << 20)], 37, 512, 512, scheme=2),
+    dds(_NOISE, 5, 3, b"DXT4", levels=2),
+    ktx2([_NOISE[:64]], 146, 5, 3, layers=2, keys=_KEYS, primaries=10),
+    ktx2([_NOISE[:120]], 91, 5, 3, primaries=4, transfer=10),
     _exported(Container.KTX2, ktx2_header),
     _compressed(Container.DDS, dds_header),
     _compressed(Container.KTX2, ktx2_header),

@@ -1,14 +1,18 @@
-"""Reads OpenEXR files: the data window of the first part, at full resolution."""
+"""Reads OpenEXR files: the data or the display window of the first part, at full resolution."""
 
 import io
 import struct
 from itertools import product
+from math import prod
 from typing import Any, NamedTuple
 
 import numpy as np
 import OpenEXR
 from numpy.typing import NDArray
 
+from blitd.files.color.conversion import Conversion
+from blitd.files.color.primaries import Primaries
+from blitd.files.color.spaces import Colorimetry, from_parts
 from blitd.files.reader import OpenedFile, byte_range, damaged_file, unsupported_file
 from blitd.model.choices import Alpha, Transfer
 from blitd.model.files.file_shape import FileShape, flat_geometry
@@ -30,14 +34,36 @@ class _Channel(NamedTuple):
     is_subsampled: bool
 
 
-def open_exr(data: bytes, _: ImportOptions) -> OpenedFile:
+class _Window(NamedTuple):
+    """It includes its last row and its last column."""
+
+    left: int
+    top: int
+    right: int
+    bottom: int
+
+    @property
+    def size(self) -> tuple[int, int]:
+        return self.right - self.left + 1, self.bottom - self.top + 1
+
+    def part_in(self, other: "_Window") -> tuple[slice, slice]:
+        """Which of its rows and columns the other one has too."""
+        rows = slice(max(0, other.top - self.top), max(0, other.bottom + 1 - self.top))
+        return rows, slice(max(0, other.left - self.left), max(0, other.right + 1 - self.left))
+
+
+def open_exr(data: bytes, options: ImportOptions) -> OpenedFile:
     if int.from_bytes(data[4:8], "little") & _DEEP_FLAG:
         raise unsupported_file("EXR", "deep data")
     try:
         attributes = _attributes(data)
         channels = _channels(bytes(attributes[b"channels"]))
-        left, top, right, bottom = struct.unpack("<4i", attributes[b"dataWindow"])
-        width, height = right - left + 1, bottom - top + 1
+        stored, shown = (
+            _Window(*struct.unpack("<4i", attributes[f"{area}Window".encode()]))
+            for area in ("data", options.area)
+        )
+        space = _color_space(attributes.get(b"chromaticities"))
+        width, height = stored.size
         # A chunk is unpacked with all its channels: a tile, or up to 256 rows.
         tile = attributes.get(b"tiles")
         chunk = struct.unpack_from("<II", tile) if tile else (width, min(height, 256))
@@ -45,26 +71,34 @@ def open_exr(data: bytes, _: ImportOptions) -> OpenedFile:
         raise damaged_file("EXR", "its header cannot be read") from error
     if min(width, height, len(channels)) < 1:
         raise damaged_file("EXR", f"it has {len(channels)} channels of {width}×{height}")
+    if min(shown.size) < 1:
+        raise damaged_file("EXR", "its display window is empty")
     order, names, is_color = _chosen(sorted(channels))
     type = _common_type({name: channels[name] for name in names})
     # There is no luminance of integers.
     format = FORMATS.get(f"{order}_{type.name}", FORMATS["r_uint32"])
     layers = len(names) // format.components
+    is_light = is_color and format.is_float
+    has_primaries = is_light and len(set(names)) > 2
+    conversion = Conversion(options, type.dtype, len(names), space if has_primaries else None)
 
     def decode() -> list[NDArray[Any]]:
         read = _decoded(data, sorted(set(names)))
         planes = [np.frombuffer(read[name], channels[name].type.dtype) for name in names]
-        planes = [plane.astype(type.dtype, copy=False) for plane in planes]
-        return planes if format.components == 1 else [np.stack(planes, axis=-1)]
+        planes = [_framed(it, stored, shown).astype(type.dtype, copy=False) for it in planes]
+        if format.components == 1:
+            return planes
+        texels = np.stack(planes, axis=-1)
+        return [conversion.texels(texels) if conversion.changes_values else texels]
 
-    is_light = is_color and format.is_float
+    chunk_bytes = prod(chunk) * sum(it.type.size for it in channels.values())
     shape = FileShape(
         format=format,
         geometry=flat_geometry(layers),
-        extent=(width, height, layers),
+        extent=(*shown.size, layers),
         transfer=Transfer.LINEAR if is_light else Transfer.DATA,
         alpha=Alpha.PREMULTIPLIED if is_light else Alpha.DATA,
-        unpacked_bytes=chunk[0] * chunk[1] * sum(it.type.size for it in channels.values()),
+        unpacked_bytes=max(chunk_bytes, width * height * len(names) * type.size),
     )
     return OpenedFile(shape, decode)
 
@@ -89,6 +123,22 @@ def _channels(listing: bytes) -> dict[str, _Channel]:
         channels[listing[at:name_end].decode()] = _Channel(_TYPES[type], sampling != [1, 1])
         at = name_end + 1 + _CHANNEL.size
     return channels
+
+
+def _color_space(chromaticities: memoryview | None) -> Colorimetry | None:
+    if chromaticities is None:
+        return None
+    return from_parts(primaries=Primaries.of(struct.unpack("<8f", chromaticities)))
+
+
+def _framed(plane: NDArray[Any], stored: _Window, shown: _Window) -> NDArray[Any]:
+    """Where the file has no pixels there is no light, and no alpha."""
+    plane = plane.reshape(stored.size[::-1])
+    if shown == stored:
+        return plane
+    framed = np.zeros(shown.size[::-1], plane.dtype)
+    framed[shown.part_in(stored)] = plane[stored.part_in(shown)]
+    return framed
 
 
 def _common_type(channels: dict[str, _Channel]) -> ComponentType:

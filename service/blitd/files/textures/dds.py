@@ -4,6 +4,7 @@ import struct
 from typing import NamedTuple
 
 from blitd.files.reader import OpenedFile, byte_range
+from blitd.files.textures.colors import converted
 from blitd.files.textures.dds_formats import (
     DX10,
     DXGI_BLOCKS,
@@ -16,6 +17,7 @@ from blitd.files.textures.dds_formats import (
     old_storage,
 )
 from blitd.files.textures.dds_layout import Claims, find_layout
+from blitd.files.textures.frames import chosen_frames
 from blitd.files.textures.metadata import Metadata, read_metadata, write_metadata
 from blitd.files.textures.storage import Storage, are_cubes, plain
 from blitd.files.textures.swizzle import swizzle_between
@@ -67,7 +69,7 @@ class _Dx10Header(NamedTuple):
     alpha_mode: int
 
 
-def open_dds(data: bytes, _: ImportOptions) -> OpenedFile:
+def open_dds(data: bytes, options: ImportOptions) -> OpenedFile:
     header = _DdsHeader(*_HEADER.unpack(byte_range("DDS", data, 0, _HEADER.size, "its header")))
     pixel = PixelFormat(*_PIXEL_FORMAT.unpack(header.pixel_format)).with_missing_flags()
     start, extension = _HEADER.size, None
@@ -90,7 +92,12 @@ def open_dds(data: bytes, _: ImportOptions) -> OpenedFile:
         compressed=compressed,
     )
     stored = byte_range("DDS", data, start, layout.size, "its texels")
-    return OpenedFile(shape, lambda: list(layout.texels(stored)))
+    opened = OpenedFile(shape, lambda: list(layout.texels(stored)))
+    # Direct3D 9 multiplied the codes. An sRGB format of DXGI has its light multiplied, as ours do.
+    is_multiplied = (
+        extension is None and meaning.alpha is Alpha.PREMULTIPLIED and _says_premultiplied(pixel)
+    )
+    return chosen_frames(converted(opened, options, has_multiplied_codes=is_multiplied), options)
 
 
 def _contents(
@@ -119,9 +126,14 @@ def _contents(
     alpha = Alpha.STRAIGHT if is_srgb else Alpha.DATA
     if extension:
         alpha = _ALPHA_MODES.get(extension.alpha_mode & 7, alpha)
-    elif storage.blocks and pixel.fourcc in (b"DXT2", b"DXT4"):
+    elif format.has_alpha and _says_premultiplied(pixel):
         alpha = Alpha.PREMULTIPLIED
     return storage, Metadata(format, transfer, alpha)
+
+
+def _says_premultiplied(pixel: PixelFormat) -> bool:
+    by_letters = pixel.flags & Has.FOURCC and pixel.fourcc in (b"DXT2", b"DXT4")
+    return bool(by_letters or pixel.flags & Has.PREMULTIPLIED)
 
 
 def _looks_like_a_picture(format: Format) -> bool:

@@ -3,12 +3,13 @@
 from enum import IntFlag
 from typing import NamedTuple
 
-from blitd.files.reader import damaged_file, unsupported_file
+from blitd.files.reader import unsupported_file
 from blitd.files.textures.storage import (
     SHARED_EXPONENT,
     SMALL_FLOATS,
     BlockCodes,
     Storage,
+    check_masks,
     compressed,
     masked,
     plain,
@@ -25,6 +26,7 @@ class Has(IntFlag):
     PALETTE = 0x20
     RGB = 0x40
     YUV = 0x200
+    PREMULTIPLIED = 0x8000
     LUMINANCE = 0x20000
     SIGNED = 0x80000
 
@@ -146,15 +148,9 @@ def old_storage(pixel: PixelFormat) -> Storage:
 
 
 def _by_masks(bits: int, masks: list[int]) -> Storage:
-    if bits not in (8, 16, 24, 32) or not any(masks) or not all(_fits(it, bits) for it in masks):
-        raise damaged_file("DDS", f"{', '.join(map(hex, masks))} are not the masks of {bits} bits")
+    check_masks("DDS", bits, masks)
     if same := _SAME_BITS.get((bits, *masks)):
         return same
     while not masks[-1]:
         del masks[-1]
     return masked(bits // 8, *masks)
-
-
-def _fits(mask: int, bits: int) -> bool:
-    is_one_run = not mask & (mask + (mask & -mask))
-    return is_one_run and mask.bit_count() <= 16 and mask.bit_length() <= bits

@@ -11,11 +11,14 @@ from numpy.typing import NDArray
 
 from blitd.files.decompress import decompress
 from blitd.files.reader import OpenedFile, byte_range, damaged_file, unsupported_file
+from blitd.files.textures.colors import converted
+from blitd.files.textures.frames import chosen_frames
 from blitd.files.textures.ktx2_formats import (
     DESCRIPTOR,
     VULKAN_BLOCKS,
     WRITTEN,
     Descriptor,
+    color_space,
     data_format_descriptor,
     meaning_of,
     vulkan_storage,
@@ -64,7 +67,7 @@ class _Ktx2Header(NamedTuple):
     values_bytes: int
 
 
-def open_ktx2(data: bytes, _: ImportOptions) -> OpenedFile:
+def open_ktx2(data: bytes, options: ImportOptions) -> OpenedFile:
     header = _Ktx2Header(*_HEADER.unpack(byte_range("KTX2", data, 0, _HEADER.size, "its header")))
     if header.identifier != _IDENTIFIER:
         raise damaged_file("KTX2", "its identifier is changed, as by a transfer in text mode")
@@ -111,7 +114,9 @@ def open_ktx2(data: bytes, _: ImportOptions) -> OpenedFile:
         return np.flip(texels.reshape(*extent[::-1], -1), tuple(2 - axis for axis in flipped))
 
     shape = shape.model_copy(update={"unpacked_bytes": sum(sizes)})
-    return OpenedFile(shape, lambda: list(map(texels, stored, sizes, shape.extents)))
+    opened = OpenedFile(shape, lambda: list(map(texels, stored, sizes, shape.extents)))
+    space = color_space(descriptor, meaning.transfer)
+    return chosen_frames(converted(opened, options, space), options)
 
 
 def _mended(header: _Ktx2Header) -> _Ktx2Header:

@@ -3,6 +3,10 @@
 import struct
 from typing import NamedTuple
 
+from blitd.files.color import curves
+from blitd.files.color.curves import CICP_CURVES
+from blitd.files.color.primaries import ADOBE_RGB, BT709, CICP_PRIMARIES, Primaries
+from blitd.files.color.spaces import Colorimetry
 from blitd.files.reader import unsupported_file
 from blitd.files.textures.storage import (
     SHARED_EXPONENT,
@@ -37,6 +41,27 @@ _MODELS = {
     **dict.fromkeys((164, 165), "PVRTC"),
     **dict.fromkeys((166, 167, 168), "Basis Universal UASTC"),
 }
+
+_ACES_WHITE = 0.32168, 0.33767
+_PRIMARIES = {
+    **{ours: CICP_PRIMARIES[it] for ours, it in {2: 5, 3: 6, 4: 9, 5: 10, 8: 4, 10: 12}.items()},
+    6: Primaries((0.7347, 0.2653), (0, 1), (0.0001, -0.077), _ACES_WHITE),
+    7: Primaries((0.713, 0.293), (0.165, 0.830), (0.128, 0.044), _ACES_WHITE),
+    9: CICP_PRIMARIES[6]._replace(white=CICP_PRIMARIES[4].white),
+    11: ADOBE_RGB,
+}
+_CURVES = {
+    3: CICP_CURVES[1],
+    **dict.fromkeys((4, 13), curves.power(2.2)),
+    7: curves.power(2.4),
+    **dict.fromkeys((8, 9), curves.hlg),
+    **dict.fromkeys((10, 11), curves.pq),
+    12: curves.power(2.6),
+    14: CICP_CURVES[5],
+    15: CICP_CURVES[7],
+    18: curves.power(563 / 256),
+}
+"""Cameras' logarithmic curves are not among them, so such a file stays `data`."""
 
 VULKAN_BLOCKS = {
     Blocks.BC1: BlockCodes(133, 134),
@@ -131,6 +156,16 @@ def meaning_of(code: int, descriptor: Descriptor, format: Format) -> tuple[Trans
     if descriptor.flags & _PREMULTIPLIED:
         return transfer, Alpha.PREMULTIPLIED
     return transfer, Alpha.DATA if transfer is Transfer.DATA else Alpha.STRAIGHT
+
+
+def color_space(descriptor: Descriptor, transfer: Transfer) -> Colorimetry | None:
+    """None where the image's `transfer` says it all."""
+    primaries = _PRIMARIES.get(descriptor.primaries, BT709)
+    if transfer is Transfer.DATA:
+        curve = _CURVES.get(descriptor.transfer)
+        return Colorimetry((curve,), primaries) if curve else None
+    curve = curves.srgb if transfer is Transfer.SRGB else curves.linear
+    return None if primaries == BT709 else Colorimetry((curve,), primaries)
 
 
 def data_format_descriptor(image: Image, code: int) -> bytes:

@@ -62,6 +62,16 @@ def masked(size: int, *masks: int) -> Storage:
     return Storage(format, size, None, partial(_by_masks, masks, bits))
 
 
+def check_masks(kind: str, bits: int, masks: list[int]) -> None:
+    if bits not in (8, 16, 24, 32) or not any(masks) or not all(_fits(it, bits) for it in masks):
+        raise damaged_file(kind, f"{', '.join(map(hex, masks))} are not the masks of {bits} bits")
+
+
+def _fits(mask: int, bits: int) -> bool:
+    is_one_run = not mask & (mask + (mask & -mask))
+    return is_one_run and mask.bit_count() <= 16 and mask.bit_length() <= bits
+
+
 def _by_masks(masks: tuple[int, ...], bits: int, words: NDArray[np.uint32]) -> NDArray[Any]:
     texels = np.zeros((len(words), len(masks)), f"<u{bits // 8}")
     for channel, mask in enumerate(masks):
