@@ -61,7 +61,10 @@ class Images(Collection[Image[Mode], Mode]):
         self, file: File, *, progress: Progress | None = None, **options: Unpack[UploadOptions]
     ) -> Image[Mode]:
         """An image of a file, or of an array shaped [depth or layers,] height, width[, channels].
-        An array is plain numbers unless `transfer="srgb"` says that it is a picture."""
+        An array is plain numbers unless `transfer="srgb"` says that it is a picture.
+
+        The file may be PNG, JPEG, WebP, AVIF, GIF, TIFF, EXR, DDS, KTX2, .npy, JPEG 2000, JPEG XL,
+        QOI, Radiance HDR, PNM, BMP or TGA, or HEIC if the service has that extra."""
         result = await self._wire.call(
             "POST", "/v1/images/import", file_body(file), query=options, key=True, progress=progress
         )

@@ -8,14 +8,10 @@ from blitd.model.files.file_types import READERS
 HEAD_BYTES = 64
 
 _UNREADABLE = {
-    "HEIF": rb"....ftyp(hei[cx]|mif1)",
+    "HEIF, but neither HEIC nor AVIF": rb"....ftypm[is]f1",
     "a video or another ISO media file": rb"....ftyp",
     "KTX version 1": rb"\xabKTX 11",
-    "JPEG XL": rb"\xff\x0a|....JXL ",
-    "JPEG 2000": rb"\xff\x4f\xff\x51|....jP  ",
-    "Radiance HDR": rb"#\?(RADIANCE|RGBE)",
     "a Photoshop document": rb"8BPS",
-    "BMP": rb"BM",
     "PDF": rb"%PDF",
     "a ZIP or .npz archive": rb"PK\x03\x04",
     "SVG, XML or HTML": rb"(\xef\xbb\xbf)?\s*<",

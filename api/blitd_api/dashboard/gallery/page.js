@@ -22,7 +22,8 @@ function intake() {
     h("div.drop", {},
       h("div", {},
         h("strong", {}, "Drop or paste files anywhere"),
-        h("p.muted", {}, "PNG, JPEG, WebP, AVIF, GIF, TIFF, EXR, DDS, KTX2 or .npy")),
+        h("p.muted", {}, "PNG, JPEG, WebP, AVIF, GIF, TIFF, EXR, DDS, KTX2, .npy, HEIC, " +
+          "JPEG 2000, JPEG XL, QOI, Radiance HDR, PNM, BMP or TGA")),
       chooser,
       button("Choose files", () => chooser.click(), { className: "primary" })),
     h("div.samples", {},

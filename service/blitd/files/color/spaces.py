@@ -18,6 +18,10 @@ _TAGS_AT, _MOST_TAGS = 132, 100
 class Profile(NamedTuple):
     data: bytes
 
+    @property
+    def is_for_inks(self) -> bool:
+        return self.data[16:20] == b"CMYK"
+
 
 class Colorimetry(NamedTuple):
     curves: tuple[Curve, ...] = ()

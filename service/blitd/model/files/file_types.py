@@ -105,6 +105,16 @@ def _dds_holds(image: Image) -> bool:
     return is_old or dxgi_code(image.format, image.transfer) is not None
 
 
+_TGA_HEADER = rb"""(?x)
+    (?= . \x01 [\x01\x09] .{13} [\x08\x10]            # Indices into a palette,
+      | . .    [\x02\x0a] .{13} [\x0f\x10\x18\x20]    # or colours,
+      | . .    [\x03\x0b] .{13} [\x08\x10] )          # or greys, each with its depths.
+    . ( \x00 . \x00{4}          [\x00\x0f\x10\x18\x20]  # No palette,
+      | \x01 . .. (?!\x00{2}).. [\x0f\x10\x18\x20] )    # or one with entries.
+    .{4} ( (?!\x00{2}).. ){2} .                       # A width and a height.
+    [\x00\x01\x08\x10\x11\x18\x20\x21\x28\x30\x31\x38]  # A corner, and 0, 1 or 8 bits of alpha.
+"""
+
 FILE_TYPES = (
     FileType(
         "PNG",
@@ -221,6 +231,31 @@ FILE_TYPES = (
             lossless_for=lambda _: True,
         ),
     ),
+    FileType(
+        "HEIC",
+        Reader(rb"....ftyp(....){0,8}he(i[cxms]|v[cx])", "blitd.files.rasters.heic:open_heic"),
+    ),
+    FileType(
+        "JPEG 2000",
+        Reader(rb"\xff\x4f\xff\x51|\0\0\0\x0cjP  ", "blitd.files.rasters.jpeg2000:open_jpeg2000"),
+    ),
+    FileType(
+        "JPEG XL", Reader(rb"\xff\x0a|\0\0\0\x0cJXL ", "blitd.files.rasters.jpeg_xl:open_jpeg_xl")
+    ),
+    FileType("QOI", Reader(rb"qoif", "blitd.files.rasters.qoi:open_qoi")),
+    FileType(
+        "Radiance HDR", Reader(rb"#\?(RADIANCE|RGBE)", "blitd.files.rasters.radiance:open_radiance")
+    ),
+    FileType("PNM", Reader(rb"P[1-6Ff][\s#]|P7\r?\n", "blitd.files.rasters.pnm:open_pnm")),
+    FileType(
+        "BMP",
+        Reader(
+            rb"BM.{12}[\x0c\x10\x28\x34\x38\x40\x6c\x7c]\0{3}|BM.{0,15}\Z",
+            "blitd.files.rasters.bmp:open_bmp",
+        ),
+    ),
+    # It has no signature, so it comes last, and its whole header must make sense.
+    FileType("TGA", Reader(_TGA_HEADER, "blitd.files.rasters.tga:open_tga")),
     FileType(
         "raw",
         writer=Writer(
