@@ -9,7 +9,7 @@ import tifffile
 from numpy.testing import assert_allclose, assert_array_equal
 from PIL import Image, ImageCms, ImageOps
 
-from tests.reference.color_spaces import srgb_signal
+from tests.reference.formats import to_srgb
 from tests.support.client import ok, refused
 from tests.support.picture_files import from_exr, meaning
 from tests.support.texture_files import parsed_ktx2, patched
@@ -28,7 +28,7 @@ def test_png(api, files):
         assert_array_equal(api.array(api.imported(data, transfer="data")["id"]), expected, name)
         if Image.open(io.BytesIO(data)).info.get("gamma") == 1:
             white, expected = np.iinfo(expected.dtype).max, expected.copy()
-            expected[..., :3] = np.rint(srgb_signal(expected[..., :3] / white) * white)
+            expected[..., :3] = np.rint(to_srgb(expected[..., :3] / white) * white)
         assert_array_equal(api.array(api.imported(data)["id"]), expected, name)
 
 

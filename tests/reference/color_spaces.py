@@ -14,15 +14,6 @@ BT2020_TO_709 = np.array(
 )
 
 
-def srgb_light(signal):
-    return np.where(signal > 0.04045, ((signal + 0.055) / 1.055) ** 2.4, signal / 12.92)
-
-
-def srgb_signal(light):
-    light = np.clip(light, 0, 1)
-    return np.where(light > 0.0031308, 1.055 * light ** (1 / 2.4) - 0.055, 12.92 * light)
-
-
 def pq_signal(nits):
     y = (nits / 10000) ** 0.1593017578125
     return ((0.8359375 + 18.8515625 * y) / (1 + 18.6875 * y)) ** 78.84375

@@ -4,16 +4,20 @@ from typing import Any
 
 import numpy as np
 import pyvips
+from imagecodecs import CMS, CmsError, cms_profile, cms_transform
 from numpy.typing import NDArray
 
+from blitd.files.color.light import pieces
 from blitd.files.vips import as_damage
 
 PROFILE = "icc-profile-data"
-_SPACES = {(1, 1): "b-w", (1, 2): "grey16", (3, 1): "srgb", (3, 2): "rgb16"}
+_SPACES = {(1, 1): "b-w", (3, 1): "srgb", (3, 2): "rgb16"}
 
 
 def through_profile(samples: NDArray[Any], colors: int, profile: bytes | None) -> NDArray[Any]:
     """Alpha stays, and four inks become three colours. Only inks can do without a profile."""
+    if colors == 1 and samples.itemsize > 1 and profile:
+        return _through_a_table(samples, profile)
     space = _SPACES.get((colors, samples.itemsize), "cmyk")
     with as_damage("picture"):
         stored = pyvips.Image.new_from_array(np.ascontiguousarray(samples), interpretation=space)
@@ -21,6 +25,31 @@ def through_profile(samples: NDArray[Any], colors: int, profile: bytes | None) -
         if (picture := in_srgb(stored)) is stored:
             return samples
         return np.reshape(picture.numpy(), (picture.height, picture.width, picture.bands))
+
+
+def _through_a_table(samples: NDArray[Any], profile: bytes) -> NDArray[Any]:
+    """For deep grey. libvips interpolates between 33 greys, which ruins linear shadows."""
+    codes, signal = np.arange(65536), np.linspace(0, 1, 2048, dtype=np.float32) ** 2
+    try:
+        srgb = cms_transform(
+            signal.reshape(2, -1),
+            profile,
+            cms_profile("srgb"),
+            colorspace="gray",
+            outcolorspace="rgb",
+            intent=CMS.INTENT.RELATIVE_COLORIMETRIC,
+        )[..., 1].ravel()
+    except CmsError:
+        return samples
+    if np.allclose(srgb, signal, rtol=0, atol=1 / 255):
+        return samples
+    table = np.rint(
+        np.interp(codes / 65535, signal, np.nan_to_num(srgb).clip(0, 1)) * 65535
+    ).astype(np.uint16)
+    samples = np.require(samples, requirements="W")
+    for piece in pieces(samples):
+        samples[piece][..., 0] = table.take(samples[piece][..., 0])
+    return samples
 
 
 def with_profile(picture: pyvips.Image, profile: bytes) -> pyvips.Image:

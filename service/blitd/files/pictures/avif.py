@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 from blitd.files.color.conversion import Conversion
 from blitd.files.color.light import pieces
 from blitd.files.heif.container import Coded, Container, Track, as_damaged_boxes
-from blitd.files.heif.properties import transformed
-from blitd.files.pictures.picture import Loaded, opened_picture
+from blitd.files.heif.properties import TRANSFORMS, transformed
+from blitd.files.pictures.picture import Loaded, View, opened_picture
 from blitd.files.reader import OpenedFile, damaged_file
 from blitd.files.vips import load
 from blitd.model.images.requests import ImportOptions
@@ -23,7 +23,11 @@ def open_avif(data: bytes, options: ImportOptions) -> OpenedFile:
         container = Container(data)
         primary = container.primary()
         if (primary is None or options.frames == "all") and (track := container.sequence()):
-            return _open_sequence(container, track, options)
+            # Some writers say only of the primary picture how the sequence is turned.
+            is_turned = any(it.name in TRANSFORMS for it in track.coded.properties)
+            turned_as = track.coded if is_turned or primary is None else primary
+            view = partial(transformed, turned_as.properties)
+            return _open_sequence(container, track, view, options)
         if primary is None:
             raise damaged_file("AVIF", "it has neither a primary picture nor a sequence")
         return _open_picture(container, primary, options)
@@ -50,7 +54,9 @@ def _open_picture(container: Container, coded: Coded, options: ImportOptions) ->
     return opened_picture(conversion, file.extent, read, partial(transformed, coded.properties))
 
 
-def _open_sequence(container: Container, track: Track, options: ImportOptions) -> OpenedFile:
+def _open_sequence(
+    container: Container, track: Track, view: View, options: ImportOptions
+) -> OpenedFile:
     coded, (width, height, count) = track
     if (stream := coded.stream) is None or not prod(track.extent):
         raise damaged_file("AVIF", "its sequence holds no picture")
@@ -79,7 +85,7 @@ def _open_sequence(container: Container, track: Track, options: ImportOptions) -
         conversion,
         (width, height, kept),
         read,
-        partial(transformed, coded.properties),
+        view,
         unpacked_bytes=pixels * conversion.bands * dtype.itemsize,
     )
 
