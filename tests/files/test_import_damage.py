@@ -8,7 +8,9 @@ import pytest
 from numpy.testing import assert_array_equal
 from PIL import Image
 
+from tests.support.avif_files import avif, box
 from tests.support.client import as_file, as_npy, refused
+from tests.support.gif_files import frame, gif
 from tests.support.picture_files import as_exr, as_tiff
 from tests.support.texture_files import dds, ktx2
 
@@ -91,6 +93,18 @@ def test_a_header_that_claims_too_much(api):
     at = jpeg.index(b"\xff\xc0") + 5
     for file in (jpeg[:at] + sides + jpeg[at + 4 :], gif.replace(b"\1\0\1\0", sides[::-1])):
         refused(api.try_import(file), 413, "too_large", None, "40000×40000", "max_pixels")
+
+
+def test_a_refusal_that_quotes_bytes_which_are_no_text(api):
+    color = as_file(Image.new("RGB", (8, 8)), "AVIF")
+    file = avif(color, box(b"irot", b"\1")).replace(b"irot", b"\xffrot")
+    refused(api.try_import(file), 422, "invalid_file", None, "AVIF", "rot")
+    api.imported(color)
+
+
+def test_a_gif_of_too_many_frames(api):
+    file = gif(1, 1, bytes(768), frame([[0]]) * 100_001)
+    refused(api.try_import(file), 413, "too_large", None, "frames")
 
 
 def test_a_damaged_gif(api, photo):

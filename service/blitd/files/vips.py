@@ -43,16 +43,26 @@ def load(kind: str, file: bytes | pyvips.Source, **options: int) -> pyvips.Image
 
 def take_messages() -> list[str]:
     """What libvips and its libraries have complained of, harmless or not, since the last call."""
-    messages = [*pyvips.Error("").detail.splitlines(), *_warnings]
+    messages = [*_take_errors().splitlines(), *_warnings]
     _warnings.clear()
     return messages
+
+
+def _take_errors() -> str:
+    """They may quote a file's bytes, on which pyvips's own decoding as UTF-8 fails."""
+    errors = pyvips.ffi.string(pyvips.vips_lib.vips_error_buffer())
+    pyvips.vips_lib.vips_error_clear()
+    return str(errors, errors="replace")
 
 
 @contextmanager
 def as_damage(kind: str) -> Iterator[None]:
     try:
         yield
-    except pyvips.Error as error:
-        lines = dict.fromkeys((error.detail or error.message).splitlines())
+    except (pyvips.Error, UnicodeDecodeError) as error:
+        said = (
+            (error.detail or error.message) if isinstance(error, pyvips.Error) else _take_errors()
+        )
+        lines = dict.fromkeys(said.splitlines())
         causes = [line.strip() for line in lines if "bad seek" not in line]
         raise damaged_file(kind, "; ".join(causes) or "it ends too soon") from error

@@ -89,17 +89,14 @@ class Conversion:
     @property
     def _declared(self) -> ColorSpace | None:
         """Primaries say nothing of grey, and only a profile can describe inks."""
-        if not wants_srgb(self.options.transfer):
+        if self.space is None or not wants_srgb(self.options.transfer):
             return None
         if isinstance(self.space, Colorimetry) and self._colors != 3:
-            return self.space._replace(primaries=BT709) if self._has_a_grey_curve else None
+            has_a_grey_curve = self.space.curves and not self.is_cmyk
+            return self.space._replace(primaries=BT709) if has_a_grey_curve else None
         return self.space
 
-    @property
-    def _has_a_grey_curve(self) -> bool:
-        return isinstance(self.space, Colorimetry) and bool(self.space.curves) and not self.is_cmyk
-
-    @property
+    @cached_property
     def _colorimetry(self) -> Colorimetry | None:
         """None if the samples are in the result's space already."""
         if not isinstance(space := self._declared, Colorimetry):
@@ -125,7 +122,7 @@ class Conversion:
             and self._stored.kind == "u"
         )
 
-    @property
+    @cached_property
     def _result(self) -> np.dtype[Any]:
         is_hdr = self._colorimetry is not None and self._colorimetry.is_hdr
         becomes_halves = is_hdr and self._stored.kind == "u" and self.options.transfer is None

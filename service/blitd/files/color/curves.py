@@ -40,7 +40,8 @@ _bt709 = _with_a_toe(1 / 0.45, 0.0992968, 4.5, 0.0812429)
 
 def srgb_signal(light: NDArray[Any]) -> NDArray[Any]:
     light = light.clip(0, 1)
-    return np.where(light <= 0.0031308, light * 12.92, 1.055 * light ** (1 / 2.4) - 0.055)
+    bright = 1.055 * light ** (1 / 2.4) - 0.055
+    return np.asarray(np.where(light <= 0.0031308, light * 12.92, bright))
 
 
 def pq(signal: NDArray[Any]) -> NDArray[Any]:
@@ -52,12 +53,13 @@ def pq(signal: NDArray[Any]) -> NDArray[Any]:
 def hlg(signal: NDArray[Any]) -> NDArray[Any]:
     """The light of the scene, with its peak at 1. `hlg_gain` makes that a display's."""
     bright = (np.exp((signal - 0.55991073) / 0.17883277) + 0.28466892) / 12
-    return np.where(signal <= 0.5, signal**2 / 3, bright)
+    return np.asarray(np.where(signal <= 0.5, signal**2 / 3, bright))
 
 
 def hlg_gain(luminance: NDArray[Any]) -> NDArray[Any]:
     """BT.2100's reference display, on which a signal of 75% is white."""
-    return np.maximum(luminance, 0) ** (_HLG_SYSTEM_GAMMA - 1) * (_HLG_PEAK_NITS / _WHITE_NITS)
+    gain = np.maximum(luminance, 0) ** (_HLG_SYSTEM_GAMMA - 1)
+    return np.asarray(gain * (_HLG_PEAK_NITS / _WHITE_NITS))
 
 
 CICP_CURVES: dict[int, Curve] = {

@@ -45,7 +45,8 @@ def converter(space: Colorimetry, stored: np.dtype[Any], colors: int, to: np.dty
         if is_hlg:
             light *= curves.hlg_gain((light @ BT709_LUMINANCE)[..., None] if colors > 1 else light)
         if to == np.uint8:
-            return _srgb_bytes().take((light.clip(0, 1) * _LIGHT_STEPS + 0.5).astype(np.uint16))
+            steps = (light.clip(0, 1) * _LIGHT_STEPS + 0.5).astype(np.uint16)
+            return np.asarray(_srgb_bytes().take(steps))
         return _encoded(light, to)
 
     return convert

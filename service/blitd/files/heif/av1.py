@@ -6,6 +6,8 @@ from blitd.files.heif.boxes import BoxError, Fields
 
 UNSPECIFIED = 2
 _SEQUENCE_HEADER, _LONGEST_HEADER = 1, 1024
+_BEFORE_FRAMES = (_SEQUENCE_HEADER, 2, 5, 15)
+"""The others are a temporal delimiter, metadata and padding."""
 _SRGB = (1, 13, 0)
 
 
@@ -31,12 +33,15 @@ class _Bits:
 
 
 def color_config(stream: memoryview) -> ColorConfig | None:
+    """None if a frame comes first, or nothing."""
     units = Fields(stream)
     while units.at < len(stream):
         header = units.number(1)
+        if (type := header >> 3 & 15) not in _BEFORE_FRAMES:
+            break
         units.take(header >> 2 & 1)
         body = units.take(_leb128(units) if header & 2 else len(stream) - units.at)
-        if header >> 3 & 15 == _SEQUENCE_HEADER:
+        if type == _SEQUENCE_HEADER:
             return _read_header(_Bits(body[:_LONGEST_HEADER]))
     return None
 

@@ -3,6 +3,9 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
+MOST_BOXES = 1 << 16
+"""In one box. A list of them takes far more memory than their file."""
+
 
 class BoxError(Exception):
     """The boxes contradict themselves, or end too soon."""
@@ -25,9 +28,16 @@ class Fields:
 
 
 class Box(NamedTuple):
-    name: memoryview
+    head: memoryview
     body: memoryview
     """Both are views, through which a copy of the file can be changed."""
+
+    @property
+    def name(self) -> bytes:
+        return bytes(self.head[4:8])
+
+    def strike(self) -> None:
+        self.head[4:8] = b"free"
 
     def children(self, skip: int = 0) -> Iterator["Box"]:
         return boxes(self.body[skip:])
@@ -44,11 +54,12 @@ class Box(NamedTuple):
 
 def boxes(data: memoryview) -> Iterator[Box]:
     """It ends at bytes that are no box, as phones append their own to a file."""
-    while len(data) >= 8:
+    for _ in range(MOST_BOXES):
         size, start = int.from_bytes(data[:4]) or len(data), 8
         if size == 1:
             size, start = int.from_bytes(data[8:16]), 16
-        if size < start:
+        if size < start or len(data) < start:
             return
-        yield Box(data[4:8], data[start:size])
+        yield Box(data[:start], data[start:size])
         data = data[size:]
+    raise BoxError(f"it has more than {MOST_BOXES} boxes in one")

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from blitd.files.color.spaces import ColorSpace
 from blitd.files.heif.av1 import ColorConfig, color_config
-from blitd.files.heif.boxes import Box, BoxError, Fields
+from blitd.files.heif.boxes import MOST_BOXES, Box, BoxError, Fields
 from blitd.files.heif.properties import TRANSFORMS, color_space, is_alpha
 from blitd.files.reader import damaged_file
 
@@ -46,7 +46,7 @@ class Container:
 
     def __init__(self, data: bytes) -> None:
         self.data = bytearray(data)
-        self._file = Box(memoryview(b"file"), memoryview(self.data))
+        self._file = Box(memoryview(b""), memoryview(self.data))
 
     def primary(self) -> Coded | None:
         meta = self._file.find(b"meta")
@@ -60,8 +60,9 @@ class Container:
             # A grid may leave its description to its tiles.
             tile = next((to for name, of, to in references if (name, of) == (b"dimg", item)), item)
             own, of_tile = properties.get(item, []), properties.get(tile, [])
-            is_av1 = any(it.name == b"av1C" for it in of_tile)
-            stream = color_config(self._start_of(meta, tile)) if is_av1 else None
+            stream = None
+            if setup := next((it for it in of_tile if it.name == b"av1C"), None):
+                stream = color_config(self._start_of(meta, tile)) or color_config(setup.body[4:])
             return Coded(own, stream, color_space(own + of_tile, stream))
 
         helpers = (of for name, of, to in references if (name, to) == (b"auxl", item))
@@ -80,7 +81,7 @@ class Container:
         for trak, track in tracks:
             if not trak.find(b"tref", b"auxl"):
                 if multiplied := trak.find(b"tref", b"prem"):
-                    multiplied.name[:] = b"free"
+                    multiplied.strike()
                 # With another major brand, libavif would decode the primary picture.
                 self.data[8:12] = b"avis"
                 alpha = next(iter(helpers), None)
@@ -139,7 +140,9 @@ def _properties(meta: Box) -> dict[int, list[Box]]:
         version, flags, fields = links.versioned()
         size = 2 if flags & 1 else 1
         for _ in range(fields.number(4)):
-            own = found.setdefault(fields.number(4 if version else 2), [])
+            own = found[fields.number(4 if version else 2)] = []
+            if len(found) > MOST_BOXES:
+                raise BoxError(f"it has more than {MOST_BOXES} items")
             for link in [fields.take(size) for _ in range(fields.number(1))]:
                 # The top bit says whether the property is essential.
                 if box := listed.get(int.from_bytes(link) % (1 << 8 * size - 1)):
@@ -157,4 +160,4 @@ def _references(meta: Box) -> Iterator[tuple[bytes, int, int]]:
             fields = Fields(box.body)
             of, count = fields.number(size), fields.number(2)
             if count:
-                yield bytes(box.name), of, fields.number(size)
+                yield box.name, of, fields.number(size)

@@ -7,6 +7,16 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from blitd.model.errors import BlitError, Code
+
+_MOST_FRAMES = 100_000
+
+
+def check_frame_count(kind: str, count: int) -> None:
+    """A list of frames takes far more memory than their file, and comes before the limits."""
+    if count > _MOST_FRAMES:
+        raise BlitError(Code.TOO_LARGE, f"the {kind} file has more than {_MOST_FRAMES} frames")
+
 
 class Disposal(Enum):
     """What becomes of a frame's area before the next frame is drawn."""

@@ -3,7 +3,7 @@
 import struct
 from typing import NamedTuple
 
-from blitd.files.pictures.animation import Area, Disposal, Placement
+from blitd.files.pictures.animation import Area, Disposal, Placement, check_frame_count
 from blitd.files.reader import damaged_file
 
 _IMAGE, _EXTENSION, _TRAILER = b",!;"
@@ -65,6 +65,7 @@ class Gif:
         self.frames.append(
             Frame(placement, transparent, is_interlaced, palette or self._palette, codes)
         )
+        check_frame_count("GIF", len(self.frames))
         self._control = bytes(4)
         return end
 

@@ -1,17 +1,15 @@
 """Reads JPEG files."""
 
 from math import prod
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from blitd.files.color.conversion import Conversion
 from blitd.files.color.spaces import from_profile
 from blitd.files.exif import EXIF_MARK, camera_color_space, declared_orientation
 from blitd.files.orientation import upright_size
 from blitd.files.pictures.jpeg_stream import Frame, Jpeg
-from blitd.files.pictures.picture import Loaded, opened_picture, shown, turning
+from blitd.files.pictures.picture import Loaded, Samples, opened_picture, shown, turning
 from blitd.files.reader import OpenedFile
 from blitd.model.images.requests import ImportOptions
 
@@ -40,7 +38,7 @@ def _open(jpeg: Jpeg, orientation: int, options: ImportOptions) -> OpenedFile:
     space = from_profile(_profile(jpeg)) or (camera_color_space(exif) if exif else None)
     conversion = Conversion(options, "u1", channels, space, is_cmyk=channels == 4)
 
-    def read() -> NDArray[Any]:
+    def read() -> Samples:
         samples = Loaded("JPEG", jpeg.load()).read()
         jpeg.check_decoding()
         return samples
@@ -48,7 +46,7 @@ def _open(jpeg: Jpeg, orientation: int, options: ImportOptions) -> OpenedFile:
     def decode_into(memory: memoryview) -> bool:
         if not jpeg.decode_strictly(channels, memory):
             return False
-        if orientation != 1 or conversion.changes_values:
+        if view or conversion.changes_values:
             samples = np.frombuffer(memory, np.uint8)
             texels = shown(conversion.texels(samples.reshape(frame))[None], view)
             if not np.may_share_memory(texels, samples):

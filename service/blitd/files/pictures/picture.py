@@ -15,12 +15,13 @@ from blitd.files.reader import OpenedFile
 from blitd.files.vips import as_damage
 from blitd.model.images.geometry import Triple
 
-View = Callable[[NDArray[Any]], NDArray[Any]]
+Samples = NDArray[Any]
+View = Callable[[Samples], Samples]
 """Crops or turns the first two axes of an array, which are rows and columns."""
 
 
-def turning(orientation: int) -> View:
-    return lambda samples: upright(samples, orientation)
+def turning(orientation: int) -> View | None:
+    return None if orientation == 1 else lambda samples: upright(samples, orientation)
 
 
 @dataclass
@@ -42,7 +43,7 @@ class Loaded:
     def metadata(self, name: str) -> bytes | None:
         return self.picture.get(name) if self.picture.get_typeof(name) else None
 
-    def read(self) -> NDArray[Any]:
+    def read(self) -> Samples:
         """Frames, rows, columns and channels. libvips's own copy is freed to make room."""
         with as_damage(self.kind):
             samples = self.picture.numpy()
@@ -53,27 +54,31 @@ class Loaded:
 def opened_picture(
     conversion: Conversion | Indices,
     extent: Triple,
-    read: Callable[[], NDArray[Any]],
-    view: View,
+    read: Callable[[], Samples],
+    view: View | None,
     *,
     unpacked_bytes: int = 0,
 ) -> OpenedFile:
     """`extent` is the stored one. `read` gives its frames, rows, columns and channels."""
     width, height, frames = extent
 
-    def decode() -> list[NDArray[Any]]:
+    def decode() -> list[Samples]:
         texels = conversion.texels(read().reshape(frames * height, width, -1))
         return [shown(texels.reshape(frames, height, width, -1), view)]
 
-    rows, columns = view(np.broadcast_to(0, (height, width))).shape
+    rows, columns = view(np.broadcast_to(0, (height, width))).shape if view else (height, width)
     shape = conversion.shape((columns, rows, frames))
-    if (rows * columns) < height * width:
+    if rows * columns < height * width:
         unpacked_bytes = max(unpacked_bytes, prod(extent) * shape.format.element_size)
-    return OpenedFile(shape.model_copy(update={"unpacked_bytes": unpacked_bytes}), decode)
+    if unpacked_bytes:
+        shape = shape.model_copy(update={"unpacked_bytes": unpacked_bytes})
+    return OpenedFile(shape, decode)
 
 
-def shown(frames: NDArray[Any], view: View) -> NDArray[Any]:
+def shown(frames: Samples, view: View | None) -> Samples:
     """Texels move whole, which is quicker than a channel at a time."""
+    if view is None:
+        return frames
     texels = np.ascontiguousarray(frames).view(f"V{frames.shape[-1] * frames.itemsize}")
     turned = np.moveaxis(view(np.moveaxis(texels, 0, 2)), 2, 0)
     return np.ascontiguousarray(turned).view(frames.dtype)

@@ -1,22 +1,23 @@
 """Decodes the frames of a PNG one by one, each as a file of its own."""
 
 import struct
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from blitd.files.color.light import pieces
-from blitd.files.pictures.animation import Area, Disposal, Placement, drawn
+from blitd.files.pictures.animation import Area, Disposal, Placement, check_frame_count, drawn
 from blitd.files.pictures.picture import Loaded
-from blitd.files.pictures.png_chunks import SIGNATURE, chunks, packed
+from blitd.files.pictures.png_chunks import SIGNATURE, Chunk, chunks, packed
 from blitd.files.reader import damaged_file
 from blitd.files.vips import load
 
 _CONTROL = struct.Struct(">4xIIII4xBB")
 _DISPOSALS = {0: Disposal.KEEP, 1: Disposal.CLEAR, 2: Disposal.RESTORE}
 _BITS_AT, _COLOR_TYPE_AT = 8, 9
+_CHUNK_BYTES = 1 << 20
 _GREY, _PALETTE = 0, 3
 
 Header = Mapping[bytes, bytes]
@@ -26,7 +27,7 @@ Header = Mapping[bytes, bytes]
 class Frame(NamedTuple):
     placement: Placement
     blends: bool
-    data: list[memoryview]
+    data: bytearray
 
 
 def has_a_palette(header: Header) -> bool:
@@ -34,26 +35,32 @@ def has_a_palette(header: Header) -> bool:
 
 
 def still_frame(data: bytes, canvas: Area) -> Frame:
-    pixels = [it for it in chunks(data) if it.name == b"IDAT"]
-    if not all(it.is_sound for it in pixels):
-        raise damaged_file("PNG", "a chunk of its pixels has a wrong checksum")
-    return Frame(Placement(canvas, Disposal.KEEP), False, [it.body for it in pixels])
+    frame = Frame(Placement(canvas, Disposal.KEEP), False, bytearray())
+    for chunk in _sound_chunks(data, b"IDAT"):
+        frame.data.extend(chunk.body)
+    return frame
 
 
 def animation_frames(data: bytes, canvas: Area, header: Header) -> list[Frame]:
     """A picture that comes before the first `fcTL` is only for viewers that do not animate."""
     frames: list[Frame] = []
-    for chunk in chunks(data):
-        if chunk.name in (b"fcTL", b"fdAT", b"IDAT") and not chunk.is_sound:
-            raise damaged_file("PNG", f"a chunk {chunk.name.decode()} has a wrong checksum")
+    for chunk in _sound_chunks(data, b"fcTL", b"fdAT", b"IDAT"):
         if chunk.name == b"fcTL":
             frames.append(_frame(chunk.body, canvas))
-        elif chunk.name in (b"fdAT", b"IDAT") and frames:
-            frames[-1].data.append(chunk.body[4:] if chunk.name == b"fdAT" else chunk.body)
+            check_frame_count("PNG", len(frames))
+        elif frames:
+            frames[-1].data.extend(chunk.body[4:] if chunk.name == b"fdAT" else chunk.body)
     promised, found = int.from_bytes(header[b"acTL"][:4]), sum(bool(it.data) for it in frames)
     if not 0 < promised == found == len(frames):
         raise damaged_file("PNG", f"it should have {promised} frames, and has {found}")
     return frames
+
+
+def _sound_chunks(data: bytes, *names: bytes) -> Iterator[Chunk]:
+    for chunk in (it for it in chunks(data) if it.name in names):
+        if not chunk.is_sound:
+            raise damaged_file("PNG", f"a chunk {chunk.name.decode()} has a wrong checksum")
+        yield chunk
 
 
 def _frame(control: memoryview, canvas: Area) -> Frame:
@@ -64,7 +71,7 @@ def _frame(control: memoryview, canvas: Area) -> Frame:
         raise damaged_file("PNG", f"a {width}×{height} frame at {left},{top} is not on its canvas")
     if disposal not in _DISPOSALS or blends > 1:
         raise damaged_file("PNG", "a frame is disposed of or blended in an unknown way")
-    return Frame(Placement(area, _DISPOSALS[disposal]), bool(blends), [])
+    return Frame(Placement(area, _DISPOSALS[disposal]), bool(blends), bytearray())
 
 
 def drawn_colors(header: Header, frames: list[Frame], canvas: NDArray[Any]) -> NDArray[Any]:
@@ -99,7 +106,8 @@ def drawn_indices(header: Header, frames: list[Frame], canvas: Area) -> NDArray[
 
 def _decoded(frame: Frame, header: bytes, tables: bytes) -> NDArray[Any]:
     header = packed(b"IHDR", struct.pack(">II", *frame.placement.area[2:]) + header[8:])
-    pixels = (packed(b"IDAT", it) for it in frame.data)
+    starts = range(0, len(frame.data), _CHUNK_BYTES)
+    pixels = (packed(b"IDAT", memoryview(frame.data)[at : at + _CHUNK_BYTES]) for at in starts)
     file = b"".join((SIGNATURE, header, tables, *pixels, packed(b"IEND", b"")))
     return np.asarray(Loaded("PNG", load("PNG", file)).read()[0])
 
