@@ -52,7 +52,8 @@ def test_a_link_hears_of_its_own_image_and_of_the_last_write(shared):
             api.run(fill(other, [1]), fill(image, [1]))
         last, heard = api.info(image)["version"], []
         while last not in heard:
-            name, data = next(events)
+            # A poll that began for an earlier stream may still bring the image's creation.
+            name, data = next(it for it in events if it[0] != "created" or it[1]["id"] != image)
             assert (name, data["id"]) == ("written", image)
             heard.append(data["version"])
         assert heard == sorted(heard)
