@@ -99,6 +99,23 @@ def test_levels_layers_and_axes(dashboard, client):
     expect_colors(canvas, greys(24, 231), [(0.85, 0.15), (0.15, 0.85)])
 
 
+def test_layers_go_by_their_axes_and_changes_show(dashboard, client):
+    page = dashboard
+    stack = client.images.upload(np.uint16([[[[n], [n + 1]]] for n in range(0, 600, 100)]))
+    view(page, stack)
+    expect(page.get_by_role("slider", name="Slice")).to_be_visible()
+    axes = [{"name": "z", "size": 3}, {"name": "c", "size": 2, "labels": ["DAPI", "GFP"]}]
+    stack.update(axes=axes, nodata=100)
+    expect(page.get_by_role("definition").filter(has_text="z 3 × c 2")).to_be_visible()
+    expect(page.get_by_label("Window low")).to_have_value("101")
+    expect(page.get_by_text("GFP")).to_be_visible()
+    page.get_by_role("slider", name="Z").fill("2")
+    page.get_by_role("slider", name="Channel").fill("0")
+    expect(page.get_by_text("DAPI")).to_be_visible()
+    expect(page.get_by_role("cell")).to_have_text(["", "400", "401", "400.5", "0.5"])
+    expect(page.get_by_label("Window high")).to_have_value("401")
+
+
 @pytest.mark.parametrize(
     ("format", "shape"),
     [

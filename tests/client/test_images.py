@@ -230,3 +230,15 @@ def test_a_write_can_depend_on_the_version(client, durability):
         with pytest.raises(errors.PreconditionFailed):
             write(2, if_version=handle.version)
         assert set(handle.read().flat) == {1}
+
+
+def test_nodata_axes_and_opaque(client):
+    with client.images.upload(np.float32([[[[1], [2]]], [[[3], [np.inf]]]])) as image:
+        assert (image.nodata, image.axes, image.opaque) == (None, None, False)
+        axes = [{"name": "c", "size": 2, "labels": ["a", "b"]}]
+        image.update(nodata=np.inf, axes=axes, opaque=True)
+        assert (image.nodata, image.axes, image.opaque) == (np.inf, axes, True)
+        assert [image.stats(c=c)[0]["nodata_count"] for c in (0, 1)] == [0, 1]
+        assert image.stats(nodata="none")[0]["infinite_count"] == 1
+        image.update(nodata=None)
+        assert (image.nodata, image.axes) == (None, axes)

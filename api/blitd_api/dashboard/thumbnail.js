@@ -1,9 +1,9 @@
-// A small picture of an image, fetched once it is in sight and again after each write.
+// A small picture of an image, fetched once it is in sight and again after each change.
 
 import { request } from "./api.js";
 import { fill, h, picture } from "./dom.js";
 import { pathOf } from "./handles.js";
-import { lookOf } from "./looks.js";
+import { lookOf, revisionOf } from "./looks.js";
 import { coalesced, limiter, sleep } from "./pacing.js";
 import { spaced } from "./words.js";
 
@@ -45,7 +45,7 @@ export function thumbnail(width, height, signal) {
   }).observe(element);
 
   return [element, (latest) => {
-    [image, wanted] = [latest, JSON.stringify([latest.version, lookOf(latest.id)])];
+    [image, wanted] = [latest, JSON.stringify([revisionOf(latest), lookOf(latest.id)])];
     if (isInSight && shown !== wanted) load();
   }];
 }

@@ -2,21 +2,33 @@
 
 import { post, request, urlOf } from "../api.js";
 import { button, copyButton, field, optionsOf } from "../controls.js";
-import { download, facts, h, section } from "../dom.js";
+import { download, facts, fill, h, section } from "../dom.js";
 import { confirmDeletion } from "../gallery/card.js";
-import { handles, pathOf, remember } from "../handles.js";
+import { handles, pathOf, remember, subscribe } from "../handles.js";
 import { lookOf } from "../looks.js";
 import { withProgress } from "../notices.js";
 import { bytes, nameOf } from "../words.js";
 
 const EXPORTS = ["png", "tif", "exr", "npy", "ktx2", "dds"];
 
-export function aboutPanel(image) {
+function factsOf({ transfer, alpha, opaque, nodata, axes, size, durability }) {
+  return facts({
+    Values: [transfer, alpha !== "data" && `${alpha} alpha`, opaque && "opaque"]
+      .filter(Boolean).join(", "),
+    "No data": nodata,
+    Axes: axes && axes.map((axis) => `${axis.name} ${axis.size}`).join(" × "),
+    Memory: `${bytes(size)}, ${durability}`,
+  });
+}
+
+export function aboutPanel(image, signal) {
   const path = pathOf(image);
   const latest = () => handles.get(image.id) ?? image;
   const fitsPng = image.geometry === "2d" && /_u[a-z]+(8|16)$/.test(image.format);
   const container = h("select", { ariaLabel: "File type", value: fitsPng ? "png" : "npy" },
     optionsOf(EXPORTS));
+  const described = h("div");
+  subscribe(() => fill(described, factsOf(latest())), signal);
 
   async function rename({ target }) {
     const response = await request("PATCH", path, { json: { label: target.value || null } });
@@ -40,10 +52,7 @@ export function aboutPanel(image) {
 
   return section("Image",
     field("Label", h("input", { value: image.label ?? "", maxLength: 256, onchange: rename })),
-    facts({
-      Values: image.alpha === "data" ? image.transfer : `${image.transfer}, ${image.alpha} alpha`,
-      Memory: `${bytes(image.size)}, ${image.durability}`,
-    }),
+    described,
     h("div.actions", {}, h("div.row", {}, container, button("Export", save)),
       button("Delete", () => confirmDeletion(latest()), { className: "danger" })),
     h("div.actions", {},

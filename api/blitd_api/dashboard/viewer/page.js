@@ -4,10 +4,11 @@ import { get, request, unlessGone } from "../api.js";
 import { button, controlsFor } from "../controls.js";
 import { fill, h, section } from "../dom.js";
 import { handles, kindOf, pathOf, subscribe } from "../handles.js";
-import { lookOf, setLook } from "../looks.js";
+import { lookOf, revisionOf, setLook } from "../looks.js";
 import { coalesced } from "../pacing.js";
 import { nameOf, number, sides, timing } from "../words.js";
 import { aboutPanel } from "./about.js";
+import { axisSliders } from "./axes.js";
 import { displayPanel } from "./display.js";
 import { planeOf } from "./plane.js";
 import { rail } from "./rail.js";
@@ -26,12 +27,12 @@ function viewer(image, signal) {
   const path = pathOf(image);
   const look = { exposure: 0, ...lookOf(image.id) };
   const place = { level: 0, axis: "z", slice: image.depth >> 1, filter: "" };
-  let [plane, point, version] = [planeOf(image, place), null, null];
+  let [plane, point, revision] = [planeOf(image, place), null, null];
 
   const title = h("h1.name");
   const [zoom, speed] = [h("span.zoom"), h("span.muted")];
   const readout = h("span.readout", { role: "status", ariaLabel: "Texel" });
-  const sliceField = h("div");
+  const sliceField = h("div.stack");
   const others = rail(image.id, signal);
   const controls = controlsFor(place, placeChanged);
   const wholePlane = () => plane.box({ x: 0, y: 0, ...plane });
@@ -40,7 +41,8 @@ function viewer(image, signal) {
   const stage = new Stage({
     async fetch(box, width, height) {
       // JPEG is several times quicker to make and send, but has no alpha and blurs single texels.
-      const isOpaque = /^(s?rgbx?|bgr|r|luminance)_[us]/.test(image.format);
+      const lacksAlpha = image.opaque || /^(s?rgbx?|bgr|r|luminance)_/.test(image.format);
+      const isOpaque = lacksAlpha && !/_float/.test(image.format) && image.nodata === null;
       const route = isOpaque && width < box.width ? "render.jpg" : "render.png";
       const { axis, filter } = place;
       const size = { width, height, fit: "fill", quality: 95 };
@@ -89,15 +91,24 @@ function viewer(image, signal) {
   function offerSlices() {
     const label = image.geometry === "3d" ? "Slice" : "Layer";
     sliceField.hidden = plane.slices < 2;
-    fill(sliceField, controls.slider(label, "slice", { min: 0, max: plane.slices - 1 }));
+    fill(sliceField, image.axes && place.axis === "z"
+      ? axisSliders(image.axes, place.slice, layerChosen)
+      : controls.slider(label, "slice", { min: 0, max: plane.slices - 1 }));
+  }
+
+  function layerChosen(layer) {
+    place.slice = layer;
+    placeChanged("slice");
   }
 
   subscribe(() => {
     const latest = handles.get(image.id);
     if (!latest) return location.replace("#/");
     title.textContent = nameOf(latest);
-    if (version === latest.version) return;
-    version = latest.version;
+    if (revision === revisionOf(latest)) return;
+    const hasOtherAxes = JSON.stringify(image.axes) !== JSON.stringify(latest.axes);
+    [image, revision] = [latest, revisionOf(latest)];
+    if (hasOtherAxes) offerSlices();
     placeChanged();
   }, signal);
   offerSlices();
@@ -117,6 +128,6 @@ function viewer(image, signal) {
         image.geometry === "3d" && controls.choice("Axis", "axis", ["x", "y", "z"]),
         sliceField,
         controls.select("Reduction", "filter", FILTERS)),
-      aboutPanel(image)),
+      aboutPanel(image, signal)),
     others.element);
 }
