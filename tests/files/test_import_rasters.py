@@ -188,6 +188,11 @@ def test_pnm_of_any_depth(api, white):
         assert_allclose(texels(api, file), expected, rtol=0, atol=0.501)
 
 
+def test_a_pnm_header_with_the_line_ends_of_windows(api):
+    assert texels(api, b"P5\r\n2 1\r\n255\r\n\1\2").tolist() == [1, 2]
+    assert texels(api, b"P5\r2 1\r255\r\n\1").tolist() == [10, 1]
+
+
 def test_a_plain_bitmap(api):
     assert texels(api, b"P1 3 2\n0 1\n1100").tolist() == [[255, 0, 0], [0, 255, 255]]
 
@@ -366,6 +371,19 @@ def test_heic(api):
     ten_bits = DEEP[..., :3] >> 6
     deep = texels(api, heic(ten_bits << 6, "RGB;16"))
     assert_allclose(deep, ten_bits * (65535 / 1023), rtol=0, atol=0.5)
+
+
+def test_a_heic_is_turned_after_its_chroma_is_widened(api):
+    odd, halved = np.tile(RGB, (7, 5, 1)), {"chroma": 420, "matrix_coefficients": 6}
+    exif = Image.Exif()
+    exif[0x112] = 3
+    turned = heic(odd, exif=exif.tobytes(), **halved)
+    assert_array_equal(texels(api, turned), texels(api, heic(odd, **halved))[::-1, ::-1])
+
+
+def test_a_heic_of_tiles(api):
+    large = np.tile(RGB, (11, 11, 1))
+    assert_array_equal(texels(api, heic(large, tile_size=64)), large)
 
 
 def test_heic_without_its_extra():

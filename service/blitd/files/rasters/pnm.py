@@ -18,7 +18,7 @@ _NUMBER = _GAP + rb"(\d{1,10})"
 _END = rb"(?:%b)?\s" % _COMMENT
 _BITMAP_HEADER = re.compile(rb"P." + _NUMBER * 2 + _END)
 _MAP_HEADER = re.compile(rb"P." + _NUMBER * 3 + _END)
-_FLOAT_HEADER = re.compile(rb"P." + _NUMBER * 2 + _GAP + rb"(-?)[\d.eE+-]++\r?\s")
+_FLOAT_HEADER = re.compile(rb"P." + _NUMBER * 2 + _GAP + rb"(-?)[\d.eE+-]++\s")
 _PAM_HEADER = re.compile(rb"P7\s(?:.*+\n)*?ENDHDR\r?\n")
 _PAM_NUMBERS = (b"WIDTH", b"HEIGHT", b"DEPTH", b"MAXVAL")
 _WHITE_SPACE = b" \t\n\v\f\r"
@@ -93,7 +93,10 @@ def _samples(data: bytes, header: _Header) -> NDArray[Any]:
 
 
 def _raw_samples(data: bytes, start: int, dtype: np.dtype[Any], *shape: int) -> NDArray[Any]:
-    stored = byte_range("PNM", data, start, prod(shape) * dtype.itemsize, "its samples")
+    size = prod(shape) * dtype.itemsize
+    # One character should end the header, but programs on Windows write two.
+    start += data[start - 1 : start + 1] == b"\r\n" and len(data) == start + 1 + size
+    stored = byte_range("PNM", data, start, size, "its samples")
     return np.frombuffer(stored, dtype).reshape(shape)
 
 

@@ -40,7 +40,7 @@ def open_radiance(data: bytes, options: ImportOptions) -> OpenedFile:
     gains = _gains(header) if wants_srgb(options.transfer) else 1
 
     def read() -> NDArray[Any]:
-        light = np.empty((rows, columns, 3), np.float32)
+        light = np.zeros((rows, columns, 3), np.float32)
         try:
             # A ValueError says that bytes are left over.
             with suppress(ValueError):

@@ -74,7 +74,7 @@ def find_layout(claims: Claims, storage: Storage, length: int) -> Layout:
     readings = [it for it in (_layout(it, storage) for it in _readings(claims)) if it]
     for layout, alignment in product(readings, (1, _PADDED_ROW)):
         for levels in (layout.levels, layout.stored_levels):
-            candidate = layout._replace(stored_levels=levels, row_alignment=alignment)
+            candidate: Layout = layout._replace(stored_levels=levels, row_alignment=alignment)
             if candidate.size == length:
                 check_extent("DDS", storage, layout.geometry, layout.extent)
                 return candidate
