@@ -18,6 +18,7 @@ from PIL import Image
 
 from tests.support.client import as_file, as_npy, fill, ok, opened, refused
 from tests.support.picture_files import as_exr, as_tiff, from_exr
+from tests.support.raster_files import jxl
 from tests.support.service import Service
 from tests.support.streams import listening
 
@@ -81,6 +82,9 @@ def use_the_codecs(api):
     for type, extension in [("JPEG", "jpg"), ("WEBP", "webp"), ("AVIF", "avif")]:
         picture = opened(api.render(api.imported(as_file(grey, type))["id"], extension))
         assert np.abs(np.asarray(picture.convert("RGB"), int) - 90).max() <= 2, type
+    for file in (as_file(grey, "TGA", rle=True), as_file(grey, "JPEG2000"), jxl(np.asarray(grey))):
+        assert api.read(api.imported(file)["id"]) == grey.tobytes()
+    refused(api.try_import(b"\0\0\0\x18ftypheic"), 415, "unsupported_file", None, "blitd[heic]")
     values = np.float32([[0.5, 2]])
     for file in (as_exr({"Z": values}), as_tiff(values, compression="zstd"), as_npy(values)):
         parts = {"file": ("file", io.BytesIO(file))}
