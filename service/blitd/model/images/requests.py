@@ -106,7 +106,7 @@ class Decoding(Request):
     """`width,height`: a JPEG is decoded at ½, ¼ or ⅛ of its size, if upright it stays so large."""
     frames: Annotated[Literal["first", "all"], BeforeValidator(lowered)] | None = None
     """Whether an animation's frames, or a TIFF's pages, all become layers. By default they do for
-    GIF, WebP and TIFF."""
+    GIF, WebP, TIFF, and the arrays of DDS and KTX2."""
     palette: Annotated[Literal["colors", "indices"], BeforeValidator(lowered)] = "colors"
     """`indices` gives a palette file's numbers, as `data`, in place of their colours."""
     mask: bool = False
