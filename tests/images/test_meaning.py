@@ -43,7 +43,7 @@ def test_they_are_given_changed_and_cleared(api):
         ("r_unorm8", {"nodata": 0.5}, "nodata", "0 to 255"),
         ("r_sint16", {"nodata": "NaN"}, "nodata", "-32768 to 32767"),
         ("r_uint8", {"nodata": True}, "nodata", "number"),
-        ("r_uint8", {"axes": [Z]}, "axes", "multiply to 3, but the image has 6 layers"),
+        ("r_uint8", {"axes": [Z]}, "axes", "multiply to 3, but the number of layers is 6"),
         ("rg_uint8", {"axes": [Z, C]}, "axes", "one component"),
         ("r_uint8", {"axes": [Z, C | {"name": "z"}]}, "axes.1.name", "already"),
         ("r_uint8", {"axes": [Z, C | {"name": "q"}]}, "axes.1.name", "'t'"),

@@ -34,7 +34,7 @@ def with_fitting(image: Image, nodata: float | None, axes: tuple[Axis, ...], opa
 
 
 def as_converted(image: Image, source: Image) -> Image:
-    """For an image that `source` is blitted into. Between fractions and integers, codes stay."""
+    """For an image that has the texels of `source`, converted as an import or an export does."""
     return with_fitting(image, _converted_nodata(source, image), source.axes, source.opaque)
 
 
@@ -48,8 +48,8 @@ def _misfit(axes: tuple[Axis, ...], image: Image) -> BlitError | None:
             return invalid(f"axes.{index}.labels", detail)
     size, count = math.prod(axis.size for axis in axes), image.extent[image.geometry.stack_axis]
     if axes and size != count:
-        has = f"a depth of {count}" if image.geometry.dimensions == 3 else f"{count} layers"
-        return invalid("axes", f"the sizes of the axes multiply to {size}, but the image has {has}")
+        what = "depth" if image.geometry.dimensions == 3 else "number of layers"
+        return invalid("axes", f"the axes' sizes multiply to {size}, but the {what} is {count}")
     if "c" in names and (components := image.format.components) > 1:
         detail = f"a c axis needs a format of one component, but {image.format} has {components}"
         return invalid("axes", detail)
