@@ -7,6 +7,7 @@ from blitd.model.choices import Filter
 from blitd.model.errors import invalid, within
 from blitd.model.filters.requests import FilterCommand
 from blitd.model.images.geometry import Triple
+from blitd.model.images.meaning import NodataOption
 from blitd.model.textures.requests import BoxCommand, TextureSide
 from blitd.plan.batches.builder import Plan
 from blitd.plan.batches.scope import Scope
@@ -38,7 +39,7 @@ def check_extent(dst: Selection, wanted: Triple, whose: str) -> None:
 def conversion_for(
     src: Selection, dst: Selection, command: FilterCommand, reduction: Reduction
 ) -> Conversion:
-    def planned(filter: Filter, nodata: float | None) -> Conversion:
+    def planned(filter: Filter, nodata: NodataOption | None) -> Conversion:
         options = BlitOptions.model_construct(scale=command.scale, bias=command.bias, nodata=nodata)
         return plan_conversion(src.image, dst.image, options, filter)
 
