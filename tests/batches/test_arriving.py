@@ -7,6 +7,7 @@ from http.client import HTTPConnection
 import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
+from PIL import Image
 
 from tests.batches.forms import send_in_steps
 from tests.support.client import as_file, as_npy, blit, copy, from_npy, ok, refused, url_of
@@ -56,6 +57,14 @@ def test_a_late_batch_s_options_count_and_the_guess_is_freed(one_decoder):
     late = from_npy(send_in_steps(api, *steps))
     assert late.shape == (256, 256, 3)
     assert_array_equal(late, from_npy(api.run(files=files, **batch)))
+
+
+def test_a_late_batch_may_ask_for_more_frames(one_decoder):
+    api, frames = one_decoder.api, [Image.fromarray(255 - PIXELS)]
+    file = as_file(PIXELS, save_all=True, append_images=frames)
+    batch = {"inputs": {"a": {"frames": "all"}}, **SHOW}
+    answer = send_in_steps(api, ("a", file), staged(api), ("batch", batch))
+    assert_array_equal(from_npy(answer)[..., :3], [PIXELS, 255 - PIXELS])
 
 
 def test_a_guess_that_fails_does_not_fail_the_batch(one_decoder):
