@@ -6,7 +6,7 @@ RUN apt-get update \
 FROM base AS build
 RUN apt-get update && apt-get install -y --no-install-recommends python3-pip python3-venv
 COPY . /source
-# `cluster` adds Ray.
+# `cluster` adds Ray, and `postgres,heic` reads HEIC files.
 ARG EXTRA=postgres
 # The wheel of PoCL fails on some new CPUs and has no Arm build, so Debian's takes its place.
 RUN python3 -m venv --without-pip /opt/blitd \

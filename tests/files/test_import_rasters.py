@@ -58,6 +58,8 @@ def heic(samples, mode="RGB", *others, **options):
         ("TGA", {"rle": True, "orientation": 1}, "L LA P RGB RGBA"),
         ("PPM", {}, "1 L RGB"),
         ("QOI", {"colorspace": "sRGB"}, "RGB RGBA"),
+        # By default, Pillow calls them linear.
+        ("QOI", {}, "RGB RGBA"),
         ("JPEG2000", {}, "L LA RGB RGBA"),
         ("JPEG2000", {"no_jp2": True, "tile_size": (8, 8)}, "L LA RGB RGBA"),
     ],
@@ -251,15 +253,10 @@ def test_radiance_xyz_has_an_equal_energy_white(api):
     assert_allclose(light, (RGB | 128) @ np.transpose(np.dot(to_rgb, to_d65)), rtol=0, atol=0.2)
 
 
-def test_linear_codes_are_kept_and_called_so(api):
-    dark = flat(64, 128, 192)
-    for file in as_file(dark, "QOI", colorspace="linear"), jxl(dark, transfer=8):
-        image = api.imported(file)
-        assert (meaning(image)[:2], api.read(image["id"])) == (
-            ("rgb_unorm8", "linear"),
-            dark.tobytes(),
-        )
-        assert_allclose(opened(api.render(image["id"])).getpixel((0, 0)), (137, 188, 225), atol=1)
+def test_linear_codes_become_srgb(api):
+    image = api.imported(jxl(flat(64, 128, 192), transfer=8))
+    assert meaning(image)[:2] == ("srgb_unorm8", "srgb")
+    assert_allclose(api.array(image["id"])[0, 0], (137, 188, 225), atol=1)
 
 
 @pytest.mark.parametrize(

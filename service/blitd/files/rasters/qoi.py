@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from blitd.files.codec_loading import load_codecs
 from blitd.files.color.conversion import Conversion
-from blitd.files.rasters.samples import LINEAR, as_picture, check_size
+from blitd.files.rasters.samples import as_picture, check_size
 from blitd.files.reader import OpenedFile, byte_range, damaged_file
 from blitd.model.images.requests import ImportOptions
 
@@ -43,5 +43,5 @@ def open_qoi(data: bytes, options: ImportOptions) -> OpenedFile:
             raise damaged_file("QOI", f"its pixels do not add up to {width}×{height}")
         return np.reshape(pixels[:-1], (height, width, bands))
 
-    conversion = Conversion(options, np.uint8, bands, LINEAR if is_linear else None)
-    return as_picture(conversion, width, height, read)
+    # Common writers call every picture linear, so that says nothing.
+    return as_picture(Conversion(options, np.uint8, bands, None), width, height, read)

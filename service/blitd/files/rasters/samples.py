@@ -1,27 +1,22 @@
 """Makes an opened file of the samples that a reader can give."""
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from blitd.files.color import curves
 from blitd.files.color.conversion import Conversion, Indices
-from blitd.files.color.spaces import Colorimetry
 from blitd.files.dtypes import TEXEL_TYPES
 from blitd.files.reader import OpenedFile, damaged_file
 from blitd.files.textures.storage import masked
-from blitd.model.choices import Alpha, Transfer
+from blitd.model.choices import Alpha
 from blitd.model.files.file_shape import FileShape, flat_geometry
 from blitd.model.images.formats import FORMATS
 from blitd.model.images.geometry import Triple
 
 Read = Callable[[], NDArray[Any]]
 """Gives rows, columns and perhaps channels."""
-
-LINEAR = Colorimetry((curves.linear,))
 
 
 def as_frames(
@@ -30,13 +25,7 @@ def as_frames(
     read: Callable[[], Iterable[NDArray[Any]]],
     unpacked_bytes: int = 0,
 ) -> OpenedFile:
-    update: dict[str, Any] = {"unpacked_bytes": unpacked_bytes}
-    if conversion.space == LINEAR and conversion.options.transfer is None:
-        # An image can mean this itself, so the codes stay as they are.
-        options = conversion.options.model_copy(update={"transfer": Transfer.LINEAR})
-        conversion = replace(conversion, options=options)
-        update |= {"transfer": Transfer.LINEAR, "format": conversion.shape(extent).format.plain}
-    shape = conversion.shape(extent).model_copy(update=update)
+    shape = conversion.shape(extent).model_copy(update={"unpacked_bytes": unpacked_bytes})
     return OpenedFile(shape, lambda: list(map(conversion.texels, read())))
 
 
