@@ -60,11 +60,11 @@ def test_a_late_batch_s_options_count_and_the_guess_is_freed(one_decoder):
 
 
 def test_a_late_batch_may_ask_for_more_frames(one_decoder):
-    api, frames = one_decoder.api, [Image.fromarray(255 - PIXELS)]
-    file = as_file(PIXELS, save_all=True, append_images=frames)
+    api, first = one_decoder.api, PIXELS[:256]
+    file = as_file(first, save_all=True, append_images=[Image.fromarray(255 - first)])
     batch = {"inputs": {"a": {"frames": "all"}}, **SHOW}
-    answer = send_in_steps(api, ("a", file), staged(api), ("batch", batch))
-    assert_array_equal(from_npy(answer)[..., :3], [PIXELS, 255 - PIXELS])
+    answer = send_in_steps(api, ("a", file), staged(api, first.nbytes), ("batch", batch))
+    assert_array_equal(from_npy(answer)[..., :3], [first, 255 - first])
 
 
 def test_a_guess_that_fails_does_not_fail_the_batch(one_decoder):
