@@ -1,6 +1,7 @@
 """TIFF files in, as tifffile, Pillow and OpenCV write them."""
 
 import io
+import struct
 
 import cv2
 import imagecodecs
@@ -12,17 +13,7 @@ from PIL import Image, ImageCms
 
 from tests.support.client import as_file, refused
 from tests.support.picture_files import as_tiff, meaning
-
-
-def texels(api, file, **options):
-    return api.array(api.imported(file, **options)["id"])
-
-
-def noise(rng, dtype, *shape):
-    if np.dtype(dtype).kind == "f":
-        return rng.normal(0, 100, shape).astype(dtype)
-    limits = np.iinfo(dtype.replace("8", "4"))
-    return rng.integers(limits.min, limits.max, shape, dtype, endpoint=True)
+from tests.support.tiff_files import noise, retagged, texels, with_strip
 
 
 @pytest.mark.parametrize(
@@ -114,11 +105,11 @@ def test_min_is_white(api, rng, dtype, white):
     assert_array_equal(texels(api, as_tiff(array, photometric="miniswhite"))[..., 0], white - array)
 
 
-@pytest.mark.parametrize(("extra", "alpha"), [(0, "data"), (1, "premultiplied"), (2, "straight")])
+@pytest.mark.parametrize(("extra", "alpha"), [(0, "data"), (2, "straight")])
 def test_the_fourth_sample_is_kept_as_it_is(api, rng, extra, alpha):
     array = noise(rng, "u1", 9, 11, 4)
     image = api.imported(as_tiff(array, photometric="rgb", extrasamples=[extra]))
-    assert meaning(image) == ("srgba_unorm8", "srgb", alpha)
+    assert (meaning(image), image["opaque"]) == (("srgba_unorm8", "srgb", alpha), extra == 0)
     assert_array_equal(api.array(image["id"]), array)
 
 
@@ -204,9 +195,7 @@ def test_the_missing_tiles_of_a_sparse_file_are_zeros(api):
     ("dtype", "options", "word"),
     [
         ("c8", {}, "complex"),
-        ("u2", {"bitspersample": 12}, "12-bit"),
-        ("u1", {"compression": "jpeg2000"}, "JPEG 2000"),
-        ("f4", {"compression": "lerc"}, "LERC"),
+        ("u1", {"compression": "jpegxr"}, "JPEGXR"),
         ("u2", {"photometric": "cfa"}, "camera"),
     ],
 )
@@ -229,7 +218,7 @@ def test_damage_is_refused(api, rng, compression):
         refused(api.try_import(holed), 422, "invalid_file", None, "TIFF")
 
 
-@pytest.mark.parametrize("compression", ["jpeg", "lzw", "packbits", "zlib"])
+@pytest.mark.parametrize("compression", ["jpeg", "lzw", "packbits", "zlib", "jpeg2000", "png"])
 def test_a_last_strip_may_be_as_high_as_the_others(api, rng, compression):
     file = io.BytesIO(
         as_tiff(noise(rng, "u1", 32, 32, 3), compression=compression, rowsperstrip=16)
@@ -242,11 +231,8 @@ def test_a_last_strip_may_be_as_high_as_the_others(api, rng, compression):
 
 def test_lying_directories(api):
     def changed(**tags):
-        file = io.BytesIO(as_tiff(np.ones((16, 16), "u1"), tile=(16, 16), compression="zlib"))
-        with tifffile.TiffFile(file) as tiff:
-            for name, value in tags.items():
-                tiff.pages[0].tags[name].overwrite(value)
-        return api.try_import(file.getvalue())
+        file = as_tiff(np.ones((16, 16), "u1"), tile=(16, 16), compression="zlib")
+        return api.try_import(retagged(file, **tags))
 
     refused(changed(TileWidth=2**20, TileLength=2**20), 413, "too_large", None, "max_decoded_bytes")
     refused(changed(ImageWidth=2**16, ImageLength=2**16), 413, "too_large", None, "max_pixels")
@@ -254,3 +240,134 @@ def test_lying_directories(api):
     refused(changed(TileOffsets=0), 422, "invalid_file", None, "no place")
     refused(changed(TileWidth=0), 422, "invalid_file", None, "size of 0")
     refused(api.try_import(b"II*\0\x08\0\0\0\0\0\x08\0\0\0"), 422, "invalid_file", None, "circle")
+
+
+@pytest.mark.parametrize("bits", [10, 12, 14])
+def test_odd_depths_are_stretched_to_16_bits(api, rng, bits):
+    for channels, photometric, format in ((1, "minisblack", "luminance"), (3, "rgb", "rgb")):
+        codes = rng.integers(0, 2**bits, (19, 21, channels), np.uint16)
+        options = {"bitspersample": bits, "photometric": photometric, "tile": (16, 16)}
+        image = api.imported(as_tiff(codes.squeeze(), **options))
+        assert image["format"] == f"{format}_unorm16"
+        assert_array_equal(api.array(image["id"]), np.rint(codes * (65535 / (2**bits - 1))))
+
+
+NEWER = [
+    ("jpeg2000", "u1", 3, {"reversible": True}),
+    ("jpeg2000", "u2", 1, {"reversible": True}),
+    ("jpegxl", "u1", 4, {"lossless": True}),
+    ("jpegxl", "f4", 1, {"lossless": True}),
+    ("lerc", "f4", 1, {}),
+    ("lerc", "i2", 3, {"compression": "zstd"}),
+    ("lerc", "u1", 4, {"compression": "deflate"}),
+    ("png", "u2", 3, {}),
+    ("webp", "u1", 3, {"lossless": True}),
+]
+
+
+@pytest.mark.parametrize(("compression", "dtype", "channels", "arguments"), NEWER)
+def test_picture_codecs(api, rng, compression, dtype, channels, arguments):
+    array = noise(rng, dtype, 37, 45, channels)
+    options = {"compression": compression, "compressionargs": arguments}
+    options["photometric"] = "rgb" if channels > 1 else "minisblack"
+    for chunks in ({"rowsperstrip": 16}, {"tile": (32, 32)}):
+        file = as_tiff(array.squeeze(), **options, **chunks)
+        assert_array_equal(texels(api, file), array)
+    sizes = tifffile.TiffFile(io.BytesIO(file)).pages[0].databytecounts
+    for damaged in (
+        file[:-100],
+        retagged(file, TileByteCounts=[size // 2 for size in sizes]),
+        retagged(file, ImageWidth=20, ImageLength=20, TileWidth=16, TileLength=16),
+    ):
+        refused(api.try_import(damaged), 422, "invalid_file", None, "TIFF")
+    oversized = retagged(file, ImageWidth=2**16, ImageLength=2**16)
+    refused(api.try_import(oversized), 413, "too_large", None, "max_pixels")
+
+
+def test_jpeg_of_12_bits_and_of_two_samples(api):
+    ramp = np.add.outer(np.arange(24), np.arange(32)).astype("u2") * 64
+    file = as_tiff(ramp, compression="jpeg", bitspersample=12)
+    assert_allclose(texels(api, file)[..., 0] / 65535, ramp / 4095, rtol=0, atol=0.002)
+    grey = np.dstack([ramp // 16, 255 - ramp // 16]).astype("u1")
+    file = as_tiff(grey, compression="jpeg", photometric="minisblack", extrasamples=[2])
+    assert_allclose(texels(api, file), grey[..., [0, 0, 0, 1]], rtol=0, atol=2)
+
+
+def test_old_style_jpeg(api, rng):
+    picture = Image.fromarray(noise(rng, "u1", 4, 6, 3)).resize((48, 32))
+    jpeg = as_file(picture, "JPEG", quality=95, subsampling=0)
+    tags = {259: 6, 262: 6, 277: 3, 512: 1, 530: (1, 1)}
+    file = with_strip(jpeg, 48, 32, tags | {513: 512, 514: len(jpeg)})
+    assert_allclose(texels(api, file), Image.open(io.BytesIO(jpeg)), rtol=0, atol=1)
+    refused(api.try_import(file[:-100]), 422, "invalid_file", None, "cut short")
+
+
+def test_subsampled_ycbcr(api, rng):
+    blocks = noise(rng, "u1", 8 * 12 * 6).tobytes()
+    tags = {259: 8, 262: 6, 277: 3, 530: (2, 2)}
+    file = with_strip(imagecodecs.zlib_encode(blocks), 24, 16, tags)
+    expected = cv2.imdecode(np.frombuffer(file, np.uint8), cv2.IMREAD_COLOR_RGB)
+    assert_array_equal(texels(api, file), expected)
+    refused(api.try_import(file[:-30] + bytes(30)), 422, "invalid_file", None, "TIFF")
+
+
+def test_a_palette_of_16_bits(api, rng):
+    indices, palette = noise(rng, "u2", 9, 11), noise(rng, "u2", 3, 65536)
+    file = as_tiff(indices, colormap=palette)
+    assert meaning(api.imported(file)) == ("rgb_unorm16", "srgb", "straight")
+    assert_array_equal(texels(api, file), palette.T[indices])
+
+
+@pytest.mark.parametrize(("dtype", "bits"), [("u1", 4), ("u1", 8), ("u2", 16)])
+def test_a_palettes_indices(api, rng, dtype, bits):
+    indices = rng.integers(0, 2**bits, (9, 11), dtype)
+    palette = noise(rng, "u2", 3, 256**indices.itemsize)
+    file = as_tiff(indices, colormap=palette, bitspersample=bits)
+    image = api.imported(file, palette="indices")
+    assert meaning(image) == (f"r_uint{8 * indices.itemsize}", "data", "data")
+    assert_array_equal(api.array(image["id"])[..., 0], indices)
+
+
+def test_the_first_frame_is_the_first_page(api, rng):
+    stack = noise(rng, "u1", 3, 9, 11, 1)
+    file = as_tiff(*stack[..., 0])
+    assert_array_equal(texels(api, file, frames="first"), stack[0])
+    assert_array_equal(texels(api, file, frames="all"), stack)
+
+
+def test_the_usual_mistakes_of_writers(api, rng):
+    array = noise(rng, "u1", 20, 11, 3)
+    file = as_tiff(array, rowsperstrip=8)
+    for mistaken in (
+        retagged(file, StripByteCounts=[0, 0, 0]),
+        retagged(file, StripByteCounts=[8 * 11 * 3] * 3),
+        retagged(as_tiff(array), RowsPerStrip=0),
+        retagged(as_tiff(array, compression="zlib"), StripByteCounts=0),
+        retagged(file, BitsPerSample=8),
+        retagged(file, BitsPerSample=(8, 8, 8, 0)),
+    ):
+        assert_array_equal(texels(api, mistaken), array)
+    indices, palette = array[..., 0], noise(rng, "u1", 3, 256)
+    of_bytes = as_tiff(indices, colormap=palette.astype("u2"))
+    assert_array_equal(texels(api, of_bytes), palette.T[indices])
+
+
+def test_a_damaged_fax(api, rng):
+    file = as_file(noise(rng, "u1", 64, 64) > 99, "TIFF", compression="group3")
+    refused(api.try_import(file[:300] + bytes(200) + file[500:]), 422, "invalid_file", None, "line")
+
+
+def test_a_file_that_is_cut_in_its_tags_or_between_its_pages(api, rng):
+    file = as_file(
+        Image.fromarray(noise(rng, "u1", 9, 11)).convert("P"), "TIFF", compression="tiff_lzw"
+    )
+    refused(api.try_import(file[:-100]), 422, "invalid_file", None, "tag 320")
+    file = as_tiff(*noise(rng, "u1", 2, 9, 11))
+    second = tifffile.TiffFile(io.BytesIO(file)).pages[1].offset
+    refused(api.try_import(file[:second]), 422, "invalid_file", None, "a directory")
+
+
+def test_tags_that_share_one_long_value_cannot_fill_the_memory(api):
+    entries = struct.pack("<HHII", 273, 3, 20000, 8) * 4000
+    file = b"II*\0\x08\0\0\0" + struct.pack("<H", 4000) + entries + bytes(4)
+    refused(api.try_import(file), 413, "too_large", None, "tags")

@@ -17,8 +17,6 @@ _LOADERS: dict[str, tuple[str, dict[str, Any]]] = {
     "WebP": ("webpload_buffer", {"fail_on": "error"}),
     "AVIF": ("heifload_buffer", {"fail_on": "error"}),
     "GIF": ("gifload_buffer", {"fail_on": "warning"}),
-    # tiff/pictures.py judges the warnings too, and blitd's own limits bound the size.
-    "TIFF": ("tiffload_buffer", {"fail_on": "error", "unlimited": True}),
 }
 
 _warnings: deque[str] = deque(maxlen=100)

@@ -18,6 +18,9 @@ def through_profile(samples: NDArray[Any], colors: int, profile: bytes | None) -
     """Alpha stays, and four inks become three colours. Only inks can do without a profile."""
     if colors == 1 and samples.itemsize > 1 and profile:
         return _through_a_table(samples, profile)
+    if colors == 4 and samples.shape[-1] > colors:
+        # libvips takes the alpha of deep inks for 8 bits.
+        return np.dstack([through_profile(samples[..., :4], colors, profile), samples[..., 4:]])
     space = _SPACES.get((colors, samples.itemsize), "cmyk")
     with as_damage("picture"):
         stored = pyvips.Image.new_from_array(np.ascontiguousarray(samples), interpretation=space)

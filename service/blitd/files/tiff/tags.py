@@ -1,20 +1,16 @@
-"""A TIFF's directories of tags, read and written, in the classic and the big form."""
+"""The numbers of TIFF's tags and their values, and a directory of tags as bytes."""
 
 import struct
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from enum import IntEnum
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from blitd.files.reader import byte_range, damaged_file
-from blitd.model.errors import BlitError, Code
-from blitd.model.images.geometry import MAX_SIDE
-
 
 class Tag(IntEnum):
-    """Those that bear on the texels. All others are skipped."""
+    """Those that blitd reads or writes."""
 
     SUBFILE_TYPE = 254
     WIDTH = 256
@@ -29,9 +25,16 @@ class Tag(IntEnum):
     SAMPLES = 277
     ROWS_PER_STRIP = 278
     STRIP_BYTES = 279
+    X_RESOLUTION = 282
+    Y_RESOLUTION = 283
     PLANAR = 284
     T4_OPTIONS = 292
+    RESOLUTION_UNIT = 296
+    TRANSFER_FUNCTION = 301
+    SOFTWARE = 305
     PREDICTOR = 317
+    WHITE_POINT = 318
+    PRIMARIES = 319
     PALETTE = 320
     TILE_WIDTH = 322
     TILE_HEIGHT = 323
@@ -41,11 +44,45 @@ class Tag(IntEnum):
     EXTRA_SAMPLES = 338
     SAMPLE_FORMAT = 339
     JPEG_TABLES = 347
+    OLD_JPEG_PROCESS = 512
+    OLD_JPEG_OFFSET = 513
+    OLD_JPEG_BYTES = 514
+    OLD_JPEG_RESTARTS = 515
+    OLD_JPEG_QUANTIZERS = 519
+    OLD_JPEG_DC_TABLES = 520
+    OLD_JPEG_AC_TABLES = 521
     LUMA_WEIGHTS = 529
     SUBSAMPLING = 530
     BLACK_AND_WHITE = 532
     DEPTH = 32997
     PROFILE = 34675
+    NODATA = 42113
+    LERC_PARAMETERS = 50674
+
+
+class Compression(IntEnum):
+    NONE = 1
+    FAX_RUNS = 2
+    FAX_3 = 3
+    FAX_4 = 4
+    LZW = 5
+    OLD_JPEG = 6
+    JPEG = 7
+    DEFLATE = 8
+    PACKBITS = 32773
+    OLD_DEFLATE = 32946
+    APERIO_YCBCR = 33003
+    LOSSY_JPEG_2000 = 33004
+    APERIO_RGB = 33005
+    JPEG_2000 = 34712
+    LERC = 34887
+    LZMA = 34925
+    OLD_ZSTD = 34926
+    PNG = 34933
+    ZSTD = 50000
+    WEBP = 50001
+    JPEG_XL = 50002
+    DNG_JPEG_XL = 52546
 
 
 class Photometric(IntEnum):
@@ -53,22 +90,21 @@ class Photometric(IntEnum):
     MIN_IS_BLACK = 1
     RGB = 2
     PALETTE = 3
+    MASK = 4
     CMYK = 5
     YCBCR = 6
+    LAB = 8
+    ICC_LAB = 9
 
 
 UNSPECIFIED, ASSOCIATED_ALPHA, STRAIGHT_ALPHA = range(3)
-UNCOMPRESSED = 1
-SAMPLE_FORMATS = {1: "u", 2: "i", 3: "f"}
+SOFTWARE = "blitd"
+SAMPLE_FORMATS = {"u": 1, "i": 2, "f": 3}
 
 Tags = Mapping[Tag, NDArray[Any]]
 
-_KNOWN = {tag.value: tag for tag in Tag}
-_SIZES = {1: 1, 2: 1, 3: 2, 4: 4, 5: 8, 6: 1, 7: 1, 8: 2, 9: 4, 13: 4, 16: 8, 18: 8}
-"""By type. Signed ones are read as unsigned, as no known tag is negative."""
-_FRACTION = 5
-_FRACTION_TAGS = (Tag.LUMA_WEIGHTS, Tag.BLACK_AND_WHITE)
-_WRITTEN_TYPES = {"u1": 7, "u2": 3, "u4": 4, "u8": 16, "i8": 16, "f8": 12}
+_FRACTION = np.dtype([("numerator", "u4"), ("denominator", "u4")])
+_TYPES = {"u1": 7, "S1": 2, "u2": 3, "u4": 4, "V8": 5, "u8": 16, "i8": 16, "f8": 12}
 
 
 class Form(NamedTuple):
@@ -81,42 +117,7 @@ class Form(NamedTuple):
 
 CLASSIC = Form(b"II*\0", "H", "I")
 BIG = Form(b"II+\0\x08\0\0\0", "Q", "Q")
-
-
-def byte_order(data: bytes) -> str:
-    return "<" if data.startswith(b"II") else ">"
-
-
-def read_directories(data: bytes) -> Iterator[Tags]:
-    order, form = byte_order(data), BIG if b"+" in data[2:4] else CLASSIC
-    count, word = struct.Struct(order + form.counter), struct.Struct(order + form.word)
-    entry = struct.Struct(f"{order}HH{form.word}{word.size}s")
-
-    def number(layout: struct.Struct, offset: int) -> int:
-        return int(layout.unpack(byte_range("TIFF", data, offset, layout.size, "a directory"))[0])
-
-    at, seen = number(word, len(form.signature)), set[int]()
-    while at:
-        if at in seen:
-            raise damaged_file("TIFF", "its pages run in a circle")
-        if len(seen) == MAX_SIDE:
-            raise BlitError(Code.SIZE_UNSUPPORTED, f"the TIFF file has over {MAX_SIDE} pages")
-        seen.add(at)
-        entries = byte_range(
-            "TIFF", data, at + count.size, number(count, at) * entry.size, "a directory"
-        )
-        tags = {}
-        for code, type, length, field in entry.iter_unpack(entries):
-            if (tag := _KNOWN.get(code)) and type in _SIZES and length:
-                if (size := length * _SIZES[type]) > word.size:
-                    field = byte_range("TIFF", data, word.unpack(field)[0], size, f"tag {code}")
-                if type != _FRACTION:
-                    tags[tag] = np.frombuffer(field, f"{order}u{_SIZES[type]}", length)
-                elif tag in _FRACTION_TAGS:
-                    pairs = np.frombuffer(field, f"{order}u4")[:12]
-                    tags[tag] = pairs[::2] / np.maximum(pairs[1::2], 1)
-        yield tags
-        at = number(word, at + count.size + len(entries))
+HEAD_BYTES = 16
 
 
 def shorts(*values: int) -> NDArray[Any]:
@@ -127,9 +128,17 @@ def longs(*values: int) -> NDArray[Any]:
     return np.array(values, "u4")
 
 
+def fraction(numerator: int, denominator: int) -> NDArray[Any]:
+    return np.array([(numerator, denominator)], _FRACTION)
+
+
+def text(value: str) -> NDArray[Any]:
+    return np.frombuffer(value.encode("ascii") + b"\0", "S1")
+
+
 def file_head(form: Form, first_directory: int) -> bytes:
-    """Sixteen bytes in either form."""
-    return (form.signature + struct.pack(f"<{form.word}", first_directory)).ljust(16, b"\0")
+    offset = struct.pack(f"<{form.word}", first_directory)
+    return (form.signature + offset).ljust(HEAD_BYTES, b"\0")
 
 
 def directory(form: Form, tags: Tags, offset: int, following: int = 0) -> bytes:
@@ -143,6 +152,6 @@ def directory(form: Form, tags: Tags, offset: int, following: int = 0) -> bytes:
         if len(field) > word.size:
             padded = field + bytes(len(field) % 2)
             field, values = word.pack(values_at + len(values)), values + padded
-        entries += entry.pack(tag, _WRITTEN_TYPES[array.dtype.str[1:]], len(array), field)
+        entries += entry.pack(tag, _TYPES[array.dtype.str[1:]], len(array), field)
     whole = entries + word.pack(following) + values
     return whole + bytes(-len(whole) % 16)

@@ -1,0 +1,124 @@
+"""The axes in an OME-TIFF's XML, read and written. Other files that it names are left alone."""
+
+import json
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import product
+from math import prod
+from xml.etree.ElementTree import Element, ParseError, SubElement, fromstring, tostring
+
+import numpy as np
+from pydantic import TypeAdapter
+
+from blitd.model.images.image import Image
+from blitd.model.images.meaning import Axis, AxisName
+
+_SCHEMA = "http://www.openmicroscopy.org/Schemas/OME/2016-06"
+_OUR_NAMESPACE = "blitd/axes"
+"""Of an annotation with what OME cannot say: axes of one step, and the labels of `t` and `z`."""
+_AXES = TypeAdapter(tuple[Axis, ...])
+_NAMES: dict[str, AxisName] = {"T": "t", "Z": "z", "C": "c"}
+_FLOAT_TYPES = {"float16": "float", "float32": "float"}
+
+Place = tuple[int, ...]
+"""Of a plane, with a step for each axis."""
+
+
+def ome_description(image: Image) -> str:
+    format, (width, height, pages) = image.format, image.extent
+    axes = {axis.name.upper(): axis for axis in image.axes}
+    sizes = {name: axes[name].size if name in axes else 1 for name in _NAMES}
+    order = [*reversed(axes), *(name for name in "CZT" if name not in axes)]
+    type = np.dtype(format.type.dtype).name
+    root = Element("OME", xmlns=_SCHEMA, Creator="blitd")
+    described = SubElement(root, "Image", ID="Image:0")
+    pixels = SubElement(described, "Pixels", ID="Pixels:0", DimensionOrder="XY" + "".join(order))
+    pixels.set("Type", _FLOAT_TYPES.get(type, type))
+    for name, size in (sizes | {"X": width, "Y": height}).items():
+        pixels.set(f"Size{name}", str(size * format.components if name == "C" else size))
+    for index in range(sizes["C"]):
+        channel = SubElement(pixels, "Channel", ID=f"Channel:0:{index}")
+        channel.set("SamplesPerPixel", str(format.components))
+        if "C" in axes and (labels := axes["C"].labels):
+            channel.set("Name", labels[index])
+    SubElement(pixels, "TiffData", IFD="0", PlaneCount=str(pages))
+    SubElement(described, "AnnotationRef", ID="Annotation:0")
+    ours = SubElement(SubElement(root, "StructuredAnnotations"), "CommentAnnotation")
+    ours.attrib |= {"ID": "Annotation:0", "Namespace": _OUR_NAMESPACE}
+    SubElement(ours, "Value").text = json.dumps(_AXES.dump_python(image.axes, mode="json"))
+    return '<?xml version="1.0" encoding="UTF-8"?>' + tostring(root).decode()
+
+
+def ome_axes(xml: str, pages: list[int], bands: int) -> tuple[tuple[Axis, ...], list[int]] | None:
+    """The axes of the pages with these numbers, and the pages in their order.
+
+    Each page is `bands` layers. XML that does not describe just these pages counts for nothing.
+    """
+    if not xml.endswith("OME>") or "<!DOCTYPE" in xml:
+        return None
+    with suppress(ParseError, KeyError, ValueError):
+        root = fromstring(xml)
+        for pixels in root.iterfind("{*}Image/{*}Pixels"):
+            if found := _axes_of(pixels, root.get("UUID"), pages, bands):
+                return _ours(root, found[0]), found[1]
+    return None
+
+
+def _axes_of(
+    pixels: Element, uuid: str | None, pages: list[int], bands: int
+) -> tuple[tuple[Axis, ...], list[int]] | None:
+    order = pixels.attrib["DimensionOrder"][:1:-1]
+    if sorted(order) != sorted(_NAMES):
+        return None
+    sizes = {name: int(pixels.attrib[f"Size{name}"]) for name in order}
+    channels = pixels.findall("{*}Channel")
+    samples = int(channels[0].get("SamplesPerPixel", 1)) if channels else 1
+    sizes["C"] = max(1, sizes["C"] // max(samples, bands))
+    planes = dict(_planes(pixels, uuid, sizes, pages))
+    if sorted(planes.values()) != pages:
+        return None
+    # One file of several may hold only some steps of an axis.
+    steps = [sorted(set(column)) for column in zip(*planes, strict=True)]
+    if prod(map(len, steps)) != len(pages):
+        return None
+    names = [channel.get("Name", "") for channel in channels]
+    axes = []
+    for name, taken in zip(order, steps, strict=True):
+        is_named = name == "C" and bands == 1 and len(names) == sizes["C"] and any(names)
+        labels = tuple(names[step] for step in taken) if is_named else None
+        axes.append(Axis(_NAMES[name], len(taken), labels))
+    if bands > 1:
+        # A page's bands lie side by side, so `c` must be innermost.
+        channel = axes.pop(at := order.index("C"))
+        if channel.size > 1 and any(axis.size > 1 for axis in axes[at:]):
+            return None
+        axes.append(Axis("c", channel.size * bands))
+    return tuple(it for it in axes if it.size > 1), [planes[place] for place in product(*steps)]
+
+
+def _planes(
+    pixels: Element, uuid: str | None, sizes: dict[str, int], pages: list[int]
+) -> Iterator[tuple[Place, int]]:
+    """Each with its page. There are never more than a few beyond the pages."""
+    shape, left = tuple(sizes.values()), len(pages) + 1
+    for block in pixels.findall("{*}TiffData") or [Element("TiffData")]:
+        if uuid and block.findtext("{*}UUID", uuid).strip() != uuid:
+            continue
+        first = np.ravel_multi_index([int(block.get(f"First{it}", 0)) for it in sizes], shape)
+        count = block.get("PlaneCount", block.get("NumPlanes", 1 if "IFD" in block.attrib else 0))
+        page = int(block.get("IFD", 0))
+        # An acquisition that was stopped leaves fewer pages than it meant to.
+        count = min(int(count) or len(pages), prod(shape) - int(first), pages[-1] + 1 - page, left)
+        for index in range(count):
+            yield tuple(map(int, np.unravel_index(first + index, shape))), page + index
+            left -= 1
+
+
+def _ours(root: Element, axes: tuple[Axis, ...]) -> tuple[Axis, ...]:
+    """Unless another program has changed the image and kept the annotation."""
+    value = root.findtext(f".//{{*}}CommentAnnotation[@Namespace='{_OUR_NAMESPACE}']/{{*}}Value")
+    ours = _AXES.validate_json(value) if value else ()
+    is_alike = [(it.name, it.size) for it in ours if it.size != 1] == [
+        (it.name, it.size) for it in axes
+    ]
+    return ours if is_alike and ours else axes
