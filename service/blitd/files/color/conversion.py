@@ -112,15 +112,10 @@ class Conversion:
     @property
     def _divides_by_alpha(self) -> bool:
         """blitd's `premultiplied` means light times alpha, which floats are and codes are not."""
-        is_wanted = self.options.alpha in (None, Alpha.STRAIGHT) and wants_srgb(
-            self.options.transfer
-        )
-        return (
-            self.is_premultiplied
-            and is_wanted
-            and self.transfer is not Transfer.DATA
-            and self._stored.kind == "u"
-        )
+        if not (self.is_premultiplied and wants_srgb(self.options.transfer)):
+            return False
+        are_codes = self._stored.kind == "u" and self.transfer is not Transfer.DATA
+        return are_codes and self.options.alpha in (None, Alpha.STRAIGHT)
 
     @cached_property
     def _result(self) -> np.dtype[Any]:

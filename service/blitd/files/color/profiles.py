@@ -32,7 +32,7 @@ def through_profile(samples: NDArray[Any], colors: int, profile: bytes | None) -
 
 def _through_a_table(samples: NDArray[Any], profile: bytes) -> NDArray[Any]:
     """For deep grey. libvips interpolates between 33 greys, which ruins linear shadows."""
-    codes, signal = np.arange(65536), np.linspace(0, 1, 2048, dtype=np.float32) ** 2
+    signal = np.linspace(0, 1, 2048, dtype=np.float32) ** 2
     try:
         srgb = cms_transform(
             signal.reshape(2, -1),
@@ -46,9 +46,8 @@ def _through_a_table(samples: NDArray[Any], profile: bytes) -> NDArray[Any]:
         return samples
     if np.allclose(srgb, signal, rtol=0, atol=1 / 255):
         return samples
-    table = np.rint(
-        np.interp(codes / 65535, signal, np.nan_to_num(srgb).clip(0, 1)) * 65535
-    ).astype(np.uint16)
+    fractions = np.interp(np.linspace(0, 1, 65536), signal, np.nan_to_num(srgb).clip(0, 1))
+    table = np.rint(fractions * 65535).astype(np.uint16)
     samples = np.require(samples, requirements="W")
     for piece in pieces(samples):
         samples[piece][..., 0] = table.take(samples[piece][..., 0])
