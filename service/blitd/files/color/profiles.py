@@ -24,8 +24,8 @@ def through_profile(samples: NDArray[Any], colors: int, profile: bytes | None) -
     space = _SPACES.get((colors, samples.itemsize), "cmyk")
     with as_damage("picture"):
         stored = pyvips.Image.new_from_array(np.ascontiguousarray(samples), interpretation=space)
-        stored = with_profile(stored, profile) if profile else stored
-        if (picture := in_srgb(stored)) is stored:
+        stored = _with_profile(stored, profile) if profile else stored
+        if (picture := _in_srgb(stored)) is stored:
             return samples
         return np.reshape(picture.numpy(), (picture.height, picture.width, picture.bands))
 
@@ -54,13 +54,13 @@ def _through_a_table(samples: NDArray[Any], profile: bytes) -> NDArray[Any]:
     return samples
 
 
-def with_profile(picture: pyvips.Image, profile: bytes) -> pyvips.Image:
+def _with_profile(picture: pyvips.Image, profile: bytes) -> pyvips.Image:
     picture = picture.copy()
     picture.set_type(pyvips.GValue.blob_type, PROFILE, profile)
     return picture
 
 
-def in_srgb(picture: pyvips.Image) -> pyvips.Image:
+def _in_srgb(picture: pyvips.Image) -> pyvips.Image:
     bits, space = (16, "rgb16") if picture.format == "ushort" else (8, "srgb")
     if not picture.get_typeof(PROFILE):
         return picture.colourspace(space) if picture.interpretation == "cmyk" else picture
@@ -76,6 +76,6 @@ def _has_srgb_profile(picture: pyvips.Image) -> bool:
     axes = np.meshgrid(*[steps] * (3 if picture.bands > 2 else 1))
     colors = np.stack(axes, axis=-1).reshape(1, -1, len(axes))
     chart = pyvips.Image.new_from_array(colors, interpretation="srgb" if len(axes) == 3 else "b-w")
-    chart = with_profile(chart, picture.get(PROFILE))
+    chart = _with_profile(chart, picture.get(PROFILE))
     converted = chart.icc_transform("srgb", embedded=True)
     return bool((converted - chart).abs().max() <= 1)
