@@ -10,7 +10,7 @@ from blitd.model.files.file_shape import FileShape
 from blitd.model.images.meaning import Axis
 from blitd.model.images.requests import ImportOptions
 from blitd.plan.files.imports import imported_image, staged_image
-from tests.support.client import blit, from_npy, ok, refused, url_of
+from tests.support.client import blit, from_npy, ok, query, refused, url_of
 from tests.support.streams import listening
 
 Z, C = {"name": "z", "size": 3, "labels": None}, {"name": "c", "size": 2, "labels": ["é", "GFP"]}
@@ -144,3 +144,27 @@ def test_a_file_is_not_refused_for_what_it_says_of_itself():
     assert axes(Axis("z", 3)) == axes(Axis("c", 2), format="rg_uint8") == ()
     assert imported({"levels": 2}, format="rgba_unorm8", opaque=True).opaque
     assert not imported({"alpha": "straight"}, format="rgba_unorm8", opaque=True).opaque
+
+
+def as_tiff(api, id, **box):
+    return ok(api.get(f"{url_of(id)}/export.tif", params=query(box))).content
+
+
+def test_a_tiff_of_a_box_has_what_still_holds(api):
+    image = api.image("r_sint16", 4, 4, layers=6, levels=2, nodata=-1, axes=[Z, C])
+    for box, axes in [
+        ({"level": 1}, [Z, C]),
+        ({"origin": [1, 1]}, [Z, C]),
+        ({"origin": [0, 0, 2]}, None),
+    ]:
+        assert meaning(api.imported(as_tiff(api, image, **box))) == (-1, axes, False)
+
+
+@pytest.mark.parametrize("format", ["r_unorm16", "r_unorm8", "r_sint32", "r_float32"])
+def test_the_gaps_of_a_file_stay_gaps_in_any_format_and_level(api, format):
+    texels = np.uint16([[[60001], [60001], [60001], [1028]]] * 2)
+    file = as_tiff(api, api.image_of("r_unorm16", texels, nodata=60001))
+    image = api.imported(file, format=format, levels=2)
+    first, second = (api.array(image["id"], level=level).ravel() for level in (0, 1))
+    assert first[0] == first.dtype.type(image["nodata"])
+    assert_array_equal(second, first[[0, 3]])
