@@ -20,6 +20,7 @@ from benchmarks import (
     soak,
     start,
     textures,
+    tiff,
     video,
 )
 from benchmarks.matrix.options import add_options
@@ -37,6 +38,7 @@ BENCHMARKS = {
         environment,
         requests,
         photos,
+        tiff,
         render,
         video,
         durability,

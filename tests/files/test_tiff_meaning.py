@@ -214,7 +214,7 @@ def test_an_ome_stack_comes_in_and_goes_out(api, rng):
     assert api.imported(file)["axes"] == image["axes"]
 
 
-@pytest.mark.parametrize("order", map("".join, permutations("TZC")))
+@pytest.mark.parametrize("order", ["".join(it) for it in permutations("TZC")])
 def test_every_dimension_order(api, rng, order):
     stack = noise(rng, "u1", 2, 3, 4, 5, 6)
     file = written(stack, ome=True, photometric="minisblack", metadata={"axes": order + "YX"})

@@ -66,8 +66,8 @@ def _decompressed(page: Page, chunk: Any, needed: int) -> Any:
 def _numbers(page: Page, plain: memoryview, like: NDArray[Any]) -> NDArray[Any]:
     if page.bits != 8 * like.itemsize:
         if like.dtype.kind == "f":
-            return imagecodecs.float24_decode(plain, byteorder=page.byte_order).reshape(like.shape)
-        codes = imagecodecs.packints_decode(plain, like.dtype, page.bits, runlen=like[0].size)
+            return imagecodecs.float24_decode(bytes(plain), byteorder=page.byte_order).reshape(like.shape)
+        codes = imagecodecs.packints_decode(bytes(plain), like.dtype, page.bits, runlen=like[0].size)
         return codes.reshape(like.shape)
     if page.predictor == FLOATING_POINT:
         differences = np.frombuffer(plain, f"f{like.itemsize}").reshape(like.shape)
@@ -85,7 +85,8 @@ def _jpeg(page: Page, chunk: memoryview, into: NDArray[Any]) -> NDArray[Any]:
     # The same samples as libtiff's in a third of the time, if libjpeg has no warning.
     with suppress(ValueError, KeyError):
         if simplejpeg.decode_jpeg_header(stream)[:3] == (*into.shape[:2], space):
-            return simplejpeg.decode_jpeg(stream, "gray" if space == "Gray" else "rgb")
+            simplejpeg.decode_jpeg(stream, "gray" if space == "Gray" else "rgb", buffer=into)
+            return into
     if page.bits == 8 and into.shape[-1] <= 4:
         decoded = libtiff.decode_chunk(page, chunk, into)
         # Of two samples, libtiff finds the damage but gives the first one twice.
@@ -105,15 +106,15 @@ def _jpeg_2000(page: Page, chunk: memoryview, into: NDArray[Any]) -> NDArray[Any
     if stream.tiles * len(stream.components) > _MOST_TILE_COMPONENTS:
         raise unsupported_file("TIFF", f"a JPEG 2000 strip or tile in {stream.tiles} parts")
     stream.check_tiles()
-    return imagecodecs.jpeg2k_decode(stream.data, out=into)
+    return imagecodecs.jpeg2k_decode(bytes(stream.data), out=into)
 
 
 def _jpeg_xl(page: Page, chunk: memoryview, into: NDArray[Any]) -> NDArray[Any]:
-    return imagecodecs.jpegxl_decode(chunk, index=0, keeporientation=True, out=into)
+    return imagecodecs.jpegxl_decode(bytes(chunk), index=0, keeporientation=True, out=into)
 
 
 def _png(page: Page, chunk: memoryview, into: NDArray[Any]) -> NDArray[Any]:
-    return imagecodecs.png_decode(chunk, out=into)
+    return imagecodecs.png_decode(bytes(chunk), out=into)
 
 
 DECODERS: dict[int, DecodeChunk] = {

@@ -143,5 +143,5 @@ class Page:
                 )
             return np.minimum(sizes, needed[: len(sizes)]) if sizes.any() else needed
         if len(offsets) == 1 and not sizes.any():
-            return np.maximum(1, len(self.data) - offsets)
+            return np.array([max(1, len(self.data) - offsets[0])])
         return sizes
