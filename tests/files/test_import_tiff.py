@@ -1,7 +1,9 @@
 """TIFF files in, as tifffile, Pillow and OpenCV write them."""
 
+import gc
 import io
 import struct
+import sys
 
 import cv2
 import imagecodecs
@@ -11,6 +13,8 @@ import tifffile
 from numpy.testing import assert_allclose, assert_array_equal
 from PIL import Image, ImageCms
 
+from blitd.files.tiff.read import open_tiff
+from blitd.model.images.requests import ImportOptions
 from tests.support.client import as_file, refused
 from tests.support.picture_files import as_tiff, meaning
 from tests.support.tiff_files import noise, retagged, texels, with_strip
@@ -371,3 +375,21 @@ def test_tags_that_share_one_long_value_cannot_fill_the_memory(api):
     entries = struct.pack("<HHII", 273, 3, 20000, 8) * 4000
     file = b"II*\0\x08\0\0\0" + struct.pack("<H", 4000) + entries + bytes(4)
     refused(api.try_import(file), 413, "too_large", None, "tags")
+
+
+def test_an_orientation_in_xmp(api, rng):
+    array, xmp = noise(rng, "u1", 9, 11, 3), b'<rdf:Description tiff:Orientation="6"/>'
+    file = as_tiff(array, extratags=[(700, "B", len(xmp), xmp)])
+    assert_array_equal(texels(api, file), np.rot90(array, -1))
+
+
+def test_a_file_is_let_go_without_a_collection(rng):
+    file = as_tiff(noise(rng, "u1", 9, 11))
+    holders = sys.getrefcount(file)
+    gc.disable()
+    try:
+        open_tiff(file, ImportOptions()).decode()
+        holders_after = sys.getrefcount(file)
+    finally:
+        gc.enable()
+    assert holders_after == holders

@@ -119,6 +119,14 @@ def test_primaries_and_a_transfer_function(api):
         assert_allclose(result, 255 * in_srgb(stored / 255), rtol=0, atol=0.51)
 
 
+def test_a_cameras_mark_for_adobe_rgb(api, rng):
+    picture, exif = Image.fromarray(noise(rng, "u1", 9, 11, 3)), {0x8769: {0xA001: 2}}
+    icc = io.BytesIO(imagecodecs.cms_profile("adobergb"))
+    srgb, exact = ImageCms.createProfile("sRGB"), ImageCms.Flags.NOOPTIMIZE
+    expected = ImageCms.profileToProfile(picture, icc, srgb, flags=exact)
+    assert_allclose(texels(api, as_file(picture, "TIFF", tiffinfo=exif)), expected, rtol=0, atol=1)
+
+
 def test_lab(api, rng):
     srgb, lab = ImageCms.createProfile("sRGB"), ImageCms.createProfile("LAB")
     colors = Image.fromarray(rng.integers(60, 256, (9, 11, 3), np.uint8))

@@ -9,6 +9,7 @@ from blitd.files.color.curves import srgb_signal
 from blitd.files.color.light import pieces
 from blitd.files.color.primaries import BT709, Primaries
 from blitd.files.color.spaces import SRGB, ColorSpace, from_parts, from_profile
+from blitd.files.exif import camera_color_space
 from blitd.files.rasters.samples import stretched
 from blitd.files.reader import damaged_file
 from blitd.files.tiff.page import Page
@@ -25,11 +26,14 @@ def declared_space(page: Page) -> ColorSpace | None:
     if profile := page.bytes_of(Tag.PROFILE):
         return from_profile(bytes(profile))
     points, light = page.numbers(Tag.PRIMARIES), page.numbers(Tag.TRANSFER_FUNCTION)
-    colors = map(tuple, points.reshape(3, 2).tolist()) if len(points) == 6 else BT709[:3]
+    colors = points.tolist() if len(points) == 6 else np.ravel(BT709[:3]).tolist()
     has_tables = page.bits <= 16 and len(light) in (1 << page.bits, 3 << page.bits)
+    has_exif = page.index == 0 and Tag.EXIF in page.parsed.tags
+    if has_exif and not has_tables and (of_camera := camera_color_space(page.data)):
+        return of_camera
     return from_parts(
         tables=light.reshape(-1, 1 << page.bits) / 65535 if has_tables and light.any() else None,
-        primaries=Primaries._make((*colors, _white(page, BT709.white))),
+        primaries=Primaries.of([*colors, *_white(page, BT709.white)]),
     )
 
 

@@ -66,8 +66,12 @@ def _decompressed(page: Page, chunk: Any, needed: int) -> Any:
 def _numbers(page: Page, plain: memoryview, like: NDArray[Any]) -> NDArray[Any]:
     if page.bits != 8 * like.itemsize:
         if like.dtype.kind == "f":
-            return imagecodecs.float24_decode(bytes(plain), byteorder=page.byte_order).reshape(like.shape)
-        codes = imagecodecs.packints_decode(bytes(plain), like.dtype, page.bits, runlen=like[0].size)
+            return imagecodecs.float24_decode(bytes(plain), byteorder=page.byte_order).reshape(
+                like.shape
+            )
+        codes = imagecodecs.packints_decode(
+            bytes(plain), like.dtype, page.bits, runlen=like[0].size
+        )
         return codes.reshape(like.shape)
     if page.predictor == FLOATING_POINT:
         differences = np.frombuffer(plain, f"f{like.itemsize}").reshape(like.shape)

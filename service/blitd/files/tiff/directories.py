@@ -20,7 +20,7 @@ from blitd.model.errors import BlitError, Code
 from blitd.model.images.geometry import MAX_SIDE
 
 _MOST_TAG_BYTES = 64 << 20
-_NEEDED = set(Tag) - {Tag.X_RESOLUTION, Tag.Y_RESOLUTION, Tag.SOFTWARE}
+_NEEDED = set(Tag) - {Tag.X_RESOLUTION, Tag.Y_RESOLUTION, Tag.SOFTWARE, Tag.XMP, Tag.EXIF}
 
 # tifffile decodes text with these, and its remarks quote the client's file.
 for _encoding in ("cp1252", "utf-16-be", "utf-16-le"):
@@ -54,13 +54,18 @@ class _Rationed(io.BytesIO):
         return data
 
 
-class Directories:
-    def __init__(self, data: bytes) -> None:
-        self._data = data
+@contextmanager
+def open_directories(data: bytes) -> Iterator["Directories"]:
+    """tifffile's objects refer to each other, and would keep an open file's bytes for long."""
+    with _Rationed(data) as stream:
         # These makers' files would be read beyond their first directory at once.
-        self._file = tifffile.TiffFile(
-            _Rationed(data), is_lsm=False, is_ndpi=False, is_scanimage=False
-        )
+        file = tifffile.TiffFile(stream, is_lsm=False, is_ndpi=False, is_scanimage=False)
+        yield Directories(data, file)
+
+
+class Directories:
+    def __init__(self, data: bytes, file: tifffile.TiffFile) -> None:
+        self._data, self._file = data, file
 
     def pages(self) -> list[Page]:
         pages: dict[int, Page] = {}

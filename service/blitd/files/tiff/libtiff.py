@@ -83,9 +83,8 @@ def decode_old_jpeg(page: Page) -> NDArray[Any]:
     tags |= _copied(page, *layout, *tiles, *stream)
     # libtiff would fill in what is cut off.
     for place, size in _OLD_JPEG_RANGES:
-        for start, length in zip(
-            page.numbers(place).tolist(), page.numbers(size).tolist(), strict=False
-        ):
+        starts, lengths = page.numbers(place).tolist(), page.numbers(size).tolist()
+        for start, length in zip(starts, lengths, strict=False):
             byte_range("TIFF", page.data, start, length, "a page's pixels")
     # The whole file goes behind a new head.
     for tag in (Tag.STRIP_OFFSETS, Tag.TILE_OFFSETS, *_OLD_JPEG_PLACES):
@@ -116,6 +115,7 @@ def _tags(page: Page, width: int, height: int, samples: int) -> dict[Tag, NDArra
 
 
 def _copied(page: Page, *tags: Tag) -> dict[Tag, NDArray[Any]]:
+    """Some writers give signed types to numbers that are never negative."""
     found = {tag: values for tag in tags if len(values := page.numbers(tag))}
     return {
         tag: abs(it).astype(f"u{it.itemsize}") if it.dtype.kind == "i" else it

@@ -18,7 +18,6 @@ _OUR_NAMESPACE = "blitd/axes"
 """Of an annotation with what OME cannot say: axes of one step, and the labels of `t` and `z`."""
 _AXES = TypeAdapter(tuple[Axis, ...])
 _NAMES: dict[str, AxisName] = {"T": "t", "Z": "z", "C": "c"}
-_FLOAT_TYPES = {"float16": "float", "float32": "float"}
 
 Place = tuple[int, ...]
 """Of a plane, with a step for each axis."""
@@ -33,7 +32,7 @@ def ome_description(image: Image) -> str:
     root = Element("OME", xmlns=_SCHEMA, Creator="blitd")
     described = SubElement(root, "Image", ID="Image:0")
     pixels = SubElement(described, "Pixels", ID="Pixels:0", DimensionOrder="XY" + "".join(order))
-    pixels.set("Type", _FLOAT_TYPES.get(type, type))
+    pixels.set("Type", "float" if type.startswith("float") else type)
     for name, size in (sizes | {"X": width, "Y": height}).items():
         pixels.set(f"Size{name}", str(size * format.components if name == "C" else size))
     for index in range(sizes["C"]):
@@ -56,7 +55,7 @@ def ome_axes(xml: str, pages: list[int], bands: int) -> tuple[tuple[Axis, ...], 
     """
     if not xml.endswith("OME>") or "<!DOCTYPE" in xml:
         return None
-    with suppress(ParseError, KeyError, ValueError):
+    with suppress(ParseError, KeyError, OverflowError, TypeError, ValueError):
         root = fromstring(xml)
         for pixels in root.iterfind("{*}Image/{*}Pixels"):
             if found := _axes_of(pixels, root.get("UUID"), pages, bands):
@@ -99,7 +98,7 @@ def _axes_of(
 def _planes(
     pixels: Element, uuid: str | None, sizes: dict[str, int], pages: list[int]
 ) -> Iterator[tuple[Place, int]]:
-    """Each with its page. There are never more than a few beyond the pages."""
+    """Each with its page. It stops at one more than there are pages."""
     shape, left = tuple(sizes.values()), len(pages) + 1
     for block in pixels.findall("{*}TiffData") or [Element("TiffData")]:
         if uuid and block.findtext("{*}UUID", uuid).strip() != uuid:
@@ -118,7 +117,5 @@ def _ours(root: Element, axes: tuple[Axis, ...]) -> tuple[Axis, ...]:
     """Unless another program has changed the image and kept the annotation."""
     value = root.findtext(f".//{{*}}CommentAnnotation[@Namespace='{_OUR_NAMESPACE}']/{{*}}Value")
     ours = _AXES.validate_json(value) if value else ()
-    is_alike = [(it.name, it.size) for it in ours if it.size != 1] == [
-        (it.name, it.size) for it in axes
-    ]
-    return ours if is_alike and ours else axes
+    sizes = [(axis.name, axis.size) for axis in ours if axis.size != 1]
+    return ours if sizes == [(axis.name, axis.size) for axis in axes] else axes

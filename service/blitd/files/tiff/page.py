@@ -8,6 +8,7 @@ import numpy as np
 import tifffile
 from numpy.typing import NDArray
 
+from blitd.files.exif import declared_orientation
 from blitd.files.orientation import upright_size
 from blitd.files.reader import byte_range, damaged_file
 from blitd.files.tiff.tags import HEAD_BYTES, SOFTWARE, Compression, Photometric, Tag
@@ -33,7 +34,9 @@ class Page:
         self.photometric = self.value(Tag.PHOTOMETRIC, guess)
         self.is_lab = self.photometric in (Photometric.LAB, Photometric.ICC_LAB)
         self.sample_format = self.value(Tag.SAMPLE_FORMAT, 1)
-        self.orientation = self.value(Tag.ORIENTATION, 1)
+        self.orientation = self.value(Tag.ORIENTATION, 0) or declared_orientation(
+            None, bytes(self.bytes_of(Tag.XMP))
+        )
         self.predictor = self.value(Tag.PREDICTOR, 1) if self.compression in _PREDICTED else 1
         self.is_lowest_bit_first = self.value(Tag.FILL_ORDER, 1) == 2
         self.planes = self.samples if self.value(Tag.PLANAR, 1) == 2 else 1
@@ -61,9 +64,10 @@ class Page:
         return values[::2] / np.maximum(values[1::2], 1) if found.dtype in _FRACTIONS else values
 
     def value(self, tag: Tag, default: int) -> int:
-        value = self.parsed.tags.valueof(tag, default)
-        if isinstance(value, int):
-            return abs(value)
+        if (found := self.parsed.tags.get(tag)) is None:
+            return default
+        if found.valuebytecount <= 4 and found.count == 1 and isinstance(found.value, int):
+            return abs(found.value)
         return abs(int(values[0])) if len(values := self.numbers(tag)) else default
 
     @property

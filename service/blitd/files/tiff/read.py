@@ -5,7 +5,7 @@ from typing import Any
 from numpy.typing import NDArray
 
 from blitd.files.reader import OpenedFile, unsupported_file
-from blitd.files.tiff.directories import Directories, as_damage
+from blitd.files.tiff.directories import as_damage, open_directories
 from blitd.files.tiff.imagej import imagej_axes, whole_stack
 from blitd.files.tiff.masks import find_masks, masked, masked_shape
 from blitd.files.tiff.ome import ome_axes
@@ -22,11 +22,11 @@ _CANON_RAW = b"II*\0\x10\0\0\0CR\x02\0"
 
 @as_damage()
 def open_tiff(data: bytes, options: ImportOptions) -> OpenedFile:
-    directories = Directories(data)
-    every_page = directories.pages()
-    pages = _image_pages(data, every_page)
+    with open_directories(data) as directories:
+        every_page = directories.pages()
+        pages = _image_pages(data, every_page)
+        masks = find_masks(directories, every_page, pages) if options.mask else {}
     reader = PageReader(pages[0], options)
-    masks = find_masks(directories, every_page, pages) if options.mask else {}
     shape = masked_shape(reader.shape) if masks else reader.shape
     if options.frames == "first":
         axes: tuple[Axis, ...] = ()
