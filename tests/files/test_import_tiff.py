@@ -297,6 +297,30 @@ def test_jpeg_of_12_bits_and_of_two_samples(api):
     assert_allclose(texels(api, file), grey[..., [0, 0, 0, 1]], rtol=0, atol=2)
 
 
+@pytest.mark.parametrize("compression", ["jpeg2000", "jpegxl"])
+def test_picture_codecs_of_12_bits(api, rng, compression):
+    codes = rng.integers(0, 4096, (19, 21), np.uint16)
+    file = as_tiff(codes, compression=compression, bitspersample=12)
+    assert_array_equal(texels(api, file)[..., 0], np.rint(codes * (65535 / 4095)))
+
+
+def test_a_jpeg_with_fewer_bits_than_its_page(api, rng):
+    file = retagged(as_tiff(noise(rng, "u1", 16, 16), compression="jpeg"), BitsPerSample=12)
+    refused(api.try_import(file), 422, "invalid_file", None, "TIFF")
+
+
+def test_what_lerc_leaves_out_of_floats_is_nan(api, rng):
+    values, is_valid = noise(rng, "f4", 9, 11), rng.random((9, 11)) < 0.5
+    strip = imagecodecs.lerc_encode(values, masks=is_valid)
+    file = with_strip(strip, 11, 9, {258: 32, 259: 34887, 262: 1, 339: 3})
+    assert_array_equal(texels(api, file)[..., 0], np.where(is_valid, values, np.nan))
+
+
+def test_floats_of_24_bits(api):
+    file = with_strip(bytes.fromhex("00003f 0080c0"), 2, 1, {258: 24, 262: 1, 339: 3})
+    assert texels(api, file).ravel().tolist() == [1, -3]
+
+
 def test_old_style_jpeg(api, rng):
     picture = Image.fromarray(noise(rng, "u1", 4, 6, 3)).resize((48, 32))
     jpeg = as_file(picture, "JPEG", quality=95, subsampling=0)

@@ -21,7 +21,7 @@ load_codecs("BITORDER", "DELTA", "FLOAT24", "FLOATPRED", "PACKINTS")
 load_codecs("DEFLATE", "JPEG2K", "JPEG8", "JPEGXL", "LZW", "PACKBITS", "PNG", "ZSTD")
 
 DecodeChunk = Callable[[Page, memoryview, NDArray[Any]], NDArray[Any]]
-"""Gives samples like those of the array that it gets, which it may use for them."""
+"""Gives as many samples as are in the array that it gets, which it may use for them."""
 
 _HORIZONTAL, FLOATING_POINT = 2, 3
 """The predictors."""
@@ -65,14 +65,10 @@ def _decompressed(page: Page, chunk: Any, needed: int) -> Any:
 
 def _numbers(page: Page, plain: memoryview, like: NDArray[Any]) -> NDArray[Any]:
     if page.bits != 8 * like.itemsize:
+        packed = bytes(plain)
         if like.dtype.kind == "f":
-            return imagecodecs.float24_decode(bytes(plain), byteorder=page.byte_order).reshape(
-                like.shape
-            )
-        codes = imagecodecs.packints_decode(
-            bytes(plain), like.dtype, page.bits, runlen=like[0].size
-        )
-        return codes.reshape(like.shape)
+            return imagecodecs.float24_decode(packed, byteorder=page.byte_order)
+        return imagecodecs.packints_decode(packed, like.dtype, page.bits, runlen=like[0].size)
     if page.predictor == FLOATING_POINT:
         differences = np.frombuffer(plain, f"f{like.itemsize}").reshape(like.shape)
         return imagecodecs.floatpred_decode(differences, axis=-2).view(like.dtype)
@@ -88,7 +84,7 @@ def _jpeg(page: Page, chunk: memoryview, into: NDArray[Any]) -> NDArray[Any]:
     space = {1: "Gray", 3: "YCbCr" if page.comes_as_rgb else "RGB"}.get(into.shape[-1])
     # The same samples as libtiff's in a third of the time, if libjpeg has no warning.
     with suppress(ValueError, KeyError):
-        if simplejpeg.decode_jpeg_header(stream)[:3] == (*into.shape[:2], space):
+        if page.bits == 8 and simplejpeg.decode_jpeg_header(stream)[:3] == (*into.shape[:2], space):
             simplejpeg.decode_jpeg(stream, "gray" if space == "Gray" else "rgb", buffer=into)
             return into
     if page.bits == 8 and into.shape[-1] <= 4:

@@ -16,8 +16,12 @@ from blitd.files.tiff.tags import HEAD_BYTES, SOFTWARE, Compression, Photometric
 _REDUCED, _MASK = 0b001, 0b100
 _EARLY_TAGS = {256, 257, 258, 259, 262, 273, 277, 278, 279, 284, 338, 339}
 _PREDICTED = (
-    *(Compression.LZW, Compression.DEFLATE, Compression.OLD_DEFLATE),
-    *(Compression.LZMA, Compression.ZSTD, Compression.OLD_ZSTD),
+    Compression.LZW,
+    Compression.DEFLATE,
+    Compression.OLD_DEFLATE,
+    Compression.LZMA,
+    Compression.ZSTD,
+    Compression.OLD_ZSTD,
 )
 _FRACTIONS = (tifffile.DATATYPE.RATIONAL, tifffile.DATATYPE.SRATIONAL)
 
@@ -34,9 +38,8 @@ class Page:
         self.photometric = self.value(Tag.PHOTOMETRIC, guess)
         self.is_lab = self.photometric in (Photometric.LAB, Photometric.ICC_LAB)
         self.sample_format = self.value(Tag.SAMPLE_FORMAT, 1)
-        self.orientation = self.value(Tag.ORIENTATION, 0) or declared_orientation(
-            None, bytes(self.bytes_of(Tag.XMP))
-        )
+        xmp = bytes(self.bytes_of(Tag.XMP))
+        self.orientation = self.value(Tag.ORIENTATION, 0) or declared_orientation(None, xmp)
         self.predictor = self.value(Tag.PREDICTOR, 1) if self.compression in _PREDICTED else 1
         self.is_lowest_bit_first = self.value(Tag.FILL_ORDER, 1) == 2
         self.planes = self.samples if self.value(Tag.PLANAR, 1) == 2 else 1

@@ -66,7 +66,7 @@ def read_samples(page: Page, missing: float = 0) -> NDArray[Any]:
     offsets, sizes = page.chunks()
     samples = np.empty((page.height, page.width, page.samples), dtype)
     each = page.samples // page.planes
-    spare = np.empty((page.chunk_height, page.chunk_width, each), dtype)
+    spare = np.zeros((page.chunk_height, page.chunk_width, each), dtype)
     for (plane, down, across), offset, size in zip(
         np.ndindex(page.grid), offsets.tolist(), sizes.tolist(), strict=True
     ):
