@@ -82,6 +82,7 @@ PNGS = {
     "both": ([gama(1), chrm(P3_POINTS)], lambda it: from_p3(to_srgb(it))),
     "sRGB before gAMA": ([gama(1), chrm(P3_POINTS), SRGB], unchanged),
     "cICP before all": ([gama(1), ICCP, cicp(12, 13)], from_p3),
+    "a camera's curve": ([gama(1), cicp(1, 1)], unchanged),
     "an unknown cICP": ([cicp(2, 2), gama(1)], to_srgb),
     "a broken iCCP": ([chunk(b"iCCP", b"x\0\0" + zlib.compress(b"no")), gama(1)], to_srgb),
     "a wrong checksum": ([gama(1)[:-4] + bytes(4)], unchanged),
@@ -182,17 +183,13 @@ def test_an_hdr_jpeg_of_8_bits(api):
     assert_allclose(pq_signal(203 * np.float64(api.array(image["id"]))) * 255, 148, 0, 0.1)
 
 
-def from_bt709_curve(signal):
-    light = np.linspace(0, 1, 100_000)
-    curve = np.where(light < 0.018054, 4.5 * light, 1.099297 * light**0.45 - 0.099297)
-    return to_srgb(np.interp(signal, curve, light))
-
-
 AVIFS = {
     "the stream's own": ([], from_p3),
     "nclx before the stream": ([nclx(1, 8)], to_srgb),
     "nclx leaves it open": ([nclx(2, 2)], from_p3),
-    "BT.709": ([nclx(1, 1)], from_bt709_curve),
+    "BT.709": ([nclx(1, 1)], unchanged),
+    "BT.601's curve": ([nclx(1, 6)], unchanged),
+    "BT.2020's curve": ([nclx(12, 14)], from_p3),
     "a profile before nclx": ([nclx(1, 8), box(b"colr", b"prof", ADOBE_RGB)], from_adobe_rgb),
 }
 
@@ -287,6 +284,16 @@ def test_an_avifs_alpha_in_limited_range(api, codes):
     assert_array_equal(texels[..., :3], codes)
     assert_allclose(texels[..., 3], ramp, 0, 1)
     assert (texels[0, 0, 3], texels[-1, -1, 3]) == (0, 255)
+
+
+@pytest.mark.parametrize("frames", ["first", "all"])
+def test_a_grey_avif_in_limited_range(api, frames):
+    ramp = np.arange(256, dtype=np.uint8).reshape(16, 16)
+    picture = Image.fromarray(ramp)
+    options = {"quality": 100, "subsampling": "4:0:0", "range": "limited"}
+    file = as_file(picture, "AVIF", save_all=True, append_images=[picture], **options)
+    texels = api.array(api.imported(file, frames=frames)["id"])
+    assert np.abs(texels.astype(int) - ramp[..., None]).max() <= 1
 
 
 @pytest.mark.parametrize("extension", ["png", "jpg", "webp", "avif"])

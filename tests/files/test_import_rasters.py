@@ -13,6 +13,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from PIL import Image, ImageOps
 
+from tests.support.avif_files import box
 from tests.support.client import as_file, opened, refused
 from tests.support.needs import need_program
 from tests.support.picture_files import meaning
@@ -332,9 +333,11 @@ def test_a_missing_jpeg_2000_tile(api):
     ids=lambda it: it if isinstance(it, str) else "",
 )
 def test_lossless_jpeg_xl(api, samples, format):
+    # imagecodecs calls 16-bit samples linear, and those would be converted.
+    options = {"transfer": "linear"} if samples.dtype == np.uint16 else {}
     for container in False, True:
         file = imagecodecs.jpegxl_encode(samples.copy(), lossless=True, usecontainer=container)
-        image = api.imported(bytes(file))
+        image = api.imported(bytes(file), **options)
         assert (image["format"], api.read(image["id"])) == (format, samples.tobytes())
 
 
@@ -381,6 +384,16 @@ def test_a_heic_is_turned_after_its_chroma_is_widened(api):
 def test_a_heic_of_tiles(api):
     large = np.tile(RGB, (11, 11, 1))
     assert_array_equal(texels(api, heic(large, tile_size=64)), large)
+
+
+def test_a_heic_that_ends_inside_a_tile(api):
+    file = heic(np.tile(RGB, (11, 11, 1)), tile_size=64)
+    refused(api.post("/v1/images/import", content=file[:-20]), 422, "invalid_file", None, "ends")
+
+
+def test_a_heic_video_is_not_called_damaged(api):
+    file = box(b"ftyp", b"msf1", bytes(4), b"msf1hevc") + box(b"moov")
+    refused(api.post("/v1/images/import", content=file), 415, "unsupported_file", None, "video")
 
 
 def test_heic_without_its_extra():
@@ -450,6 +463,12 @@ DECLARED = {
         ORANGE,
         FROM_P3,
     ),
+    "HEIC BT.709": (
+        lambda it: heic(flat(*it), color_primaries=1, transfer_characteristics=1, **NCLX),
+        DARK,
+        DARK,
+    ),
+    "JPEG XL BT.709": (lambda it: jxl(flat(*it), transfer=1), DARK, DARK),
     "HEIC PQ": (
         lambda it: heic(flat(*it), color_primaries=9, transfer_characteristics=16, **NCLX),
         PQ,

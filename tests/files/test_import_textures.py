@@ -231,6 +231,7 @@ def test_blocks_are_swizzled_too(api, rng):
         (37, {}, ("rgba_unorm8", "linear", "straight")),
         (37, {"primaries": 0}, ("rgba_unorm8", *DATA)),
         (41, {}, ("rgba_uint8", *DATA)),
+        (37, {"transfer": 3}, ("srgba_unorm8", *PICTURE)),
         (77, {"transfer": 2}, ("rg_unorm16", *PICTURE)),
     ],
 )

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from tests.support.client import opened
+from tests.support.client import opened, refused
 
 CASES = Path(__file__).with_name("cases")
 
@@ -24,6 +24,12 @@ CASES = Path(__file__).with_name("cases")
 def test_a_render(api, name, corner, tolerance):
     picture = opened(api.post("/v1/render.png", content=(CASES / name).read_bytes()))
     assert_allclose(picture.convert("RGBA").getpixel((0, 0)), corner, 0, tolerance)
+
+
+def test_a_grid_that_ends_inside_a_tile(api):
+    file = (CASES / "grid.avif").read_bytes()
+    assert_allclose(api.array(api.imported(file)["id"])[-1, -1], (228, 228, 34), 0, 4)
+    refused(api.post("/v1/images/import", content=file[:-20]), 422, "invalid_file", None, "ends")
 
 
 def test_class_numbers(api):

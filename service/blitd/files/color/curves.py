@@ -24,18 +24,13 @@ def tabulated(light: NDArray[Any]) -> Curve:
     return lambda signal: np.interp(signal, np.linspace(0, 1, len(light)), light)
 
 
-def _with_a_toe(exponent: float, offset: float, slope: float, knee: float) -> Curve:
-    return lambda signal: np.where(
-        signal <= knee, signal / slope, ((signal + offset) / (1 + offset)) ** exponent
-    )
-
-
 def _logarithmic(decades: float) -> Curve:
     return lambda signal: np.where(signal > 0, 10 ** ((signal - 1) * decades), 0)
 
 
-srgb = _with_a_toe(2.4, 0.055, 12.92, 0.04045)
-_bt709 = _with_a_toe(1 / 0.45, 0.0992968, 4.5, 0.0812429)
+def srgb(signal: NDArray[Any]) -> NDArray[Any]:
+    bright = ((signal + 0.055) / 1.055) ** 2.4
+    return np.asarray(np.where(signal <= 0.04045, signal / 12.92, bright))
 
 
 def srgb_signal(light: NDArray[Any]) -> NDArray[Any]:
@@ -63,9 +58,9 @@ def hlg_gain(luminance: NDArray[Any]) -> NDArray[Any]:
 
 
 CICP_CURVES: dict[int, Curve] = {
-    **dict.fromkeys((1, 6, 11, 12, 14, 15), _bt709),
+    # BT.709's curve and its kin are a camera's, and writers name them over unconverted sRGB.
+    **dict.fromkeys((1, 6, 7, 11, 12, 14, 15), srgb),
     5: power(2.8),
-    7: _with_a_toe(1 / 0.45, 0.1115, 4, 0.0913),
     8: linear,
     9: _logarithmic(2),
     10: _logarithmic(2.5),

@@ -11,6 +11,7 @@ from blitd.files.heif.properties import TRANSFORMS, color_space, is_alpha
 from blitd.files.reader import damaged_file
 
 _VISUAL_ENTRY_BYTES = 78
+_IN_THE_FILE, _IN_IDAT = 0, 1
 
 
 class Coded(NamedTuple):
@@ -55,6 +56,7 @@ class Container:
         version, _, fields = pitm.versioned()
         item = fields.number(4 if version else 2)
         properties, references = _properties(meta), list(_references(meta))
+        starts = self._starts(meta)
 
         def coded(item: int) -> Coded:
             # A grid may leave its description to its tiles.
@@ -62,7 +64,9 @@ class Container:
             own, of_tile = properties.get(item, []), properties.get(tile, [])
             stream = None
             if setup := next((it for it in of_tile if it.name == b"av1C"), None):
-                stream = color_config(self._start_of(meta, tile)) or color_config(setup.body[4:])
+                stream = color_config(starts.get(tile, memoryview(b""))) or color_config(
+                    setup.body[4:]
+                )
             return Coded(own, stream, color_space(own + of_tile, stream))
 
         helpers = (of for name, of, to in references if (name, to) == (b"auxl", item))
@@ -71,6 +75,10 @@ class Container:
             return coded(item)
         is_premultiplied = (b"prem", item, alpha) in references
         return coded(item)._replace(alpha=coded(alpha), is_premultiplied=is_premultiplied)
+
+    @property
+    def has_tracks(self) -> bool:
+        return self._file.find(b"moov") is not None
 
     def sequence(self) -> Track | None:
         """The first AV1 track that is no other's helper."""
@@ -107,26 +115,38 @@ class Container:
         coded = Coded(properties, stream, color_space(properties, stream))
         return Track(coded, (size.number(4) >> 16, size.number(4) >> 16, count))
 
-    def _start_of(self, meta: Box, item: int) -> memoryview:
-        """An item's first extent, and what follows it."""
+    def _starts(self, meta: Box) -> dict[int, memoryview]:
+        """Each item's first extent, and what follows it.
+
+        Every extent must be there, since libheif paints the missing tiles of a grid green.
+        """
         if (locations := meta.find(b"iloc", skip=4)) is None:
             raise BoxError("it does not say where its pictures are")
         version, _, fields = locations.versioned()
         offset_size, length_size = divmod(fields.number(1), 16)
         base_size, index_size = divmod(fields.number(1), 16)
         index_size, id_size = index_size if version else 0, 4 if version == 2 else 2
-        for _ in range(fields.number(id_size)):
-            id, method, _ = (
-                fields.number(id_size),
-                fields.number(2 if version else 0),
-                fields.take(2),
-            )
+        extent_size = index_size + offset_size + length_size
+        holders = {_IN_THE_FILE: self._file, _IN_IDAT: meta.find(b"idat", skip=4)}
+        starts: dict[int, memoryview] = {}
+        _check_item_count(count := fields.number(id_size))
+        for _ in range(count):
+            item, method = fields.number(id_size), fields.number(2 if version else 0) & 15
+            fields.take(2)
             base = fields.number(base_size)
-            extents = fields.take(fields.number(2) * (index_size + offset_size + length_size))
-            holder = meta.find(b"idat", skip=4) if method & 15 else self._file
-            if id == item and holder:
-                return holder.body[base + int.from_bytes(extents[index_size:][:offset_size]) :]
-        raise BoxError(f"it does not say where item {item} is")
+            extents = Fields(fields.take(fields.number(2) * extent_size))
+            while extents.at < len(extents.data) and (holder := holders.get(method)):
+                extents.take(index_size)
+                start = base + extents.number(offset_size)
+                if start + extents.number(length_size) > len(holder.body):
+                    raise BoxError(f"it ends before item {item} does")
+                starts.setdefault(item, holder.body[start:])
+        return starts
+
+
+def _check_item_count(count: int) -> None:
+    if count > MOST_BOXES:
+        raise BoxError(f"it has more than {MOST_BOXES} items")
 
 
 def _properties(meta: Box) -> dict[int, list[Box]]:
@@ -141,8 +161,7 @@ def _properties(meta: Box) -> dict[int, list[Box]]:
         size = 2 if flags & 1 else 1
         for _ in range(fields.number(4)):
             own = found[fields.number(4 if version else 2)] = []
-            if len(found) > MOST_BOXES:
-                raise BoxError(f"it has more than {MOST_BOXES} items")
+            _check_item_count(len(found))
             for link in [fields.take(size) for _ in range(fields.number(1))]:
                 # The top bit says whether the property is essential.
                 if box := listed.get(int.from_bytes(link) % (1 << 8 * size - 1)):

@@ -9,10 +9,11 @@ from imagecodecs import AvifError, avif_decode
 from numpy.typing import NDArray
 
 from blitd.files.color.conversion import Conversion
-from blitd.files.color.light import pieces
+from blitd.files.heif.av1 import ColorConfig
 from blitd.files.heif.container import Coded, Container, Track, as_damaged_boxes
 from blitd.files.heif.properties import TRANSFORMS, transformed
 from blitd.files.pictures.picture import Loaded, View, opened_picture
+from blitd.files.rasters.samples import stretched
 from blitd.files.reader import OpenedFile, damaged_file
 from blitd.files.vips import load
 from blitd.model.images.requests import ImportOptions
@@ -36,19 +37,15 @@ def open_avif(data: bytes, options: ImportOptions) -> OpenedFile:
 def _open_picture(container: Container, coded: Coded, options: ImportOptions) -> OpenedFile:
     file = Loaded("AVIF", load("AVIF", bytes(container.data)))
     bits = file.picture.get("bits-per-sample")
+    grey = coded.stream if coded.stream and coded.stream.is_grey else None
     alpha = coded.alpha.stream if coded.alpha and file.bands == 4 else None
 
     def read() -> NDArray[Any]:
-        samples = np.require(file.read(), requirements="W")
-        # libvips only shifts 10 or 12 bits up, after which white is not white, nor alpha opaque.
-        white = 2**bits - 1 << 8 * samples.itemsize - bits
-        if alpha and not alpha.is_full_range:
-            step = white / (2**alpha.bits - 1) * 2 ** (alpha.bits - 8)
-            _stretch(samples[..., 3:], 16 * step, 235 * step)
-            _stretch(samples[..., :3], 0, white)
-        else:
-            _stretch(samples, 0, white)
-        return samples
+        samples = file.read()
+        if all(it is None or it.is_full_range for it in (grey, alpha)):
+            return _at_full_range(samples, bits, None)
+        parts = zip(np.split(samples, [3], axis=-1), (grey, alpha), strict=True)
+        return np.concatenate([_at_full_range(it, bits, stream) for it, stream in parts], axis=-1)
 
     conversion = Conversion(options, file.dtype, file.bands, coded.space, coded.is_premultiplied)
     return opened_picture(conversion, file.extent, read, partial(transformed, coded.properties))
@@ -72,12 +69,8 @@ def _open_sequence(
             avif_decode(container.data, out=samples.reshape(_as_libavif_has_it(shape)))
         except (AvifError, ValueError) as error:
             raise damaged_file("AVIF", error) from error
-        _stretch(samples, 0, 2**stream.bits - 1)
-        return (
-            samples[:kept].take([0, 0, 0, 1][: 3 + has_alpha], -1)
-            if colors == 1
-            else samples[:kept]
-        )
+        samples = stretched(samples[:kept], 2**stream.bits - 1)
+        return samples.take([0, 0, 0, 1][: 3 + has_alpha], -1) if colors == 1 else samples
 
     conversion = Conversion(options, dtype, 3 + has_alpha, coded.space, coded.is_premultiplied)
     pixels = max(prod(track.extent), stream.most_pixels)
@@ -95,12 +88,10 @@ def _as_libavif_has_it(shape: tuple[int, ...]) -> tuple[int, ...]:
     return shape[shape[0] == 1 : 3 if shape[3] == 1 else 4]
 
 
-def _stretch(frames: NDArray[Any], black: float, white: float) -> None:
-    """In place, to the whole range of their type."""
-    most = np.iinfo(frames.dtype).max
-    if (black, white) != (0, most):
-        table = ((np.arange(most + 1) - black) * (most / (white - black)) + 0.5).clip(0, most)
-        codes = table.astype(frames.dtype)
-        for frame in frames:
-            for piece in pieces(frame):
-                frame[piece] = codes.take(frame[piece])
+def _at_full_range(samples: NDArray[Any], bits: int, stream: ColorConfig | None) -> NDArray[Any]:
+    """libvips only shifts 10 or 12 bits up, and leaves a lone plane in its limited range."""
+    white = 2**bits - 1 << 8 * samples.itemsize - bits
+    if stream is None or stream.is_full_range:
+        return stretched(samples, white)
+    step = white / (2**stream.bits - 1) * 2 ** (stream.bits - 8)
+    return stretched(samples, round(235 * step), round(16 * step))

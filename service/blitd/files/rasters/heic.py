@@ -31,6 +31,8 @@ def open_heic(data: bytes, options: ImportOptions) -> OpenedFile:
     with as_damaged_boxes("HEIC"):
         container = Container(data)
         if (coded := container.primary()) is None:
+            if container.has_tracks:
+                raise unsupported_file("HEIC", "a video without a still picture")
             raise damaged_file("HEIC", "it has no primary picture")
         if options.frames == "all":
             # Each picture has its own crop and turns, so those are left to libheif.

@@ -71,13 +71,13 @@ def unorm_type(white: int) -> np.dtype[Any]:
     return np.dtype(np.uint8 if white < 256 else np.uint16)
 
 
-def stretched(samples: NDArray[Any], white: int) -> NDArray[Any]:
-    """To 8 or 16 bits, with white at the largest code."""
-    dtype = unorm_type(white)
-    if white == (largest := np.iinfo(dtype).max):
+def stretched(samples: NDArray[Any], white: int, black: int = 0) -> NDArray[Any]:
+    """To 8 or 16 bits, with black at 0 and white at the largest code."""
+    dtype, steps = unorm_type(white), white - black
+    if steps == (largest := np.iinfo(dtype).max):
         return samples.astype(dtype, copy=False)
-    codes = np.arange(largest + 1).clip(max=white)
-    return np.asarray(((codes * largest + white // 2) // white).astype(dtype)[samples])
+    codes = np.arange(largest + 1).clip(black, white) - black
+    return np.asarray(((codes * largest + steps // 2) // steps).astype(dtype)[samples])
 
 
 def bit_fields(pixels: NDArray[np.uint8], masks: Sequence[int]) -> NDArray[Any]:

@@ -29,6 +29,8 @@ _SAMPLE = struct.Struct("<HBB4xII")
 _RGBSDA = 1
 _BT709 = 1
 _UNSPECIFIED, _LINEAR, _SRGB = 0, 1, 2
+_CAMERA_CURVES = 3, 15
+"""Those of BT.709 and SMPTE 240M, which count as sRGB's, as their CICP numbers do."""
 _PREMULTIPLIED = 1
 _CHANNELS = {"r": 0, "g": 1, "b": 2, "a": 15}
 _DEPTH = 14
@@ -51,14 +53,12 @@ _PRIMARIES = {
     11: ADOBE_RGB,
 }
 _CURVES = {
-    3: CICP_CURVES[1],
     **dict.fromkeys((4, 13), curves.power(2.2)),
     7: curves.power(2.4),
     **dict.fromkeys((8, 9), curves.hlg),
     **dict.fromkeys((10, 11), curves.pq),
     12: curves.power(2.6),
     14: CICP_CURVES[5],
-    15: CICP_CURVES[7],
     18: curves.power(563 / 256),
 }
 """Cameras' logarithmic curves are not among them, so such a file stays `data`."""
@@ -147,7 +147,7 @@ def vulkan_storage(code: int, descriptor: Descriptor) -> Storage:
 def meaning_of(code: int, descriptor: Descriptor, format: Format) -> tuple[Transfer, Alpha]:
     if format.is_integer or format.is_depth:
         transfer = Transfer.DATA
-    elif code in _SRGB_CODES or descriptor.transfer == _SRGB:
+    elif code in _SRGB_CODES or descriptor.transfer in (_SRGB, *_CAMERA_CURVES):
         transfer = Transfer.SRGB
     else:
         # Numbers that are not colour are marked linear too, but have no primaries.
