@@ -1,6 +1,7 @@
 """What a TIFF says of its colours, alpha, missing values and axes, on the way in and out."""
 
 import io
+import json
 from itertools import permutations
 from pathlib import Path
 
@@ -289,6 +290,36 @@ def test_imagejs_labels_name_the_channels(api, rng):
     metadata = {"axes": "CYX", "Labels": ["DAPI", "GFP"]}
     image = api.imported(written(noise(rng, "u1", 2, 5, 6), imagej=True, metadata=metadata))
     assert image["axes"] == [{"name": "c", "size": 2, "labels": ["DAPI", "GFP"]}]
+
+
+@pytest.mark.parametrize("kind", ["imagej", "ome"])
+def test_long_labels_are_shortened(api, kind):
+    names = ["a" * 2**20, "b"]
+    metadata = {"axes": "CYX", "Labels": names, "Channel": {"Name": names}}
+    metadata.pop("Channel" if kind == "imagej" else "Labels")
+    image = api.imported(written(np.zeros((2, 5, 6), "u1"), metadata=metadata, **{kind: True}))
+    assert image["axes"] == [{"name": "c", "size": 2, "labels": ["a" * 256, "b"]}]
+
+
+def test_what_else_ome_holds_does_no_harm(api):
+    def with_xml(old, new):
+        stack = np.zeros((2, 5, 6), "u1")
+        xml = tifffile.tiffcomment(io.BytesIO(written(stack, ome=True))).replace(old, new)
+        return api.imported(written(stack, description=xml, metadata=None))
+
+    repeated = json.dumps([{"name": "c", "size": 2}, *[{"name": "t", "size": 1}] * 50_000])
+    ours = f'<CommentAnnotation Namespace="blitd/axes"><Value>{repeated}</Value>'
+    assert sizes(with_xml("</OME>", f"{ours}</CommentAnnotation></OME>")) == [("c", 2)]
+    assert sizes(with_xml("</OME>", "</OME><!-- saved by hand -->")) == [("c", 2)]
+    assert sizes(with_xml("</OME>", "<a/>" * 2**20 + "</OME>")) == []
+
+
+def test_every_page_may_have_long_texts(api):
+    file, page = io.BytesIO(), np.zeros((2, 2), "u1")
+    with tifffile.TiffWriter(file) as writer:
+        for _ in range(35):
+            writer.write(page, description="d" * 10**6, software="s" * 10**6, metadata=None)
+    assert api.imported(file.getvalue())["layers"] == 35
 
 
 @pytest.mark.processes

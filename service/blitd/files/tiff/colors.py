@@ -17,12 +17,15 @@ from blitd.files.tiff.tags import Photometric, Tag
 
 _D50 = (0.3457, 0.3585)
 _LAB_KNEE = 6 / 29
+_OF_SPACES = (Tag.PROFILE, Tag.PRIMARIES, Tag.WHITE_POINT, Tag.TRANSFER_FUNCTION, Tag.EXIF)
 
 
 def declared_space(page: Page) -> ColorSpace | None:
     """A profile comes before the older tags. L*a*b* is sRGB by the time that this counts."""
     if page.is_lab:
         return SRGB
+    if not any(tag in page.parsed.tags for tag in _OF_SPACES):
+        return None
     if profile := page.bytes_of(Tag.PROFILE):
         return from_profile(bytes(profile))
     points, light = page.numbers(Tag.PRIMARIES), page.numbers(Tag.TRANSFER_FUNCTION)

@@ -45,6 +45,7 @@ class _Rationed(io.BytesIO):
     def __init__(self, data: bytes) -> None:
         super().__init__(data)
         self._ration = self._left = min((1 << 20) + 4 * len(data), _MOST_TAG_BYTES)
+        self._refundable = len(data)
 
     def read(self, size: int | None = -1, /) -> bytes:
         data = super().read(size)
@@ -53,19 +54,25 @@ class _Rationed(io.BytesIO):
             raise BlitError(Code.TOO_LARGE, f"the TIFF file's tags take over {self._ration} bytes")
         return data
 
+    def refund(self, text: str) -> None:
+        """Microscopes put long texts on every page. Unlike numbers, they stay about that size."""
+        size = min(len(text), self._refundable)
+        self._left += size
+        self._refundable -= size
+
 
 @contextmanager
 def open_directories(data: bytes) -> Iterator["Directories"]:
     """tifffile's objects refer to each other, and would keep an open file's bytes for long."""
     with _Rationed(data) as stream:
-        # These makers' files would be read beyond their first directory at once.
-        file = tifffile.TiffFile(stream, is_lsm=False, is_ndpi=False, is_scanimage=False)
-        yield Directories(data, file)
+        yield Directories(data, stream)
 
 
 class Directories:
-    def __init__(self, data: bytes, file: tifffile.TiffFile) -> None:
-        self._data, self._file = data, file
+    def __init__(self, data: bytes, stream: _Rationed) -> None:
+        self._data, self._stream = data, stream
+        # These makers' files would be read beyond their first directory at once.
+        self._file = tifffile.TiffFile(stream, is_lsm=False, is_ndpi=False, is_scanimage=False)
 
     def pages(self) -> list[Page]:
         pages: dict[int, Page] = {}
@@ -91,6 +98,7 @@ class Directories:
         following = self._number(form.offsetformat, start + size)
         self._file.filehandle.seek(at)
         parsed = tifffile.TiffPage(self._file, index)
+        self._stream.refund(parsed.description + parsed.software)
         entries = struct.iter_unpack(form.tagheaderformat, self._data[start : start + size])
         for code, type, count, _ in entries:
             is_sound = code in parsed.tags or not count or type not in tifffile.TIFF.DATA_FORMATS

@@ -10,6 +10,7 @@ from xml.etree.ElementTree import Element, ParseError, SubElement, fromstring, t
 import numpy as np
 from pydantic import TypeAdapter
 
+from blitd.model.images.geometry import MAX_SIDE
 from blitd.model.images.image import Image
 from blitd.model.images.meaning import Axis, AxisName
 
@@ -17,6 +18,8 @@ _SCHEMA = "http://www.openmicroscopy.org/Schemas/OME/2016-06"
 _OUR_NAMESPACE = "blitd/axes"
 """Of an annotation with what OME cannot say: axes of one step, and the labels of `t` and `z`."""
 _AXES = TypeAdapter(tuple[Axis, ...])
+_MOST_MARKUP = 8 * MAX_SIDE
+"""A parsed element takes far more memory than its text, and a plane needs only a few."""
 _NAMES: dict[str, AxisName] = {"T": "t", "Z": "z", "C": "c"}
 
 Place = tuple[int, ...]
@@ -53,7 +56,7 @@ def ome_axes(xml: str, pages: list[int], bands: int) -> tuple[tuple[Axis, ...], 
 
     Each page is `bands` layers. XML that does not describe just these pages counts for nothing.
     """
-    if not xml.endswith("OME>") or "<!DOCTYPE" in xml:
+    if "OME>" not in xml or "<!DOCTYPE" in xml or xml.count("<") > _MOST_MARKUP:
         return None
     with suppress(ParseError, KeyError, OverflowError, TypeError, ValueError):
         root = fromstring(xml)
@@ -118,4 +121,5 @@ def _ours(root: Element, axes: tuple[Axis, ...]) -> tuple[Axis, ...]:
     value = root.findtext(f".//{{*}}CommentAnnotation[@Namespace='{_OUR_NAMESPACE}']/{{*}}Value")
     ours = _AXES.validate_json(value) if value else ()
     sizes = [(axis.name, axis.size) for axis in ours if axis.size != 1]
-    return ours if sizes == [(axis.name, axis.size) for axis in axes] else axes
+    is_alike = sizes == [(axis.name, axis.size) for axis in axes]
+    return ours if is_alike and len({axis.name for axis in ours}) == len(ours) else axes

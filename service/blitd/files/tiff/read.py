@@ -49,7 +49,8 @@ def open_tiff(data: bytes, options: ImportOptions) -> OpenedFile:
         "axes": axes,
         "unpacked_bytes": sum(map(unpacked_bytes, [*pages, *masks.values()])),
     }
-    return OpenedFile(shape.model_copy(update=whole), decode)
+    # Made anew, since a copy would keep labels of any length.
+    return OpenedFile(FileShape(**vars(shape) | whole), decode)
 
 
 def _image_pages(data: bytes, pages: list[Page]) -> list[Page]:
