@@ -266,6 +266,7 @@ def test_linear_codes_become_srgb(api):
         (GREY >> 4, 4, "luminance_unorm8", 17),
         (DEEP[..., :3] >> 4, 12, "rgb_unorm16", 65535 / 4095),
         (DEEP[..., 0], 16, "luminance_unorm16", 1),
+        (DEEP[..., 0] >> 4, 12, "luminance_unorm16", 1),
         (RGB.view(np.int8), 8, "rgb_sint8", 1),
         (DEEP[..., 0].view(np.int16) >> 4, 12, "r_sint16", 1),
         (np.uint32(DEEP[..., 0]) << 4, 20, "r_uint32", 1),

@@ -247,13 +247,22 @@ def test_lying_directories(api):
 
 
 @pytest.mark.parametrize("bits", [10, 12, 14])
-def test_odd_depths_are_stretched_to_16_bits(api, rng, bits):
+def test_odd_depths_are_stretched_as_light_and_kept_as_data(api, rng, bits):
     for channels, photometric, format in ((1, "minisblack", "luminance"), (3, "rgb", "rgb")):
         codes = rng.integers(0, 2**bits, (19, 21, channels), np.uint16)
         options = {"bitspersample": bits, "photometric": photometric, "tile": (16, 16)}
-        image = api.imported(as_tiff(codes.squeeze(), **options))
-        assert image["format"] == f"{format}_unorm16"
-        assert_array_equal(api.array(image["id"]), np.rint(codes * (65535 / (2**bits - 1))))
+        file, light = as_tiff(codes.squeeze(), **options), np.rint(codes * (65535 / (2**bits - 1)))
+        assert api.imported(file)["format"] == f"{format}_unorm16"
+        assert_array_equal(texels(api, file), codes if channels == 1 else light)
+        assert_array_equal(texels(api, file, transfer="data"), codes)
+        assert_array_equal(texels(api, file, transfer="srgb"), light)
+
+
+def test_an_alpha_of_12_bits_can_be_opaque(api):
+    codes, options = np.full((2, 2, 4), 4095, "u2"), {"photometric": "rgb", "extrasamples": [2]}
+    assert_array_equal(
+        texels(api, as_tiff(codes, bitspersample=12, **options), transfer="data"), 65535
+    )
 
 
 NEWER = [
@@ -291,7 +300,7 @@ def test_picture_codecs(api, rng, compression, dtype, channels, arguments):
 def test_jpeg_of_12_bits_and_of_two_samples(api):
     ramp = np.add.outer(np.arange(24), np.arange(32)).astype("u2") * 64
     file = as_tiff(ramp, compression="jpeg", bitspersample=12)
-    assert_allclose(texels(api, file)[..., 0] / 65535, ramp / 4095, rtol=0, atol=0.002)
+    assert_allclose(texels(api, file)[..., 0] / 4095, ramp / 4095, rtol=0, atol=0.002)
     grey = np.dstack([ramp // 16, 255 - ramp // 16]).astype("u1")
     file = as_tiff(grey, compression="jpeg", photometric="minisblack", extrasamples=[2])
     assert_allclose(texels(api, file), grey[..., [0, 0, 0, 1]], rtol=0, atol=2)
@@ -301,7 +310,7 @@ def test_jpeg_of_12_bits_and_of_two_samples(api):
 def test_picture_codecs_of_12_bits(api, rng, compression):
     codes = rng.integers(0, 4096, (19, 21), np.uint16)
     file = as_tiff(codes, compression=compression, bitspersample=12)
-    assert_array_equal(texels(api, file)[..., 0], np.rint(codes * (65535 / 4095)))
+    assert_array_equal(texels(api, file)[..., 0], codes)
 
 
 def test_a_jpeg_with_fewer_bits_than_its_page(api, rng):

@@ -177,6 +177,14 @@ def test_nodata_follows_the_samples(api):
     assert texels(api, sparse)[0, 14:18, 0].tolist() == [1, 1, 9, 9]
 
 
+def test_nodata_among_colours_that_change_becomes_transparent(api):
+    classes, palette = np.uint8([[7, 1, 2], [1, 7, 7]]), np.full((3, 256), 9 * 257, "u2")
+    expected = np.where(classes[..., None] == 7, 0, [9, 9, 9, 255])
+    assert_array_equal(texels(api, with_nodata(classes, "7", colormap=palette)), expected)
+    inks = with_nodata(np.uint8([[[7] * 4, [7, 7, 7, 0]]]), "7", photometric="separated")
+    assert texels(api, inks)[0, :, 3].tolist() == [0, 255]
+
+
 @pytest.mark.parametrize(("dtype", "channels"), [("u1", 1), ("u2", 3), ("u1", 4), ("f4", 1)])
 def test_a_mask_becomes_alpha(api, rng, dtype, channels):
     array, mask = noise(rng, dtype, 9, 11, channels), rng.random((9, 11)) < 0.5

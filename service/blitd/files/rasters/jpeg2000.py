@@ -1,5 +1,6 @@
 """Reads JPEG 2000, as a JP2 file or as a bare codestream."""
 
+from functools import partial
 from typing import Any
 
 import imagecodecs
@@ -21,6 +22,7 @@ from blitd.files.rasters.jpeg2000_headers import (
     read_headers,
 )
 from blitd.files.rasters.samples import (
+    are_counts,
     as_data,
     as_indices,
     as_picture,
@@ -63,20 +65,23 @@ def open_jpeg2000(data: bytes, options: ImportOptions) -> OpenedFile:
     bands, result = (count, dtype) if palette is None else (palette.shape[1], palette.dtype)
     order, types = _channels(headers, bands)
 
-    def samples() -> NDArray[Any]:
+    def samples(keeps_counts: bool) -> NDArray[Any]:
         if palette is not None:
             return palette_colors(KIND, stored()[..., 0], palette[:, order])
-        channels = stretched(stored(), 2**bits - 1)
+        channels = stored() if keeps_counts else stretched(stored(), 2**bits - 1)
         return channels if order == sorted(order) else channels[..., order]
 
     colors = _colors(headers, bands)
     if bands not in (colors, colors + 1):
-        return as_data(result, bands, width, height, samples, unpacked)
+        read = partial(samples, are_counts(bits, options, None))
+        return as_data(result, bands, width, height, read, unpacked)
     alpha = types[colors] if bands > colors else None
     is_premultiplied = alpha == PREMULTIPLIED_OPACITY
     conversion = Conversion(options, result, bands, headers.profile, is_premultiplied, colors == 4)
-    opened = as_picture(conversion, width, height, samples, unpacked)
-    return opened if alpha in (None, OPACITY, PREMULTIPLIED_OPACITY) else with_opaque_band(opened)
+    has_alpha = alpha in (OPACITY, PREMULTIPLIED_OPACITY)
+    read = partial(samples, not has_alpha and are_counts(bits, options, conversion))
+    opened = as_picture(conversion, width, height, read, unpacked)
+    return opened if has_alpha or alpha is None else with_opaque_band(opened)
 
 
 def _sample_type(headers: Headers) -> tuple[int, np.dtype[Any]]:

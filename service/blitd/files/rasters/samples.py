@@ -10,10 +10,11 @@ from blitd.files.color.conversion import Conversion, Indices
 from blitd.files.dtypes import TEXEL_TYPES
 from blitd.files.reader import OpenedFile, damaged_file
 from blitd.files.textures.storage import masked
-from blitd.model.choices import Alpha
+from blitd.model.choices import Alpha, Transfer
 from blitd.model.files.file_shape import FileShape, flat_geometry
 from blitd.model.images.formats import FORMATS
 from blitd.model.images.geometry import Triple
+from blitd.model.images.requests import ImportOptions
 
 Read = Callable[[], NDArray[Any]]
 """Gives rows, columns and perhaps channels."""
@@ -69,6 +70,12 @@ def check_size(kind: str, width: int, height: int) -> None:
 
 def unorm_type(white: int) -> np.dtype[Any]:
     return np.dtype(np.uint8 if white < 256 else np.uint16)
+
+
+def are_counts(bits: int, options: ImportOptions, conversion: Conversion | None) -> bool:
+    """Whether samples without an alpha are a measurement, whose numbers must not be stretched."""
+    implied = conversion.transfer if conversion else Transfer.DATA
+    return bits > 8 and (options.transfer or implied) is Transfer.DATA
 
 
 def stretched(samples: NDArray[Any], white: int, black: int = 0) -> NDArray[Any]:

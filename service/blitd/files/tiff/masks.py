@@ -32,9 +32,13 @@ def find_masks(directories: Directories, pages: list[Page], image: list[Page]) -
     return masks
 
 
+def has_room_for_alpha(shape: FileShape) -> bool:
+    return not (shape.format.components == 2 or shape.extent[2] > 1 or shape.opaque)
+
+
 def masked_shape(shape: FileShape) -> FileShape:
     format = shape.format
-    if format.components == 2 or shape.extent[2] > 1 or shape.opaque:
+    if not has_room_for_alpha(shape):
         raise invalid("mask", "the TIFF file's bands leave no channel for its mask")
     format = FORMATS[f"rgba_{format.type.name}"]
     alpha = Alpha.STRAIGHT if shape.alpha is Alpha.DATA else shape.alpha
@@ -42,10 +46,15 @@ def masked_shape(shape: FileShape) -> FileShape:
     return shape.model_copy(update={"format": format, "alpha": alpha})
 
 
-def masked(texels: NDArray[Any], page: Page, mask: Page | None, alpha: Alpha) -> NDArray[Any]:
+def with_alpha(texels: NDArray[Any]) -> NDArray[Any]:
     result = np.empty((*texels.shape[:2], 4), texels.dtype)
     result[..., 3] = 1 if texels.dtype.kind == "f" else np.iinfo(texels.dtype).max
     result[..., : max(3, texels.shape[-1])] = texels
+    return result
+
+
+def masked(texels: NDArray[Any], page: Page, mask: Page | None, alpha: Alpha) -> NDArray[Any]:
+    result = with_alpha(texels)
     if mask is None:
         return result
     codes = upright(read_samples(mask), page.orientation)

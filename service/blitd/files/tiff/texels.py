@@ -11,9 +11,10 @@ from blitd.files.color.conversion import Conversion, Indices, wants_srgb
 from blitd.files.color.spaces import Colorimetry
 from blitd.files.dtypes import TEXEL_TYPES, narrowed
 from blitd.files.orientation import upright
-from blitd.files.rasters.samples import stretched
+from blitd.files.rasters.samples import are_counts, stretched
 from blitd.files.reader import unsupported_file
 from blitd.files.tiff.colors import declared_space, from_palette, lab_to_srgb, ycbcr_to_rgb
+from blitd.files.tiff.masks import has_room_for_alpha, masked_shape, with_alpha
 from blitd.files.tiff.nodata import declared_nodata
 from blitd.files.tiff.page import Page
 from blitd.files.tiff.roles import Roles, roles_of
@@ -43,13 +44,35 @@ class PageReader:
         self._roles = Roles(1, 0) if self._gives_indices else roles_of(first, converts=converts)
         self._conversion = self._first_conversion()
         self._nodata = declared_nodata(first, self._dtype)
-        self.shape = self._shape()
+        has_alpha = self._roles.alpha is not Alpha.DATA
+        self._keeps_counts = not has_alpha and are_counts(first.bits, options, self._conversion)
+        shape = self._shape()
+        # No one colour stands for the missing texels then, so they become transparent.
+        self._clears_nodata = (
+            self._nodata is not None and self._changes_colors and has_room_for_alpha(shape)
+        )
+        self.shape = masked_shape(shape) if self._clears_nodata else shape
         """Of one page."""
 
     def texels(self, page: Page) -> NDArray[Any]:
         """Rows, columns and channels, unless the bands are layers."""
-        samples = self._values(page, read_samples(page, self._nodata or 0))
-        samples = upright(samples[..., : self._roles.kept], page.orientation)
+        stored = read_samples(page, self._nodata or 0)
+        if not self._clears_nodata:
+            return self._converted(page, stored)
+        colors = 1 if self._expands_palette else self._roles.colors
+        is_missing = (stored[..., :colors] == self._nodata).all(axis=-1, keepdims=True)
+        texels = with_alpha(self._converted(page, stored))
+        np.copyto(texels, 0, where=upright(is_missing, page.orientation))
+        return texels
+
+    @property
+    def _changes_colors(self) -> bool:
+        conversion = self._conversion
+        is_converted = conversion is not None and (self._first.is_lab or conversion.changes_values)
+        return self._expands_palette or is_converted
+
+    def _converted(self, page: Page, stored: NDArray[Any]) -> NDArray[Any]:
+        samples = upright(self._values(page, stored)[..., : self._roles.kept], page.orientation)
         if conversion := self._conversion_of(page):
             samples = conversion.texels(samples)
         elif (self._roles.kept, self._roles.colors) == (2, 1):
@@ -66,7 +89,7 @@ class PageReader:
             samples[..., 0] ^= self._dtype.type(white)
         if page.photometric == Photometric.YCBCR and not page.comes_as_rgb:
             ycbcr_to_rgb(page, samples)
-        if self._has_codes:
+        if self._has_codes and not self._keeps_counts:
             samples = stretched(samples, white)
         if page.is_lab and self._roles.colors:
             lab_to_srgb(page, samples)
@@ -117,10 +140,8 @@ class PageReader:
         )
 
     def _nodata_texel(self) -> float | None:
-        """None where colours are converted, as no one value then stands for the missing ones."""
         page = self._first
-        is_converted = self._conversion and (page.is_lab or self._conversion.changes_values)
-        if self._nodata is None or self._expands_palette or is_converted:
+        if self._nodata is None or self._changes_colors:
             return None
         if page.photometric == Photometric.YCBCR:
             # GDAL means the RGB that it reads.
