@@ -84,7 +84,7 @@ def use_the_codecs(api):
         assert np.abs(np.asarray(picture.convert("RGB"), int) - 90).max() <= 2, type
     for file in (as_file(grey, "TGA", rle=True), as_file(grey, "JPEG2000"), jxl(np.asarray(grey))):
         assert api.read(api.imported(file)["id"]) == grey.tobytes()
-    refused(api.try_import(b"\0\0\0\x18ftypheic"), 415, "unsupported_file", None, "blitd[heic]")
+    refused(api.try_import(b"\0\0\0\x18ftypheic"), 415, "unsupported_file", None, "extra `heic`")
     values = np.float32([[0.5, 2]])
     for file in (as_exr({"Z": values}), as_tiff(values, compression="zstd"), as_npy(values)):
         parts = {"file": ("file", io.BytesIO(file))}

@@ -406,7 +406,7 @@ def test_heic_without_its_extra():
     )
     said = subprocess.check_output([sys.executable, "-c", program], text=True)
     assert said.startswith("unsupported_file")
-    assert "blitd[heic]" in said
+    assert "extra `heic`" in said
 
 
 def calibrated_bmp(color, points, gamma):

@@ -26,7 +26,7 @@ _BANDS = {"L": 1, "I": 1, "LA": 2, "RGB": 3, "RGBA": 4}
 
 def open_heic(data: bytes, options: ImportOptions) -> OpenedFile:
     if not _IS_INSTALLED:
-        detail = "the file is HEIC, which needs blitd's extra `heic`: pip install 'blitd[heic]'"
+        detail = "the file is HEIC, which needs blitd to be installed with its extra `heic`"
         raise BlitError(Code.UNSUPPORTED_FILE, detail)
     with as_damaged_boxes("HEIC"):
         container = Container(data)
