@@ -1,15 +1,14 @@
 """The command `environment`."""
 
-from collections.abc import Iterable
 from enum import auto
 from typing import Annotated, Literal
 
 from pydantic import Field
 
-from blitd.model.batches.requests import Command, ImageSide
+from blitd.model.batches.requests import ImageSide
 from blitd.model.choices import Choice
 from blitd.model.fields import Integer
-from blitd.model.textures.requests import SourceSide, texture_names
+from blitd.model.textures.requests import BoxCommand, SourceSide
 
 
 class Prefilter(Choice):
@@ -18,7 +17,7 @@ class Prefilter(Choice):
     IRRADIANCE = auto()
 
 
-class EnvironmentCommand(Command):
+class EnvironmentCommand(BoxCommand):
     """Fills every level of a cube with the light of a cube or of a panorama."""
 
     op: Literal["environment"]
@@ -32,6 +31,3 @@ class EnvironmentCommand(Command):
     `irradiance` is divided by π, so that a constant stays itself."""
     samples: Annotated[Integer, Field(ge=1, le=16384)] = 2048
     """The most reads that a prefiltered texel may spend on accuracy."""
-
-    def names(self) -> Iterable[str]:
-        return *texture_names(self.src.image), self.dst.name
