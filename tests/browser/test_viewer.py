@@ -133,6 +133,18 @@ def test_odd_images_open(dashboard, client, format, shape):
     expect(dashboard.get_by_role("alert")).to_have_count(0)
 
 
+def test_a_texel_read_before_the_statistics_gets_its_channels_names(dashboard, client):
+    page = dashboard
+    held = []
+    page.route("**/stats?*", lambda route: held.append(route))
+    canvas = view(page, client.images.upload(np.full((9, 9), 7, np.uint8)))
+    expect(page.get_by_text("ms on the device")).to_be_visible()
+    canvas.press("0")
+    expect(page.get_by_label("Texel")).to_have_text("4, 4 7")
+    held[0].continue_()
+    expect(page.get_by_label("Texel")).to_have_text("4, 4 r 7")
+
+
 def test_all_by_keyboard(dashboard, client):
     page = dashboard
     y, x = np.mgrid[:9, :9]

@@ -20,8 +20,11 @@ function defaultWindow({ format, transfer }) {
   return [0, bits ? 2 ** (bits - (sign === "s")) - 1 : 1];
 }
 
-/** `look` is changed in place. `boxOf` gives the box to measure. */
-export function displayPanel(image, look, boxOf, onChange, signal) {
+/**
+ * `look` is changed in place. `boxOf` gives the box to measure. `onNamed` is called once the
+ * channels' names are known, which come with the first statistics.
+ */
+export function displayPanel(image, look, { boxOf, onChange, onNamed }, signal) {
   const controls = controlsFor(look, changed);
   const chart = histogram(setWindow);
   const channelField = h("div", { hidden: true });
@@ -55,12 +58,14 @@ export function displayPanel(image, look, boxOf, onChange, signal) {
     const query = { ...boxOf(), bins: image.format.endsWith("8") ? 64 : 2048 };
     const stats = await get(`${pathOf(image)}/stats`, query, signal).catch(unlessGone);
     if (!stats) return;
-    if (!channels.length && stats.channels.length > 1) {
+    const isFirst = !channels.length;
+    if (isFirst && stats.channels.length > 1) {
       const names = stats.channels.map(({ name }) => name);
       fill(channelField, controls.select("Channel", "channel", [["", "all"], ...names]));
       channelField.hidden = false;
     }
     chart.showStats(channels = stats.channels, look.channel);
+    if (isFirst) onNamed();
     await sleep(STATS_REST_MS);
   });
 

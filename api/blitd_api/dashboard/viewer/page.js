@@ -35,8 +35,11 @@ function viewer(image, signal) {
   const sliceField = h("div.stack");
   const others = rail(image.id, signal);
   const controls = controlsFor(place, placeChanged);
-  const wholePlane = () => plane.box({ x: 0, y: 0, ...plane });
-  const display = displayPanel(image, look, wholePlane, lookChanged, signal);
+  const display = displayPanel(image, look, {
+    boxOf: () => plane.box({ x: 0, y: 0, ...plane }),
+    onChange: lookChanged,
+    onNamed: () => readTexel(),
+  }, signal);
 
   const stage = new Stage({
     async fetch(box, width, height) {
