@@ -45,8 +45,10 @@ def test_16_bit_grey_is_scaled_not_clipped(api):
 
 
 def test_16_bit_colour_keeps_its_low_byte(api, files):
-    image = api.imported((files / "pngsuite/basn2c16.png").read_bytes())
-    assert api.array(image["id"])[0, 1].tolist() == [63421, 65535, 0]
+    file = (files / "pngsuite/basn2c16.png").read_bytes()
+    assert api.array(api.imported(file, transfer="data")["id"])[0, 1].tolist() == [63421, 65535, 0]
+    # The file declares a gamma of 1, and sRGB's curve takes 63421 to 64596.8.
+    assert api.array(api.imported(file)["id"])[0, 1].tolist() == [64597, 65535, 0]
 
 
 @pytest.mark.parametrize("name", ["tbbn3p08.png", "tbbn0g04.png"])
