@@ -19,7 +19,7 @@ CODES = {
     400: [Code.HEADER_UNSUPPORTED],
     401: [Code.UNAUTHENTICATED],
     403: [Code.FORBIDDEN],
-    404: [Code.HANDLE_NOT_FOUND, Code.ROUTE_NOT_FOUND],
+    404: [Code.HANDLE_NOT_FOUND, Code.OBJECT_NOT_FOUND, Code.ROUTE_NOT_FOUND],
     405: [Code.METHOD_NOT_ALLOWED],
     409: [
         Code.ALREADY_ACQUIRED,
@@ -27,6 +27,7 @@ CODES = {
         Code.NOT_BOUND,
         Code.ACCESS_DENIED,
         Code.NOT_DONE,
+        Code.SOURCE_CHANGED,
     ],
     410: [Code.CONTENT_LOST],
     412: [Code.PRECONDITION_FAILED],
@@ -46,6 +47,7 @@ CODES = {
     ],
     429: [Code.BUSY],
     500: [Code.INTERNAL_ERROR],
+    502: [Code.STORE_UNAVAILABLE],
     503: [Code.DEVICE_UNAVAILABLE, Code.DEADLINE_EXCEEDED],
     507: [Code.QUOTA_EXCEEDED, Code.OUT_OF_MEMORY, Code.DISK_FULL],
 }

@@ -52,6 +52,10 @@ class Settings(BaseSettings, Limits):
     """By default each worker uses its own user's cache, which may be on another host."""
     program_cache_bytes: ByteSize = ByteSize(1 << 30)
     loaded_programs: PositiveInt = 256
+    tile_cache_bytes: ByteSize = ByteSize(512 << 20)
+    """Of the sources' decoded tiles that one API process keeps."""
+    header_cache_bytes: ByteSize = ByteSize(128 << 20)
+    """Of the sources' headers and tile indexes that one API process keeps."""
     ray_address: Annotated[str | None, AfterValidator(_joinable)] = None
     cors_origins: Annotated[tuple[Origin, ...], NoDecode, BeforeValidator(_listed)] = ()
     trusted_proxies: Annotated[tuple[str, ...], NoDecode, BeforeValidator(_listed)] = (

@@ -58,6 +58,12 @@ class Limits(BaseModel):
     """In one read or write of a texture or surface."""
     max_array_bytes: ByteSize = ByteSize(256 << 20)
     """Of a .npy body of points."""
+    max_source_bytes: ByteSize = ByteSize(1 << 30)
+    """Of the decoded tiles that one request reads from sources."""
+    max_store_reads: PositiveInt = 32
+    """That one API process has under way at one store for one tenant, and again for its links."""
+    max_store_seconds: PositiveFloat = 30
+    """That a store may take to answer, or go without a byte."""
     max_open_requests: PositiveInt = 1024
     """Of one tenant at one API process, event streams included."""
     max_requests: PositiveInt = 256

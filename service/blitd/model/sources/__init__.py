@@ -1,0 +1,1 @@
+"""Stores, and the images that are read from them tile by tile."""
