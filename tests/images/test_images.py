@@ -62,6 +62,7 @@ def test_the_answer_has_the_defaults(api):
     assert ok(api.get(answer.headers["location"])).json() == image
     assert image.pop("id").startswith("img_")
     assert image.pop("created_at").endswith("Z")
+    assert image.pop("revision")
     assert image == body | {
         "geometry": "2d",
         "depth": 1,

@@ -11,6 +11,7 @@ from blitd.model.images.format_names import FormatName
 from blitd.model.images.geometry import Geometry
 from blitd.model.images.image import Image
 from blitd.model.images.meaning import AxisName, Nodata
+from blitd.model.render.revision import revision_of
 
 _EPOCH = datetime.fromtimestamp(0, UTC)
 
@@ -101,6 +102,8 @@ class ImageInfo(MemoryInfo):
     """What the layers or the depth are, outermost first."""
     opaque: bool
     """Whether the fourth channel is no opacity in a picture."""
+    revision: str
+    """Changes with the pixels, and with any field that changes the picture."""
     memory: ImageMemoryInfo | None
     """Null unless the image lies over a buffer."""
 
@@ -108,6 +111,7 @@ class ImageInfo(MemoryInfo):
     def values(cls, handle: Handle) -> dict[str, Any]:
         image = handle.descriptor
         assert isinstance(image, Image)
+        assert handle.allocation is not None
         levels = [vars(level) for level in image.levels]
         return super().values(handle) | {
             **vars(image),
@@ -115,6 +119,7 @@ class ImageInfo(MemoryInfo):
             "size": image.size,
             "levels": len(levels),
             "axes": [vars(axis) for axis in image.axes] or None,
+            "revision": revision_of(image, handle.allocation.version),
             "memory": image.buffer and {"buffer": image.buffer, **levels[0], "levels": levels},
         }
 

@@ -4,6 +4,7 @@ from datetime import datetime
 from typing import Self
 
 from blitd.plan.render.stats import ChannelStats
+from blitd.runtime.viewable import Measured
 from blitd_api.descriptions.handles import Answer
 
 
@@ -30,6 +31,18 @@ class ChannelInfo(Answer):
 
 class StatsInfo(Answer):
     channels: list[ChannelInfo]
+    approximate: bool = False
+    """Whether less was measured than was asked about, as it may be of a source."""
+    level: int | None = None
+    """If so, the level of the file that was measured."""
+    share: float | None = None
+    """And how much of that level, which is less than 1 for a sample."""
+
+    @classmethod
+    def of(cls, measured: Measured) -> Self:
+        channels, estimate = measured
+        basis = estimate._asdict() | {"approximate": True} if estimate else {}
+        return cls(channels=list(map(ChannelInfo.of, channels)), **basis)
 
 
 class LinkInfo(Answer):

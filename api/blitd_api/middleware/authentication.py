@@ -31,6 +31,7 @@ _EXPOSED = (
     "Link",
     "Location",
     "Render-Window",
+    "Render-Window-From",
     "Retry-After",
     "Server-Timing",
     "X-Request-Id",

@@ -15,6 +15,7 @@ from blitd.model.textures.descriptors import Surface
 from blitd.plan.render.iiif import describe, iiif_spec
 from blitd.runtime.links import TOKEN_PREFIX
 from blitd.runtime.renders import with_link_defaults
+from blitd.runtime.viewable import ResidentImage
 from blitd_api.dependencies import LinkedCall
 from blitd_api.problems import MEDIA_TYPE, as_problem, documented
 from blitd_api.routers import new_router
@@ -100,7 +101,7 @@ def _add_routes(prefix: str, noun: str, find: Callable[..., Awaitable[Image]]) -
             spec = iiif_spec(image, look, call.limits, region, size, rotation, file)
         except BlitError as error:
             return _bad_request(error)
-        response = await tagged_picture(call, spec, if_none_match)
+        response = await tagged_picture(ResidentImage(call, "", image), spec, if_none_match)
         response.headers.update(_PROFILE)
         return response
 

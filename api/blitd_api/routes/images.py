@@ -7,6 +7,7 @@ from blitd.model.images.image import Image
 from blitd.model.images.requests import ImageChange, ImageRequest, ImportQuery, ViewRequest
 from blitd.runtime import images
 from blitd.runtime.call import Call
+from blitd.runtime.viewable import resident_image
 from blitd_api.answers import FILE_BODY
 from blitd_api.dependencies import ThisCall, UploadedFile
 from blitd_api.descriptions.handles import ImageInfo
@@ -57,4 +58,4 @@ async def _image(call: Call, id: str) -> Image:
 
 
 add_pixel_routes(router, "image", _image)
-add_render_routes(router, "image", _image)
+add_render_routes(router, "image", resident_image)

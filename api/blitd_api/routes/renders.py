@@ -2,7 +2,6 @@
 
 import re
 from asyncio import to_thread
-from collections.abc import Awaitable, Callable
 from datetime import UTC, datetime
 from typing import Annotated
 
@@ -10,17 +9,16 @@ from fastapi import APIRouter, Header, Query, Response
 
 from blitd.model.choices import Container
 from blitd.model.files.file_types import RENDERED
-from blitd.model.images.image import Image
 from blitd.model.render.colormaps import colormap_categories, find_colormap
 from blitd.model.render.requests import FileRenderQuery, LinkRequest, RenderQuery, StatsQuery
 from blitd.plan.render.render import render_spec
 from blitd.plan.render.spec import RenderSpec
-from blitd.runtime import renders, stats
-from blitd.runtime.call import Call
+from blitd.runtime import renders
+from blitd.runtime.find_viewable import Finder
+from blitd.runtime.viewable import Viewable
 from blitd_api.answers import FILE_BODY, bytes_in, streamed
 from blitd_api.dependencies import LinkedCall, ReadingCall, UploadedFile
 from blitd_api.descriptions.renders import (
-    ChannelInfo,
     ColormapInfo,
     ColormapList,
     ColormapName,
@@ -70,18 +68,18 @@ async def get_colormap(_: ReadingCall, name: str) -> ColormapInfo:
     return ColormapInfo(name=name, category=category, colors=steps)
 
 
-async def tagged_picture(call: Call, spec: RenderSpec, if_none_match: str) -> Response:
-    held = re.findall(r'[^"]+', if_none_match)
-    tag, picture, window = await renders.render(call, spec, held)
-    headers = {"ETag": f'"{tag}"', "Cache-Control": "no-cache"}
-    if window:
-        headers["Render-Window"] = ",".join(f"{end:.17g}" for end in window)
+async def tagged_picture(viewable: Viewable, spec: RenderSpec, if_none_match: str) -> Response:
+    rendered, _, estimate = await viewable.show(spec, re.findall(r'[^"]+', if_none_match))
+    headers = {"ETag": f'"{rendered.tag}"', "Cache-Control": "no-cache"}
+    if rendered.window:
+        headers["Render-Window"] = ",".join(f"{end:.17g}" for end in rendered.window)
+    if estimate:
+        headers["Render-Window-From"] = f"level={estimate.level}; share={estimate.share:.3g}"
+    picture = rendered.picture
     return streamed(picture, headers) if picture else Response(None, 304, headers)
 
 
-def add_render_routes(
-    router: APIRouter, noun: str, find: Callable[[Call, str], Awaitable[Image]]
-) -> None:
+def add_render_routes(router: APIRouter, noun: str, find: Finder) -> None:
     @router.get(
         "/{id}/render.{extension}",
         name=f"render_{noun}",
@@ -97,19 +95,20 @@ def add_render_routes(
     ) -> Response:
         """An 8-bit picture to look at."""
         query = renders.with_link_defaults(call, query)
-        spec = render_spec(await find(call, id), query, extension, call.limits)
-        return await tagged_picture(call, spec, if_none_match)
+        viewable = await find(call, id)
+        spec = render_spec(viewable.image, query, extension, call.limits)
+        return await tagged_picture(viewable, spec, if_none_match)
 
-    @router.get("/{id}/stats", name=f"measure_{noun}")
+    @router.get("/{id}/stats", name=f"measure_{noun}", response_model_exclude_unset=True)
     async def measure(
         call: LinkedCall, id: str, query: Annotated[StatsQuery, Query()]
     ) -> StatsInfo:
         """Each channel of a box, in memory order and in stored units."""
-        channels = await stats.stats(call, await find(call, id), query)
-        return StatsInfo(channels=list(map(ChannelInfo.of, channels)))
+        return StatsInfo.of(await (await find(call, id)).measure(query))
 
     @router.post("/{id}/links", name=f"link_{noun}", status_code=201)
     async def link(call: ReadingCall, id: str, request: JsonBody[LinkRequest]) -> LinkInfo:
         """A token that stands in for a key, to look at this one image from any origin."""
-        token, expires_at = await renders.create_link(call, id, await find(call, id), request)
+        image = (await find(call, id)).image
+        token, expires_at = await renders.create_link(call, id, image, request)
         return LinkInfo(token=token, expires_at=datetime.fromtimestamp(expires_at / 1e6, UTC))

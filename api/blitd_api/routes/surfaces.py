@@ -6,6 +6,7 @@ from blitd.model.textures.descriptors import Surface
 from blitd.model.textures.surface_requests import ReadRequest, SurfaceRequest, WriteRequest
 from blitd.runtime import surfaces
 from blitd.runtime.call import Call
+from blitd.runtime.viewable import resident_surface
 from blitd_api.dependencies import ReadingCall
 from blitd_api.descriptions.textures import SurfaceInfo, ValuesInfo
 from blitd_api.idempotency import Once
@@ -43,4 +44,4 @@ async def _image(call: Call, id: str) -> Image:
 
 
 add_pixel_routes(router, "surface", _image)
-add_render_routes(router, "surface", _image)
+add_render_routes(router, "surface", resident_surface)
