@@ -8,8 +8,10 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from tests.support.client import ok
+from tests.support.minio import CREDENTIALS, Minio
 from tests.support.needs import need
 from tests.support.service import Service
+from tests.support.stores import BucketStore, FolderStore
 from tests.support.uploads import LARGE
 
 pytest_plugins = ["tests.support.needs", "tests.support.selection"]
@@ -33,7 +35,7 @@ def quiet_service(folders, *flags, **variables):
     path = folders.mktemp("log") / "service.log"
     with (
         path.open("w") as log,
-        Service(folders.mktemp("data"), *flags, log=log, **variables) as running,
+        Service(folders.mktemp("data"), *flags, log=log, **CREDENTIALS | variables) as running,
     ):
         running.log_path = path
         yield running
@@ -70,7 +72,9 @@ def services(tmp_path_factory):
 
         def service_with(*flags, **variables):
             if (key := (*flags, *variables.items())) not in started:
-                service = Service(tmp_path_factory.mktemp("data"), *flags, **variables)
+                service = Service(
+                    tmp_path_factory.mktemp("data"), *flags, **CREDENTIALS | variables
+                )
                 started[key] = stack.enter_context(service)
             return started[key].emptied()
 
@@ -102,6 +106,30 @@ def frugal(services):
 def api(service):
     yield service.api
     ok(service.api.delete("/v1/handles", params={"label": "test"}))
+
+
+@pytest.fixture(scope="session")
+def minio(tmp_path_factory):
+    with Minio(tmp_path_factory.mktemp("minio")) as running:
+        yield running
+
+
+@pytest.fixture
+def folder_store(service, tmp_path_factory):
+    with FolderStore(service, tmp_path_factory.mktemp("store")) as store:
+        yield store
+
+
+@pytest.fixture
+def bucket_store(service, minio):
+    with BucketStore(service, minio) as store:
+        yield store
+
+
+@pytest.fixture(params=["folder", "bucket"])
+def store(request):
+    """An empty store of each type, which `api` may read."""
+    return request.getfixturevalue(f"{request.param}_store")
 
 
 @pytest.fixture

@@ -7,6 +7,7 @@ import typer
 from blitd.model.errors import StartupError
 from blitd_api.keys import keys, tenants
 from blitd_api.options import DatabaseUrl, DataDir, exit_on_refusal, given, option
+from blitd_api.stores import stores
 
 app = typer.Typer(
     help="A GPU image runtime behind HTTP.",
@@ -16,6 +17,7 @@ app = typer.Typer(
 )
 app.add_typer(keys, name="keys")
 app.add_typer(tenants, name="tenants")
+app.add_typer(stores, name="stores")
 
 RayAddress = Annotated[
     str | None,

@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from blitd.model.errors import StartupError
-from blitd.model.sharing.access import DEFAULT_HANDLE_QUOTA, Role
-from blitd_api.options import DatabaseUrl, DataDir, exit_on_refusal, given, option
+from blitd.model.sharing.access import DEFAULT_HANDLE_QUOTA, Role, check_tenant_name
+from blitd_api.options import DatabaseUrl, DataDir, given, opened_table, option, print_table
 
 if TYPE_CHECKING:
     from blitd.store.access import AccessTable, Quotas
@@ -37,9 +37,7 @@ def create(
 ) -> None:
     """Print a new key, which cannot be shown again. The first one ends service without keys."""
     with _table(data_dir, database_url) as table:
-        if not (0 < len(tenant) <= 64 and tenant.isprintable() and tenant == tenant.strip()):
-            detail = "a tenant's name is 1 to 64 printable characters, with no space at either end"
-            raise StartupError(f"{detail}, not {tenant!r}")
+        check_tenant_name(tenant)
         print(table.create_key(tenant, role, _quotas(quota, handle_quota)))
 
 
@@ -51,7 +49,7 @@ def list_keys(data_dir: DataDir = None, database_url: DatabaseUrl = None) -> Non
             (key.id, key.tenant, key.role, _time(key.created_at), _time(key.revoked_at))
             for key in table.keys()  # noqa: SIM118
         ]
-    _print_table([("ID", "TENANT", "ROLE", "CREATED", "REVOKED"), *rows])
+    print_table([("ID", "TENANT", "ROLE", "CREATED", "REVOKED"), *rows])
 
 
 @keys.command()
@@ -69,7 +67,7 @@ def list_tenants(data_dir: DataDir = None, database_url: DatabaseUrl = None) -> 
         rows = [
             (it.name, it.bytes, it.quota, it.handles, it.handle_quota) for it in table.tenants()
         ]
-    _print_table([("TENANT", "BYTES", "QUOTA", "HANDLES", "HANDLE_QUOTA"), *rows])
+    print_table([("TENANT", "BYTES", "QUOTA", "HANDLES", "HANDLE_QUOTA"), *rows])
 
 
 @tenants.command("set")
@@ -90,13 +88,10 @@ def set_quotas(
 
 @contextmanager
 def _table(data_dir: Path | None, database_url: str | None) -> Iterator["AccessTable"]:
-    from blitd.settings import Settings
     from blitd.store.access import AccessTable
-    from blitd.store.folder import open_table
 
-    with exit_on_refusal():
-        settings = Settings(**given(data_dir=data_dir, database_url=database_url))
-        yield AccessTable(open_table(settings))
+    with opened_table(data_dir, database_url) as (_, database):
+        yield AccessTable(database)
 
 
 def _quotas(quota: str | None, handle_quota: int | None) -> "Quotas":
@@ -116,10 +111,3 @@ def _time(microseconds: int | None) -> str | None:
     if microseconds is None:
         return None
     return f"{datetime.fromtimestamp(microseconds / 1e6, UTC):%Y-%m-%dT%H:%M:%SZ}"
-
-
-def _print_table(rows: list[tuple[object, ...]]) -> None:
-    cells = [["-" if value is None else str(value) for value in row] for row in rows]
-    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-    for row in cells:
-        print("  ".join(map(str.ljust, row, widths)).rstrip())

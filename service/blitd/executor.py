@@ -2,7 +2,7 @@
 
 import threading
 from collections import Counter, defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextvars import ContextVar
 from functools import partial
@@ -38,14 +38,18 @@ class ThreadsPerTenant(ThreadsAsNeeded):
         super().__init__()
         self._most = most
         self._guard = threading.Lock()
-        self._busy: Counter[str | None] = Counter()
-        self._queued: defaultdict[str | None, dict[Future[Any], Callable[[], Any]]]
+        self._busy: Counter[Hashable] = Counter()
+        self._queued: defaultdict[Hashable, dict[Future[Any], Callable[[], Any]]]
         self._queued = defaultdict(dict)
 
     def submit(self, work: Callable[..., T], /, *arguments: Any, **options: Any) -> Future[T]:
-        tenant, future = current_tenant.get(), Future[T]()
+        return self.submit_for(current_tenant.get(), partial(work, *arguments, **options))
+
+    def submit_for(self, tenant: Hashable, work: Callable[[], T]) -> Future[T]:
+        """Anything can stand for a tenant, and then has a bound of its own."""
+        future = Future[T]()
         with self._guard:
-            self._queued[tenant][future] = partial(work, *arguments, **options)
+            self._queued[tenant][future] = work
             if has_room := self._busy[tenant] < self._most:
                 self._busy[tenant] += 1
         if has_room:
@@ -54,11 +58,11 @@ class ThreadsPerTenant(ThreadsAsNeeded):
             future.add_done_callback(partial(self._forget, tenant))
         return future
 
-    def _forget(self, tenant: str | None, future: Future[Any]) -> None:
+    def _forget(self, tenant: Hashable, future: Future[Any]) -> None:
         with self._guard:
             self._queued[tenant].pop(future, None)
 
-    def _work_off(self, tenant: str | None) -> None:
+    def _work_off(self, tenant: Hashable) -> None:
         while True:
             with self._guard:
                 if (future := next(iter(self._queued[tenant]), None)) is None:

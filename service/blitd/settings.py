@@ -79,3 +79,13 @@ class Settings(BaseSettings, Limits):
     @property
     def pixel_dir(self) -> Path:
         return self.data_dir / "pixels"
+
+    @property
+    def private_paths(self) -> list[Path]:
+        """What no store may overlap. Links can put the pixels and the database elsewhere."""
+        paths = [self.data_dir, self.pixel_dir]
+        if self.database_url is None:
+            paths.append(Path(self.database))
+        elif self.database_url.startswith("sqlite:///"):
+            paths.append(Path(self.database_url.removeprefix("sqlite:///").partition("?")[0]))
+        return paths

@@ -63,7 +63,7 @@ class Limits(BaseModel):
     max_store_reads: PositiveInt = 32
     """That one API process has under way at one store for one tenant, and again for its links."""
     max_store_seconds: PositiveFloat = 30
-    """That a store may take to answer, or go without a byte."""
+    """That a store may take to answer one read, which is of 4 MiB at most."""
     max_open_requests: PositiveInt = 1024
     """Of one tenant at one API process, event streams included."""
     max_requests: PositiveInt = 256

@@ -8,11 +8,13 @@ from typing import Any, NamedTuple, TypeVar, TypeVarTuple, cast
 from blitd.model.devices import Device
 from blitd.model.handles.handle import Handle
 from blitd.model.sharing.access import Grant
+from blitd.model.sources.stores import Store
 from blitd.runtime.recent import Recent
 from blitd.store.database import Database
 from blitd.store.devices import DeviceTable
 from blitd.store.handles import HandleTable
 from blitd.store.revisions import EVERYONE, Revisions
+from blitd.store.stores import StoreTable
 
 T = TypeVar("T")
 Arguments = TypeVarTuple("Arguments")
@@ -48,6 +50,9 @@ class QueryCache:
     async def devices(self, table: DeviceTable) -> list[Device]:
         """With the bytes that are assigned to them, which every tenant changes."""
         return await self._get("devices", table.in_service, lambda _: None)
+
+    async def store(self, table: StoreTable, name: str) -> Store | None:
+        return await self._get(("store", name), partial(table.find, name), lambda _: EVERYONE)
 
     async def _get(
         self, key: Hashable, query: Callable[[], T], tenant_of: Callable[[T], str | None]

@@ -9,6 +9,7 @@ from blitd.model.batches.batch import Contents
 from blitd.model.errors import BlitError, Code
 from blitd.model.sharing.access import Grant
 from blitd.model.sharing.meter import Meter
+from blitd.objects.open_stores import OpenStores
 from blitd.pool.local_client import LocalTransport
 from blitd.pool.transport import Transport
 from blitd.runtime.event_bus import EventBus
@@ -19,6 +20,7 @@ from blitd.store.access import AccessTable
 from blitd.store.database import Database
 from blitd.store.devices import DeviceTable
 from blitd.store.events import EventTable
+from blitd.store.stores import StoreTable
 
 _MOST_SEEN = 16384
 
@@ -48,6 +50,8 @@ class Runtime:
         self.access = AccessTable(self.database)
         self.link_secret = self.access.link_secret()
         self.events = EventBus(EventTable(self.database))
+        self.stores = StoreTable(self.database)
+        self.open_stores = OpenStores(settings)
         self._under_way = Meter()
 
     async def keyless(self) -> Grant | None:

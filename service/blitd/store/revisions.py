@@ -7,7 +7,7 @@ from typing import Any
 from blitd.store.database import Database
 
 EVERYONE = ""
-"""Stands for all tenants, in a change to a key or a device."""
+"""Stands for all tenants, in a change to a key, a device or a store."""
 
 _SINCE = "SELECT tenant, number FROM revisions WHERE number > ? ORDER BY number"
 

@@ -124,6 +124,18 @@ keys = Table(
     Index("keys_by_digest", "digest", unique=True),
 )
 
+# `credentials` is the prefix of two variables. The keys themselves are in no table.
+stores = Table(
+    "stores",
+    metadata,
+    Column("name", String, primary_key=True),
+    Column("url", String, nullable=False),
+    Column("tenants", JSON, nullable=False),
+    Column("endpoint", String),
+    Column("region", String),
+    Column("credentials", String),
+)
+
 # One row: what link tokens are signed with.
 link_secret = Table("link_secret", metadata, Column("secret", String, primary_key=True))
 

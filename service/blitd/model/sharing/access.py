@@ -5,12 +5,18 @@ from enum import auto
 from typing import Any
 
 from blitd.model.choices import Choice
-from blitd.model.errors import BlitError, Code
+from blitd.model.errors import BlitError, Code, StartupError
 
 DEFAULT_TENANT = "default"
 """Owns what is made while there are no keys."""
 
 DEFAULT_HANDLE_QUOTA = 1_000_000
+
+
+def check_tenant_name(name: str) -> None:
+    if not (0 < len(name) <= 64 and name.isprintable() and name == name.strip()):
+        detail = "a tenant's name is 1 to 64 printable characters, with no space at either end"
+        raise StartupError(f"{detail}, not {name!r}")
 
 
 class Role(Choice):

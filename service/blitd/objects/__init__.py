@@ -1,0 +1,1 @@
+"""Reads the objects of stores, which are folders and S3 buckets."""
