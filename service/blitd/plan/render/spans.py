@@ -34,18 +34,19 @@ def resample_spans(
     filter: Filter,
     conversion: Conversion,
 ) -> None:
-    src, across = _within_reach(src, 0, spans[0], dst.extent[0], filter)
-    src, down = _within_reach(src, 1, spans[1], dst.extent[1], filter)
+    src, across = within_reach(src, 0, spans[0], dst.extent[0], filter)
+    src, down = within_reach(src, 1, spans[1], dst.extent[1], filter)
     if src.extent[1] == 1:
         down = Axis(Filter.NEAREST, 1, dst.extent[1])
     block = min(across.source // (_BLOCKS_PER_TEXEL * across.target), -(-across.source // MAX_SIDE))
     if block > 1 and across.most_taps > 2:
         _resample_long_row(plan, src, dst, (across, down), block, conversion)
     else:
-        resample(plan, Resample(src, dst, (across, down, _ONE), conversion), room=1 / 2)
+        planes = Axis(Filter.NEAREST, src.extent[2], dst.extent[2])
+        resample(plan, Resample(src, dst, (across, down, planes), conversion), room=1 / 2)
 
 
-def _within_reach(
+def within_reach(
     src: Texels, axis: int, span: Span, size: int, filter: Filter
 ) -> tuple[Texels, Axis]:
     """Only the texels that some tap takes, since a first pass filters all that it is given."""
