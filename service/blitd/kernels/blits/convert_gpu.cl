@@ -28,11 +28,7 @@ KERNEL convert_rows(CONVERT_ARGUMENTS) {
     USE_CURVE(srgb, curve);
     src += texel_at(op.src, 0, get_global_id(1), get_global_id(2));
     dst += texel_at(op.dst, 0, get_global_id(1), get_global_id(2));
-    // Strips begin where the destination is aligned. Three components on is one short of four.
-    const uint unit = STORE_UNIT(DST_BYTES);
-    const uint lead =
-        DST_SIZE % 3 ? -(size_t)dst % unit / DST_SIZE : (size_t)dst % unit * 3 / DST_SIZE;
-    const RowSplit split = split_row(op.extent.x, lead, STRIP);
+    const RowSplit split = split_in_strips(dst, op.extent.x, STRIP, DST_SIZE);
     const long step = MIRRORED ? -SRC_SIZE : SRC_SIZE;
     const ulong first = get_global_id(0) / GROUP * (RUN * GROUP) + get_local_id(0);
     global const uchar *from = src + (split.head + first * STRIP + MIRRORED * (STRIP - 1)) * step;

@@ -15,6 +15,13 @@ INLINE uint4 load_strip(global const uchar *at, uint bytes) {
 // The largest power of two in a strip's bytes. A strip is stored at a multiple of it.
 #define STORE_UNIT(bytes) ((bytes) & -(bytes))
 
+// Strips begin where the row is aligned for their stores. Three components on is one short of four.
+INLINE RowSplit split_in_strips(global const uchar *row, uint width, uint strip, uint size) {
+    const uint unit = STORE_UNIT(strip * size);
+    const uint lead = size % 3 ? -(size_t)row % unit / size : (size_t)row % unit * 3 / size;
+    return split_row(width, lead, strip);
+}
+
 INLINE void store_strip(global uchar *at, uint bytes, uint4 words) {
     const uint unit = STORE_UNIT(bytes);
     if (unit == 16) *(global uint4 *)at = words;

@@ -31,11 +31,8 @@ KERNEL compute(COMPUTE_ARGUMENTS) {
     #pragma unroll 1
     for (uint x = first; x < end; x += GROUP) compute_texel(&in, dst, x, y, z, conversion);
 #else
-    // Strips begin where the destination is aligned, as in convert_rows.
-    const uint bytes = STRIP * DST_SIZE, unit = STORE_UNIT(bytes);
-    const uint lead =
-        DST_SIZE % 3 ? -(size_t)dst % unit / DST_SIZE : (size_t)dst % unit * 3 / DST_SIZE;
-    const RowSplit split = split_row(op.dst.extent.x, lead, STRIP);
+    const uint bytes = STRIP * DST_SIZE;
+    const RowSplit split = split_in_strips(dst, op.dst.extent.x, STRIP, DST_SIZE);
     const uint end = LESSER(first + RUN * GROUP, split.whole);
 
     Strips waiting[RUN] = {0};
