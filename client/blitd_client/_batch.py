@@ -96,6 +96,12 @@ class Batch:
             self._inputs[name] = plain(options)
         return Input(name)
 
+    def stored_file(self, store: str, path: str, **options: Unpack[FileOptions]) -> Input:
+        """A file that the service reads from a store, each time the batch runs."""
+        name = f"stored{len(self._inputs)}"
+        self._inputs[name] = plain({"store": store, "path": path, **options})
+        return Input(name)
+
     def texture(
         self,
         resource: Image[Any] | Buffer[Any] | Input,
