@@ -1,13 +1,13 @@
 FROM debian:trixie-slim AS base
 RUN apt-get update \
-    && apt-get install -y --no-install-recommends python3 tini \
+    && apt-get install -y --no-install-recommends ca-certificates python3 tini \
     && rm -rf /var/lib/apt/lists/*
 
 FROM base AS build
 RUN apt-get update && apt-get install -y --no-install-recommends python3-pip python3-venv
 COPY . /source
-# `cluster` adds Ray, and `postgres,heic` reads HEIC files.
-ARG EXTRA=postgres
+# `zarr` reads OME-Zarr, `heic` reads HEIC files, and `cluster` adds Ray.
+ARG EXTRA=postgres,zarr
 # The wheel of PoCL fails on some new CPUs and has no Arm build, so Debian's takes its place.
 RUN python3 -m venv --without-pip /opt/blitd \
     && pip --python /opt/blitd install --constraint /source/constraints.txt "/source[$EXTRA]" \

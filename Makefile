@@ -7,7 +7,7 @@ PYTEST := $(BIN)/pytest --numprocesses 3 --dist worksteal
 # Tests start many processes, which would each compile the source again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: serve test test-quick test-gpu-shapes test-intel test-postgres test-cluster lint bench bench-cluster check-wheel device
+.PHONY: serve test test-quick test-gpu-shapes test-intel test-postgres test-cluster lint bench bench-cluster check-wheel device minio
 
 serve: device
 	exec $(BIN)/blitd serve $(ARGS)
@@ -29,6 +29,12 @@ test-intel: $(INSTALLED) $(INTEL)/etc/OpenCL/vendors
 
 $(INTEL)/etc/OpenCL/vendors: | $(INSTALLED)
 	micromamba create --yes --quiet --prefix $(INTEL) --channel conda-forge intel-opencl-rt
+
+# The S3 server of the tests of stores, which are skipped without it.
+minio: .venv/minio/bin/minio
+
+.venv/minio/bin/minio: | $(INSTALLED)
+	micromamba create --yes --quiet --prefix $(CURDIR)/.venv/minio --channel conda-forge minio-server
 
 # These three need Debian's postgresql, whose pg_virtualenv runs a server for one command.
 test-postgres: device

@@ -8,11 +8,14 @@ x-settings: &settings
 x-blitd: &blitd
   env_file:
     - { path: .env, required: false }
+    - { path: stores.env, required: false }
   environment: *settings
   volumes:
     - data:/var/lib/blitd
     - kernels:/var/cache/blitd
     - database-socket:/run/postgresql
+    # A folder of the host's, for `blitd stores add`. By default it is an empty volume.
+    - ${STORES:-stores}:/stores:ro
   depends_on:
     database: { condition: service_healthy }
   shm_size: ${SHM_SIZE:-2gb}
@@ -32,7 +35,7 @@ x-ray: &ray
   profiles: [cluster]
   build:
     context: .
-    args: { EXTRA: cluster }
+    args: { EXTRA: "cluster,zarr" }
   environment:
     <<: *settings
     BLITD_RAY_ADDRESS: ray-head:6379
@@ -40,6 +43,10 @@ x-ray: &ray
     # The head makes it on its first start.
     RAY_AUTH_TOKEN_PATH: /var/lib/blitd/ray-token
     RAY_USAGE_STATS_ENABLED: 0
+
+# Only servers read stores, so the others get no keys.
+x-no-store-keys: &no-store-keys
+  - { path: .env, required: false }
 
 x-raylet-runs: &raylet-runs
   test: [CMD, pidof, raylet]
@@ -81,11 +88,13 @@ services:
   ray-head:
     <<: *ray
     command: [head]
+    env_file: *no-store-keys
     healthcheck: *raylet-runs
 
   ray-node:
     <<: *ray
     command: [node]
+    env_file: *no-store-keys
     healthcheck: *raylet-runs
     depends_on:
       ray-head: { condition: service_healthy }
@@ -120,5 +129,6 @@ services:
 volumes:
   data:
   kernels:
+  stores:
   database:
   database-socket:

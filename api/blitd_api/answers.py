@@ -40,6 +40,9 @@ FILE_BODY: dict[str, Any] = {
     }
 }
 
+IMPORT_BODY = {"requestBody": FILE_BODY["requestBody"] | {"required": False}}
+"""`store` and `path` can take its place."""
+
 
 def bytes_in(*containers: Container) -> dict[int | str, dict[str, Any]]:
     return {200: {"content": _binary_content(*containers)}}

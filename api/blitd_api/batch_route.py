@@ -15,11 +15,11 @@ from blitd.plan.batches.read_only import needs_write_role
 from blitd.plan.batches.request import BlitsRequest
 from blitd.runtime.call import Call
 from blitd.runtime.inputs import Inputs
+from blitd.runtime.spool import Spool
 from blitd_api.bodies import SMALL_BODY_BYTES, make_room_in_memory
 from blitd_api.idempotency import RunOnce
 from blitd_api.json_body import read_json
 from blitd_api.multipart import is_multipart, read_parts
-from blitd_api.spool import Spool
 
 
 class BatchRoute(APIRoute):

@@ -32,6 +32,8 @@ ThisCall = Annotated[Call, _call()]
 """Any key may GET; the other methods need one that may write."""
 ReadingCall = Annotated[Call, _call(Role.READ)]
 """For a POST that changes nothing."""
+WritingCall = Annotated[Call, _call(Role.WRITE)]
+"""For a GET that shows more than a read key may see."""
 LinkedCall = Annotated[Call, _call(Role.READ, or_link=True)]
 AdminCall = Annotated[Call, _call(Role.ADMIN)]
 UploadedFile = Annotated[BinaryIO, Depends(uploaded_file)]

@@ -9,8 +9,8 @@ from python_multipart.exceptions import FormParserError
 from python_multipart.multipart import MultipartParser, parse_options_header
 
 from blitd.model.errors import invalid
+from blitd.runtime.spool import Spool
 from blitd_api.bodies import call_of, counted_chunks
-from blitd_api.spool import Spool
 
 PartCheck = Callable[[str, bool, Collection[str]], None]
 """Given a part's name, whether it has a file name, and the names before it. It may refuse them."""

@@ -135,7 +135,7 @@ def _api_processes(settings: Settings, listener: socket.socket) -> Iterator[Call
     is_open = threading.Event()
 
     def spawn() -> Child:
-        child = Child("blitd_api.api_process", arguments, [listener.fileno()])
+        child = Child("blitd_api.api_process", arguments, [listener.fileno()], reads_stores=True)
         if is_open.is_set():
             child.send("serve")
         else:

@@ -13,7 +13,13 @@ import httpx
 
 from blitd_client._bodies import CHUNK_BYTES, Body, Data, json_body, query_of, raw_body
 from blitd_client._result import Result
-from blitd_client.errors import ApiError, BlitdError, DeadlineExceeded, Unreachable
+from blitd_client.errors import (
+    ApiError,
+    BlitdError,
+    DeadlineExceeded,
+    StoreUnavailable,
+    Unreachable,
+)
 
 Progress: TypeAlias = Callable[[int, int], object]
 """Is given the bytes so far and the bytes in all. A retry starts again from the beginning."""
@@ -159,6 +165,8 @@ def _may_retry(error: BlitdError, harmless_twice: bool) -> bool:
     """A 429 comes before anything has run; after a 503 or a broken connection, nobody knows."""
     if isinstance(error, DeadlineExceeded):
         return False  # It would take as long again.
+    if isinstance(error, StoreUnavailable):
+        return False  # The service has tried again already.
     if isinstance(error, ApiError):
         return error.status == 429 or (harmless_twice and error.status in (502, 503))
     cause = error.__cause__

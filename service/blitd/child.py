@@ -18,6 +18,7 @@ from typing import Any
 
 from blitd.heap import MALLOC_SETTINGS, keep_heap_tidy
 from blitd.logs import configure_logging
+from blitd.model.sources.stores import CREDENTIAL_SUFFIXES
 
 
 class _Endpoint:
@@ -51,7 +52,19 @@ def python_command(module: str) -> list[str]:
 class Child(_Endpoint):
     """The parent's end."""
 
-    def __init__(self, module: str, arguments: Any, inherits: Sequence[int] = ()) -> None:
+    def __init__(
+        self,
+        module: str,
+        arguments: Any,
+        inherits: Sequence[int] = (),
+        *,
+        reads_stores: bool = False,
+    ) -> None:
+        variables = {
+            name: value
+            for name, value in os.environ.items()
+            if reads_stores or not name.endswith(CREDENTIAL_SUFFIXES)
+        }
         ours, theirs = socket.socketpair()
         with theirs:
             command = python_command(module)
@@ -59,7 +72,7 @@ class Child(_Endpoint):
                 command,
                 stdin=theirs.fileno(),
                 pass_fds=inherits,
-                env=_ENVIRONMENT | os.environ,
+                env=_ENVIRONMENT | variables,
             )
         super().__init__(ours)
         self.send(arguments)

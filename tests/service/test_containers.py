@@ -60,6 +60,13 @@ def test_a_container_has_shared_memory_its_volumes_and_time_to_stop(name):
     assert {"data:/var/lib/blitd", "kernels:/var/cache/blitd"} <= set(service["volumes"])
 
 
+def test_only_servers_get_the_stores_keys_and_none_can_write_to_the_folder():
+    for service in filter(lambda it: "build" in it, SERVICES.values()):
+        files = {it["path"] for it in service["env_file"]}
+        assert ("stores.env" in files) == ("ports" in service)
+        assert "stores:/stores:ro" in map(default, service["volumes"])
+
+
 def test_only_the_cluster_has_ray_and_its_token_is_not_in_the_file():
     having_ray = {name for name, it in SERVICES.items() if "cluster" in str(it.get("build"))}
     assert having_ray == started_by("cluster").keys() - {"database"}

@@ -6,7 +6,7 @@ import pytest
 
 from blitd.model.errors import BlitError, Code
 from blitd.objects.open_stores import OpenStores
-from blitd.objects.ranges import READ_BYTES
+from blitd.objects.ranges import READ_BYTES, spans_of
 from blitd.settings import Settings
 from blitd.store.stores import StoreTable
 from tests.support.minio import CREDENTIALS
@@ -59,3 +59,8 @@ def test_a_replaced_object_gives_no_bytes_for_its_old_version(store, objects, ne
     assert asyncio.run(objects.read("a", [range(4, 9)], version)) == [b"bytes"]
     store.put("a", new)
     assert refusal(objects.read("a", [range(4, 9)], version)) is Code.SOURCE_CHANGED
+
+
+def test_joining_tiny_ranges_does_not_read_a_whole_large_object():
+    ranges = [range(at, at + 1) for at in range(0, 1 << 30, 1 << 17)]
+    assert sum(map(len, spans_of(ranges, gap=1 << 18))) < 2 * READ_BYTES

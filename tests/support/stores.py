@@ -3,10 +3,20 @@
 import secrets
 import shutil
 
+from blitd.store.stores import StoreTable
 from tests.support.minio import BUCKET
 
 
-class _Granted:
+def try_import(api, store, path, headers=None, **options):
+    query = api.defaults | store.at(path) | options
+    return api.post("/v1/images/import", params=query, headers=headers)
+
+
+def try_list(api, store, **query):
+    return api.get(f"/v1/stores/{store.name}/objects", params=query)
+
+
+class GrantedStore:
     def __init__(self, service, url, *flags, tenants=()):
         self.name = f"store-{secrets.token_hex(4)}"
         self._service, self._definition = service, (url, *flags)
@@ -16,8 +26,8 @@ class _Granted:
         return self
 
     def __exit__(self, *error):
-        self.grant()
-        self.remove()
+        with self._service.database() as database:
+            StoreTable(database).remove(self.name)
 
     def grant(self, *tenants):
         """To these tenants alone, or else to `default`."""
@@ -32,7 +42,7 @@ class _Granted:
         return {"store": self.name, "path": path}
 
 
-class FolderStore(_Granted):
+class FolderStore(GrantedStore):
     def __init__(self, service, folder, tenants=()):
         self.folder = folder
         super().__init__(service, folder.as_uri(), tenants=tenants)
@@ -48,7 +58,7 @@ class FolderStore(_Granted):
         (self.folder / path).unlink()
 
 
-class BucketStore(_Granted):
+class BucketStore(GrantedStore):
     """A new prefix. The service needs the variables in `minio.CREDENTIALS`."""
 
     def __init__(self, service, minio, tenants=(), credentials="TEST"):

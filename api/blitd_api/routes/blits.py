@@ -4,14 +4,17 @@ from fastapi import Header, Request, Response
 
 from blitd.plan.batches.request import BlitsRequest
 from blitd.runtime import blits
+from blitd.runtime.call import Call
+from blitd.runtime.inputs import Inputs
 from blitd_api.answers import BINARY, batch_answers
 from blitd_api.batch_route import BatchRoute, asks_for_job
 from blitd_api.descriptions.jobs import BlitsInfo, JobInfo
+from blitd_api.effects import Effect
 from blitd_api.idempotency import Once
 from blitd_api.json_body import JsonBody
 from blitd_api.routers import new_router
 
-router = new_router("blits", 404, 409, 410, 413, 415, 507, route_class=BatchRoute)
+router = new_router("blits", 404, 409, 410, 413, 415, 502, 507, route_class=BatchRoute)
 
 _MULTIPART: dict[str, Any] = {
     "schema": {
@@ -38,6 +41,13 @@ async def run_blits(
 ) -> Response:
     """Check the whole batch, then run it with no other work on its memory in between.
 
-    A read key may run one that writes only temps, unless it is a job or has an idempotency key.
+    A read key may run one that writes only temps, unless it is a job, has an idempotency key,
+    or reads from a store.
     """
-    return await once(blits.run_blits, batch, request.state.inputs, asks_for_job(prefer or ()))
+    return await once(_run, batch, request.state.inputs, asks_for_job(prefer or ()))
+
+
+async def _run(call: Call, batch: BlitsRequest, inputs: Inputs, as_job: bool) -> Effect:
+    """A repeat does not come here, so it needs no store."""
+    await inputs.add_stored(batch)
+    return await blits.run_blits(call, batch, inputs, as_job)

@@ -3,8 +3,9 @@
 import os
 import re
 from collections.abc import Sequence
-from pathlib import Path, PurePosixPath
-from urllib.parse import unquote
+from contextlib import suppress
+from pathlib import PurePosixPath
+from urllib.parse import unquote, urlsplit
 
 from blitd.model.errors import StartupError
 from blitd.model.sharing.access import check_tenant_name
@@ -16,7 +17,9 @@ from blitd.settings import Settings
 
 _FOLDER = re.compile(r"(?i:file://(?:localhost)?)(/.*)")
 _BUCKET = re.compile(r"(?i:s3)://([A-Za-z0-9][\w.-]{1,254})(?:/([^?#]*))?", re.ASCII)
-_ENDPOINT = re.compile(r"https?://(?:[\w-]+(?:\.[\w-]+)*|\[[0-9a-f:.]+\])(?::(\d{1,5}))?", re.ASCII)
+_ENDPOINT = re.compile(
+    r"https?://(?:[\w-]{1,63}(?:\.[\w-]{1,63})*|\[[0-9a-f:.]+\])(?::\d+)?", re.ASCII
+)
 _NO_SECRETS = "It can hold no user, password or query: keys are named by --credentials"
 
 
@@ -62,24 +65,23 @@ def _folder(path: str, settings: Settings) -> str:
     try:
         Folder(path, settings.private_paths).check()
     except Failure as failure:
-        shown = Path(re.split("[?#]", path)[0])
+        shown = re.split("[?#]", path)[0]
         raise StartupError(f"{shown} cannot be a store: {failure}") from None
     return path
 
 
 def _prefix(prefix: str) -> str:
-    try:
-        if normalised(prefix) == prefix.removesuffix("/"):
-            return prefix.removesuffix("/")
-    except Missing:
-        pass
+    with suppress(Missing):
+        if (short := normalised(prefix)) == prefix.removesuffix("/"):
+            return short
     raise StartupError("a bucket's prefix can have no `.`, no `..` and no empty part")
 
 
 def _endpoint(endpoint: str | None) -> str | None:
     if endpoint is None:
         return None
-    found = _ENDPOINT.fullmatch(endpoint.lower().removesuffix("/"))
-    if not (found and 0 < int(found[1] or 80) < 65536):
-        raise StartupError(f"--endpoint is https://HOST or http://HOST:PORT. {_NO_SECRETS}")
-    return found[0]
+    endpoint = endpoint.lower().removesuffix("/")
+    with suppress(ValueError):
+        if _ENDPOINT.fullmatch(endpoint) and urlsplit(endpoint).port != 0:
+            return endpoint
+    raise StartupError(f"--endpoint is https://HOST or http://HOST:PORT. {_NO_SECRETS}")

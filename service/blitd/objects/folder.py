@@ -16,6 +16,8 @@ from blitd.objects.backend import BadCursor, Failure, Missing
 from blitd.objects.beneath import found_beneath
 from blitd.objects.paths import normalised
 
+_LATEST_SECONDS = 2e11
+"""A file can have a time that no calendar reaches."""
 _Find = Callable[[str], AbstractContextManager[tuple[int, os.stat_result]]]
 
 
@@ -110,7 +112,8 @@ def _entries(find: _Find, paths: Iterable[str]) -> Iterator[Entry]:
             if stat.S_ISDIR(status.st_mode):
                 yield Entry(path)
             else:
-                yield Entry(path, _info(status).size, datetime.fromtimestamp(status.st_mtime, UTC))
+                seconds = min(max(0, status.st_mtime), _LATEST_SECONDS)
+                yield Entry(path, _info(status).size, datetime.fromtimestamp(seconds, UTC))
 
 
 def _to_cursor(name: str) -> str:

@@ -7,19 +7,22 @@ READ_BYTES = 4 << 20
 """The most that one read takes, so that one limit on its time suits all."""
 
 
-def spans_of(ranges: Iterable[range], gap: int) -> list[range]:
-    """They cover the ranges, in order and without overlap. Neighbours are joined."""
+def spans_of(ranges: Sequence[range], gap: int) -> list[range]:
+    """They cover the ranges, in order and without overlap. Neighbours are joined, as long as the
+    gaps between them add up to little more than what is wanted."""
+    spare = READ_BYTES + sum(map(len, ranges))
     joined: list[range] = []
     for it in sorted(filter(None, ranges), key=lambda it: it.start):
-        if joined and it.start <= joined[-1].stop + gap:
+        if joined and it.start <= joined[-1].stop + min(gap, spare):
+            spare -= max(0, it.start - joined[-1].stop)
             joined[-1] = range(joined[-1].start, max(joined[-1].stop, it.stop))
         else:
             joined.append(it)
-    return [it[start : start + READ_BYTES] for it in joined for start in _starts(it)]
+    return [piece for span in joined for piece in pieces_of(span)]
 
 
-def _starts(span: range) -> range:
-    return range(0, len(span), READ_BYTES)
+def pieces_of(span: range) -> list[range]:
+    return [span[start : start + READ_BYTES] for start in range(0, len(span), READ_BYTES)]
 
 
 def reads_of(spans: Iterable[range], most: int) -> Iterator[list[range]]:

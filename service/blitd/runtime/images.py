@@ -1,5 +1,6 @@
 """Making images."""
 
+import os
 from asyncio import to_thread
 from functools import partial
 from typing import BinaryIO
@@ -21,6 +22,7 @@ from blitd.plan.images.meaning import with_meaning
 from blitd.plan.images.views import plan_view
 from blitd.runtime.call import Call, check_kind
 from blitd.runtime.handles import add_handle, patched_fields, with_current_versions
+from blitd.runtime.stored_files import fetch_files
 
 
 async def create_image(call: Call, request: ImageRequest) -> Handle:
@@ -57,6 +59,11 @@ async def change_image(call: Call, id: str, change: ImageChange) -> Handle:
 
 
 async def import_image(call: Call, file: BinaryIO, query: ImportQuery) -> Handle:
+    """`file` is the request's body."""
+    if query.is_stored:
+        if file.seek(0, os.SEEK_END):
+            raise invalid("body", "an import has a body, or a store and a path, but not both")
+        [file] = await fetch_files(call, {"": query})
     plan, task = Plan(), await call.begin(query.device)
     staged = await task.stage_file(plan, file, query)
     image = imported_image(staged, query, new_memory_id())

@@ -7,20 +7,24 @@ sender holds only what is its tenant's own.
 """
 
 import asyncio
+import os
 from collections import deque
 from collections.abc import Mapping
 from contextlib import suppress
 from typing import BinaryIO, NamedTuple
 
 from blitd.model.devices import Device
-from blitd.model.errors import BlitError
+from blitd.model.errors import BlitError, invalid
 from blitd.model.files.file_shape import FileShape
 from blitd.model.handles.handle import Descriptor
 from blitd.model.images.requests import ImportOptions
+from blitd.model.sharing.access import Role
 from blitd.plan.batches.builder import Plan
+from blitd.plan.batches.read_only import needs_write_role
 from blitd.plan.batches.request import BlitsRequest
 from blitd.plan.files.imports import in_part
 from blitd.runtime.call import Call
+from blitd.runtime.stored_files import fetch_files
 from blitd.runtime.task import Task
 
 _DEFAULTS = ImportOptions()
@@ -38,12 +42,14 @@ class Inputs:
         self.plan = Plan(call.limits)
         self.files: dict[str, BinaryIO] = {}
         self._call = call
+        self._bytes = 0
         self._options: dict[str, ImportOptions] = {}
         self._staging: _Staging | None = None
 
     async def add(self, name: str, file: BinaryIO) -> None:
         """A part that is whole. No one else may move its position."""
         self.files[name] = file
+        self._bytes += file.seek(0, os.SEEK_END)
         if self._staging:
             self._staging.add(name, file)
         else:
@@ -54,6 +60,21 @@ class Inputs:
         await self.look_up(request)
         if self.files:
             await self._begin_early()
+
+    async def add_stored(self, request: BlitsRequest) -> None:
+        """Once all parts have come, fetch the files that the batch names in stores."""
+        stored = {name: it for name, it in request.inputs.items() if it.is_stored}
+        if not stored:
+            return
+        if self._call.grant.role is Role.READ:
+            raise needs_write_role("read from a store", f"inputs.{next(iter(stored))}")
+        for name in stored.keys() & self.files.keys():
+            raise invalid(f"inputs.{name}", f"{name!r:.80} is both a file part and in a store")
+        wanted = {f"inputs.{name}": options for name, options in stored.items()}
+        files = await fetch_files(self._call, wanted, beside=self._bytes)
+        await self.look_up(request)
+        for name, file in zip(stored, files, strict=True):
+            await self.add(name, file)
 
     async def look_up(self, request: BlitsRequest) -> dict[str, Descriptor]:
         """What the batch's ids stand for now, which a slow body may have outlasted."""

@@ -126,6 +126,14 @@ class ImportOptions(Decoding):
     """What the file's alpha means, where its type suggests otherwise."""
     geometry: Geometry | None = None
     """Settles what the axes of a .npy file are, or makes a volume of a file's layers."""
+    store: str | None = None
+    """With `path`, it names a file in a store, which takes the place of an upload."""
+    path: str | None = None
+    """From the store's top."""
+
+    @property
+    def is_stored(self) -> bool:
+        return self.store is not None or self.path is not None
 
     def for_decoder(self) -> dict[str, Any]:
         """Those on which a file's decoded texels depend."""
