@@ -22,6 +22,7 @@ from tests.support.victim import Victim
 
 PUBLIC = {"/healthz", "/readyz"}
 ONLY_READING = re.compile(r".*/(sample|sample.npy|read|links|layouts|render.\{extension\})")
+NOT_FOR_READERS = re.compile("/metrics|/v1/stores.*")
 LINKED = re.compile(r"/v1/events|/iiif/.*|/v1/images/.*/(render.*|stats|pixel)")
 
 
@@ -64,7 +65,8 @@ def test_with_a_read_key(shared, victim):
     reader = shared.tenant(victim.api.usage()["tenant"], "read")
     for path, request in victim.requests():
         answer = send(reader, request)
-        if path != "/metrics" and (request["method"] == "GET" or ONLY_READING.fullmatch(path)):
+        only_reads = request["method"] == "GET" or ONLY_READING.fullmatch(path)
+        if only_reads and not NOT_FOR_READERS.fullmatch(path):
             assert answer.is_success, request
         else:
             refused(answer, 403, "forbidden")
@@ -88,7 +90,9 @@ def test_with_another_tenants_ids(shared, victim, role):
         if request["method"] == "PUT" and path.endswith("{name}"):
             continue  # Names are per tenant, so this would make the stranger's own.
         answer = send(stranger, request)
-        if any(id in str(request) for id in [*victim.ids.values(), "/ref"]):
+        if victim.store.name in str(request):
+            refused(answer, 404, "object_not_found")
+        elif any(id in str(request) for id in [*victim.ids.values(), "/ref"]):
             refused(answer, 404, "handle_not_found")
         elif path != "/v1/events":
             assert not any(id in answer.text for id in victim.ids.values()), request

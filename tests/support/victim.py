@@ -8,6 +8,7 @@ from tests.support.client import (
     fill,
     ok,
 )
+from tests.support.stores import FolderStore
 
 SECRET = b"Top-Secret-Bytes"
 IIIF = {"region": "full", "size": "max", "rotation": "0", "file": "default.png"}
@@ -19,7 +20,7 @@ def paths_of(service):
 
 
 class Victim:
-    """A tenant with one handle of each kind."""
+    """A tenant with one handle of each kind, and a store."""
 
     def __init__(self, service):
         self.api = api = service.tenant()
@@ -34,6 +35,8 @@ class Victim:
         api.job(self.job)
         ok(api.put("/v1/texture-refs/ref", json={}))
         self.ref = ok(api.put("/v1/texture-refs/ref/binding", json={"image": self.image})).json()
+        (folder := service.data_dir.with_suffix(".store")).mkdir(exist_ok=True)
+        self.store = FolderStore(service, folder, [api.usage()["tenant"]])
         self.ids = {
             "buffers": self.buffer,
             "images": self.image,
@@ -58,6 +61,7 @@ class Victim:
                 continue
             id = self.ids.get(path.split("/")[2], "dev_0") if path.count("/") > 1 else None
             name = "viridis" if "colormaps" in path else "ref"
+            name = self.store.name if path.startswith("/v1/stores") else name
             url = path.format(id=id, token=token, name=name, extension="png", **IIIF)
             for method in operations:
                 yield path, {"method": method.upper(), "url": url, **self._contents(method, path)}
