@@ -10,6 +10,7 @@ from blitd.model.errors import BlitError
 from blitd.model.sources.stores import Store
 from blitd.objects.open_stores import OpenStores
 from blitd.settings import Settings
+from blitd_client import Client, errors
 from tests.support.client import as_file, ok, refused
 from tests.support.fake_s3 import fake_s3
 from tests.support.minio import Minio
@@ -61,6 +62,12 @@ def test_what_may_pass_is_tried_three_times(api, server, faulty):
     server.faults += [(500, {}, b"")] * 4
     refused(try_import(api, faulty, "a.png"), 502, "store_unavailable", None, "500")
     assert len(server.faults) == 1
+
+
+def test_the_client_adds_no_tries_of_its_own(service, server, faulty):
+    server.faults += [(403, {}, b"")]
+    with Client(service.url) as client, pytest.raises(errors.StoreUnavailable):
+        client.stores.import_image(faulty.name, "a.png")
 
 
 def test_answers_that_are_not_what_was_asked_for_are_refused(api, server, faulty):

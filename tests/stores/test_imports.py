@@ -7,7 +7,7 @@ import pytest
 import tifffile
 
 from blitd.objects.ranges import READ_BYTES
-from blitd_client import Client, errors
+from blitd_client import Batch, Client, errors
 from tests.support.client import as_file, as_npy, copy, from_npy, ok, refused, side
 from tests.support.stores import FolderStore, try_import, try_list
 
@@ -147,3 +147,6 @@ def test_the_client_lists_imports_and_batches(service, folder_store, texels):
             assert (image.read() == texels).all()
         with pytest.raises(errors.ObjectNotFound):
             client.stores.import_image(store.name, "b.png")
+        batch = Batch()
+        batch.result(batch.stored_file(store.name, entry.path), "npy")
+        assert (client.run(batch).array() == texels).all()

@@ -64,6 +64,8 @@ class Limits(BaseModel):
     """That one API process has under way at one store for one tenant, and again for its links."""
     max_store_seconds: PositiveFloat = 30
     """That a store may take to answer one read, which is of 4 MiB at most."""
+    max_chunk_age_seconds: PositiveFloat = 60
+    """That a Zarr's chunk is served from a cache, since it can change unnoticed."""
     max_open_requests: PositiveInt = 1024
     """Of one tenant at one API process, event streams included."""
     max_requests: PositiveInt = 256
