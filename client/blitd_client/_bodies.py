@@ -112,8 +112,9 @@ def plain(value: Any) -> Any:
 
 
 def query_of(options: Mapping[str, Any]) -> dict[str, Any]:
+    """A list's members are joined by commas, but each `band` is a parameter of its own."""
     return {
-        name: ",".join(map(str, value)) if isinstance(value, list) else value
+        name: ",".join(map(str, value)) if isinstance(value, list) and name != "band" else value
         for name, value in plain(options).items()
         if value not in (None, [])
     }

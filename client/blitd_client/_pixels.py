@@ -17,12 +17,12 @@ from blitd_client.types import (
     Box,
     ChannelStats,
     Coordinates,
-    Display,
     ExportOptions,
     Geometry,
+    ImageRenderOptions,
+    Look,
     Nodata,
     PitchedBox,
-    RenderOptions,
 )
 
 _NOTEBOOK_SIDE = 768
@@ -89,7 +89,7 @@ class Pixels(Handle[Mode], Boxed):
         return await self._get(f"export.{segment(extension)}", options, progress)
 
     @operation
-    async def render(self, extension: str = "png", **options: Unpack[RenderOptions]) -> Result:
+    async def render(self, extension: str = "png", **options: Unpack[ImageRenderOptions]) -> Result:
         """A picture to look at, as png, jpg, webp or avif."""
         return await self._get(f"render.{segment(extension)}", options)
 
@@ -113,7 +113,7 @@ class Pixels(Handle[Mode], Boxed):
         return tuple(map(number, answer._json()["value"]))
 
     @operation
-    async def link(self, ttl: float | None = None, **defaults: Unpack[Display]) -> Link:
+    async def link(self, ttl: float | None = None, **defaults: Unpack[Look]) -> Link:
         """Let anyone who has the link look at this one image, for `ttl` seconds."""
         fields = defaults if ttl is None else {"ttl": ttl, **defaults}
         answer = await self._wire.json("POST", f"{self._path}/links", fields)

@@ -33,6 +33,12 @@ class Result:
         return bytes(self._data)
 
     @property
+    def windows(self) -> list[tuple[float, float]]:
+        """Of an image's render with an automatic window: its ends, or those of each band."""
+        ends = [float(it) for it in self._headers.get("render-window", "").split(",") if it]
+        return list(zip(ends[::2], ends[1::2], strict=True))
+
+    @property
     def parts(self) -> dict[str, "Result"]:
         """Of a batch whose results have names. `result[name]` gives one."""
         return {name: part for name, part in self._all_parts.items() if name != "report"}

@@ -151,6 +151,36 @@ class Look(Display, total=False):
     nodata: Nodata
     opaque: bool
     exposure: float
+    t: int
+    z: int
+    c: int
+    band: Sequence[str]
+    """`N:RRGGBB[:LO,HI[:GAMMA]]` for each band of a composite. `N` may be `@` and a label."""
+    gamma: float
+    project: Literal["max", "min", "mean"]
+    slices: Sequence[int]
+    """The first of those to project, and their count."""
+    expression: str
+
+
+class TileOptions(Look, total=False):
+    size: Literal[256, 512]
+    filter: Filter
+    quality: int
+    background: Color
+    revision: str
+
+
+class TileSet(TypedDict):
+    tiles: str
+    size: int
+    maxzoom: int
+    width: int
+    height: int
+    bands: int
+    components: int
+    axes: list[Axis] | None
+    revision: str
 
 
 class RenderOptions(Box, Look, total=False):
@@ -162,6 +192,10 @@ class RenderOptions(Box, Look, total=False):
     flip: Flip
     quality: int
     background: Color
+
+
+class ImageRenderOptions(RenderOptions, total=False):
+    revision: str
 
 
 class FileRenderOptions(RenderOptions, DecodingOptions, total=False): ...

@@ -56,7 +56,7 @@ def test_a_render_calls_the_worker_once(shared, monkeypatch, rng, durability):
             async with await call_as(runtime, api) as call:
                 found, query = await call.get(image, Image), RenderQuery(width=8)
                 spec = render_spec(found, query, Container.PNG, call.limits)
-                tag, picture, window = await render(call, spec, held)
+                tag, picture, window, _ = await render(call, spec, held)
                 data = picture and b"".join([it async for it in picture.chunks])
             assert len(sent) <= most_calls
             theirs = ok(api.render(image, width=8))

@@ -1,5 +1,6 @@
 """The IIIF Image API 3.0, at level 2."""
 
+import json
 import re
 from collections.abc import Awaitable, Callable
 from typing import Annotated, Any
@@ -8,15 +9,16 @@ from fastapi import Depends, Request, Response
 from fastapi.responses import JSONResponse, RedirectResponse
 
 from blitd.model.errors import BlitError
-from blitd.model.handles.handle import Kind, kind_of, not_found
+from blitd.model.handles.handle import not_found
 from blitd.model.images.image import Image
-from blitd.model.render.requests import Coloring
-from blitd.model.textures.descriptors import Surface
 from blitd.plan.render.iiif import describe, iiif_spec
+from blitd.runtime.call import Call
+from blitd.runtime.find_viewable import find_viewable
 from blitd.runtime.links import TOKEN_PREFIX
-from blitd.runtime.renders import with_link_defaults
-from blitd.runtime.viewable import ResidentImage
+from blitd.runtime.renders import check_look, with_link_defaults
+from blitd.runtime.viewable import Viewable
 from blitd_api.dependencies import LinkedCall
+from blitd_api.iiif_looks import LOOK_PARAMETERS, bare_id, id_with_look, look_of
 from blitd_api.problems import MEDIA_TYPE, as_problem, documented
 from blitd_api.routers import new_router
 from blitd_api.routes.renders import TAGGED_PICTURE, HeaderText, tagged_picture
@@ -36,42 +38,45 @@ _INFO: Responses = {
 router = new_router("iiif", 404, 409, 410, 413, 507, prefix="/iiif/3")
 
 
-async def _image(call: LinkedCall, id: str) -> Image:
+async def _image(call: LinkedCall, id: str) -> Viewable:
     """A link's token may stand in the place of its image's id."""
+    id = bare_id(id)
     if call.link and id.startswith(TOKEN_PREFIX):
         id = call.link.handle
-    if kind_of(id) is Kind.SURFACE:
-        return (await call.get(id, Surface)).image
-    return await call.get(id, Image)
+    return await find_viewable(call, id)
 
 
-async def _linked_image(call: LinkedCall, token: str, id: str) -> Image:
+async def _linked_image(call: LinkedCall, token: str, id: str) -> Viewable:
     if not (call.link and token.startswith(TOKEN_PREFIX)):
         raise not_found(f"{token}/{id}")
     return await _image(call, id)
 
 
-def _add_routes(prefix: str, noun: str, find: Callable[..., Awaitable[Image]]) -> None:
+def _add_routes(prefix: str, noun: str, find: Callable[..., Awaitable[Viewable]]) -> None:
     @router.get(
         f"{prefix}/info.json",
         name=f"describe_{noun}",
         response_class=Response,
         responses=_INFO | _BAD_REQUEST,
+        openapi_extra=LOOK_PARAMETERS,
     )
     async def info(
         call: LinkedCall,
-        image: Annotated[Image, Depends(find)],
+        viewable: Annotated[Viewable, Depends(find)],
         request: Request,
         accept: HeaderText = "",
     ) -> Response:
-        """What a viewer needs to know of the image."""
+        """What a viewer needs to know of the image. Its `id` keeps the look options."""
+        image = viewable.image
         try:
-            offered = describe(image, with_link_defaults(call, Coloring()), call.limits)
+            look = with_link_defaults(call, look_of(request, image))
+            await check_look(call, image, look)
+            offered = describe(image, look, call.limits)
         except BlitError as error:
             return _bad_request(error)
         document: dict[str, Any] = {
             "@context": _CONTEXT,
-            "id": _base_uri(request),
+            "id": _base_uri(call, request, image),
             "type": "ImageService3",
             "protocol": "http://iiif.io/api/image",
             "profile": "level2",
@@ -85,23 +90,26 @@ def _add_routes(prefix: str, noun: str, find: Callable[..., Awaitable[Image]]) -
         name=f"render_{noun}",
         response_class=Response,
         responses=TAGGED_PICTURE | _BAD_REQUEST,
+        openapi_extra=LOOK_PARAMETERS,
     )
     async def picture(
         call: LinkedCall,
-        image: Annotated[Image, Depends(find)],
+        viewable: Annotated[Viewable, Depends(find)],
         region: str,
         size: str,
         rotation: str,
         file: str,
+        request: Request,
         if_none_match: HeaderText = "",
     ) -> Response:
         """A region, scaled and then turned. `file` is a quality and a format: `default.jpg`."""
-        look = with_link_defaults(call, Coloring())
+        image = viewable.image
         try:
+            look = with_link_defaults(call, look_of(request, image))
             spec = iiif_spec(image, look, call.limits, region, size, rotation, file)
+            response = await tagged_picture(viewable, spec, if_none_match)
         except BlitError as error:
             return _bad_request(error)
-        response = await tagged_picture(ResidentImage(call, "", image), spec, if_none_match)
         response.headers.update(_PROFILE)
         return response
 
@@ -110,20 +118,26 @@ def _add_routes(prefix: str, noun: str, find: Callable[..., Awaitable[Image]]) -
         name=f"find_{noun}",
         status_code=303,
         response_class=RedirectResponse,
-        dependencies=[Depends(find)],
+        openapi_extra=LOOK_PARAMETERS,
     )
-    async def redirect(request: Request) -> str:
+    async def redirect(
+        call: LinkedCall, viewable: Annotated[Viewable, Depends(find)], request: Request
+    ) -> str:
         """To the image's info.json."""
-        return f"{_base_uri(request)}/info.json"
+        return f"{_base_uri(call, request, viewable.image)}/info.json"
 
 
-def _base_uri(request: Request) -> str:
-    """Viewers add to the path and know of no query, so a `?token=` moves into the path."""
+def _base_uri(call: Call, request: Request, image: Image) -> str:
+    """Viewers add to the path and know of no query, so a token and a look move into the path."""
     uri = str(request.url.replace(query="")).removesuffix("/info.json")
-    if (token := request.state.token) and token not in request.path_params.values():
-        prefix, _, id = uri.rpartition("/")
-        return f"{prefix}/{token}/{id}"
-    return uri
+    prefix, _, given = uri.rpartition("/")
+    id, token = bare_id(given), request.state.token
+    if token and token not in request.path_params.values():
+        prefix = f"{prefix}/{token}"
+    with_look = id_with_look(call.link.handle if call.link else id, request, image)
+    if with_look and id == token:
+        prefix = f"{prefix}/{token}"
+    return f"{prefix}/{with_look or id}"
 
 
 def _preference(accept: str, media_type: str) -> float:
@@ -136,8 +150,12 @@ def _preference(accept: str, media_type: str) -> float:
 
 
 def _bad_request(error: BlitError) -> Response:
+    """In the place of 422."""
     problem = as_problem(error).model_dump(exclude_none=True)
-    return JSONResponse(problem | {"status": 400, "title": "Bad Request"}, 400, None, MEDIA_TYPE)
+    if problem["status"] != 422:
+        raise error
+    body = json.dumps(problem | {"status": 400, "title": "Bad Request"})
+    return Response(body, 400, None, MEDIA_TYPE)
 
 
 _add_routes("/{id}", "iiif_image", _image)

@@ -15,6 +15,8 @@ from blitd.language.values import Builder, integer, real, spread, whole_scalar
 Function = Callable[..., Value]
 """It takes a builder, and then the values that the program passes."""
 
+CONSTANTS = {"pi": real(math.pi), "nan": real(math.nan), "inf": real(math.inf)}
+
 _POSITION = tuple((Coordinate(axis),) for axis in range(3))
 _MOST_MULTIPLIED = 8
 """A float's higher powers would gather more rounding than `pow` has."""
@@ -28,9 +30,7 @@ def given_names(build: Builder, destination: Destination) -> dict[str, Value]:
         **dict(zip("xyz", _POSITION, strict=True)),
         "size": size,
         "uv": build.map(do.DIVIDE, centre, size[:2]),
-        "pi": real(math.pi),
-        "nan": real(math.nan),
-        "inf": real(math.inf),
+        **CONSTANTS,
     }
 
 

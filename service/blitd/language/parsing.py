@@ -26,7 +26,7 @@ warnings.filterwarnings("ignore", module=_FILE)
 class Script:
     """One expression, or else functions."""
 
-    def __init__(self, text: str) -> None:
+    def __init__(self, text: str, *, only_expression: bool = False) -> None:
         text = re.sub("\r\n?", "\n", text.removeprefix("\ufeff"))
         self._given_lines = text.split("\n")
         self._lines = textwrap.dedent(text).split("\n")
@@ -35,6 +35,9 @@ class Script:
         match self._parse():
             case [ast.Expr(value)]:
                 self.expression = value
+            case statements if only_expression:
+                place = self.place(statements[-1]) if statements else Place(1, 1)
+                raise Mistake("this must be one expression, such as (b1 - b0) / (b1 + b0)", place)
             case statements:
                 self._define(statements)
 

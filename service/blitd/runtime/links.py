@@ -13,6 +13,7 @@ from blitd.runtime.runtime import Runtime
 from blitd.store.rows import expiry, now
 
 TOKEN_PREFIX = "lnk_"
+_LONGEST_TOKEN = 4096
 
 
 async def make_link(call: Call, id: str, ttl: float, defaults: dict[str, Any]) -> tuple[str, int]:
@@ -20,6 +21,10 @@ async def make_link(call: Call, id: str, ttl: float, defaults: dict[str, Any]) -
     expires_at = expiry(ttl)
     assert expires_at is not None
     token = _signer(call.runtime).dumps([call.grant.key, id, expires_at, defaults])
+    if len(token) > _LONGEST_TOKEN:
+        made = f"these options make a token of {len(token)} characters"
+        detail = f"{made}; to fit in a URL, the limit is {_LONGEST_TOKEN}"
+        raise BlitError(Code.TOO_LARGE, detail)
     return TOKEN_PREFIX + token, expires_at
 
 
@@ -37,7 +42,7 @@ async def open_link(runtime: Runtime, token: str) -> Grant:
     if maker is None:
         cause = "its key was revoked" if key else "it was made before the service had keys"
         raise BlitError(Code.UNAUTHENTICATED, f"the link is void: {cause}")
-    return replace(maker, role=Role.READ, link=Link(id, defaults))
+    return replace(maker, role=Role.READ, link=Link(id, defaults, expires_at))
 
 
 def _signer(runtime: Runtime) -> URLSafeSerializer:

@@ -70,6 +70,7 @@ INLINE uint4 with_kept_channels(uint4 codes, uint4 below, Conversion conversion)
 INLINE uint4 converted_marker(uint4 codes, uint4 below, Conversion conversion) {
     if (DOES(OVER) || DOES(ADD)) return below;
     const uint from = conversion.src_format, to = conversion.dst_format;
+    if (DOES(MISSING_AS_NAN)) return color_to_codes(NAN, to);
     float4 color = codes_to_color(codes, from, true);
     color.xyz *= stored_unit(from).xyz;
     if (IS_NORMALIZED(from)) color.xyz = rint(color.xyz);

@@ -49,6 +49,8 @@ class Step(IntEnum):
     PREMULTIPLY = auto()
     CLEAR_MISSING = auto()
     """A missing texel becomes transparent; otherwise it keeps its value."""
+    MISSING_AS_NAN = auto()
+    """Unlike `nodata`, NaN cannot be mistaken for an average."""
     FLATTEN = auto()
     OVER = auto()
     UNPREMULTIPLY = auto()

@@ -110,6 +110,11 @@ class Sides(NamedTuple):
     to_partials: bool = False
 
     @property
+    def has_gaps(self) -> bool:
+        """Whether the source's rows have other bytes between their texels."""
+        return not self.from_partials and self.src.strides[0] != self.src.format.element_size
+
+    @property
     def suit_rows(self) -> bool:
         """Whether a CPU can treat a row of the source as one run of components."""
         type = self.src.format.type

@@ -79,7 +79,7 @@ class Projection(NamedTuple):
         return padded_width(width) * height * depth + CONVERSION_WORK * results
 
     def uses(self) -> Uses:
-        return (Use.READ, self.sides.src.region), (self.sides.conversion.write, self.written)
+        return (Use.READ, self.sides.src.footprint), (self.sides.conversion.write, self.written)
 
     def launch(self, shape: WorkShape) -> Launch:
         if self.axis == 2:
@@ -88,6 +88,8 @@ class Projection(NamedTuple):
         if not self.is_large:
             return self._direct(source.plus(HAS_SPECIALISED_BUILDS=1), shape)
         source = self.sides.specialised(source, self.reduction, shape)
+        if self.sides.has_gaps:
+            return self._direct(source, shape)
         if not shape.on_cpu:
             return self._in_strips(source, shape)
         return self._in_rows(source) if self.sides.suit_rows else self._direct(source, shape)

@@ -1,10 +1,10 @@
 """The last step of a render, which makes a picture of values."""
 
+from array import array
+from collections.abc import Sequence
 from enum import Enum, auto
 from math import prod
 from typing import NamedTuple
-
-import numpy as np
 
 from blitd.kernels.blits.conversion import (
     CONVERSION_SOURCE,
@@ -32,20 +32,23 @@ class _Arguments(Struct, name="Shade"):
     """Each end is the sum of two floats, which can hold any 32-bit integer."""
     extent: Uint4
     palette_size: Uint
-    is_grey: Uint
-    is_bitonal: Uint
+    tone: Uint
+    exponent: Float
     gain: Float
-
-
-SHADE_SOURCE = CONVERSION_SOURCE.plus(
-    "render/shade.cl", structs=_Arguments.declarations, HAS_SPECIALISED_BUILDS=1
-)
 
 
 class Tone(Enum):
     COLOR = auto()
     GREY = auto()
     BITONAL = auto()
+
+
+SHADE_SOURCE = CONVERSION_SOURCE.plus(
+    "render/shade.cl",
+    structs=_Arguments.declarations,
+    HAS_SPECIALISED_BUILDS=1,
+    **{f"TONE_{tone.name}": tone.value for tone in Tone},
+)
 
 
 class Shade(NamedTuple):
@@ -59,6 +62,7 @@ class Shade(NamedTuple):
     """What the values are multiplied by, before the window."""
     window: tuple[float, float] | str
     """Its ends, or the memory in which they were measured."""
+    gamma: float
     palette: bytes
     gain: float
     """What a place in the window is multiplied by, before the palette."""
@@ -74,28 +78,35 @@ class Shade(NamedTuple):
         yield Use.READ, self.src.footprint
         yield Use.OVERWRITE, self.dst.footprint
 
-    def launch(self, shape: WorkShape) -> Launch:
-        measured, ends = (self.window, ()) if isinstance(self.window, str) else (None, self.window)
-        shade = _Arguments(
+    @property
+    def measured(self) -> str | None:
+        return self.window if isinstance(self.window, str) else None
+
+    def packed(self) -> _Arguments:
+        return _Arguments(
             conversion=packed_conversion(self.conversion),
             src=TexelView.of(self.src),
             dst=TexelView.of(self.dst),
             units=self.units,
-            window=[part for end in ends for part in _two_floats(end)],
+            window=() if isinstance(self.window, str) else packed_window(self.window),
             extent=self.dst.extent,
             palette_size=len(self.palette) // 3,
-            is_grey=self.tone is not Tone.COLOR,
-            is_bitonal=self.tone is Tone.BITONAL,
+            tone=self.tone.value,
+            exponent=1 / self.gamma,
             gain=self.gain,
         )
+
+    def launch(self, shape: WorkShape) -> Launch:
         palette = Table(self.palette) if self.palette else None
-        arguments = self.src.memory, self.dst.memory, measured, palette, SRGB_TABLE, shade
+        memories = self.src.memory, self.dst.memory, self.measured
         source = SHADE_SOURCE
         if self.work >= LARGE_WORK:
             source = specialised(source, self.conversion, self.src, self.dst)
-        return Launch(source, "shade", shape.over_texels(*self.dst.extent), arguments)
+        grid = shape.over_texels(*self.dst.extent)
+        return Launch(source, "shade", grid, (*memories, palette, SRGB_TABLE, self.packed()))
 
 
-def _two_floats(value: float) -> tuple[float, float]:
-    nearest = float(np.float32(value))
-    return nearest, value - nearest
+def packed_window(ends: Sequence[float]) -> list[float]:
+    """Each end as the sum of two floats."""
+    nearest = array("f", ends)
+    return [part for end, near in zip(ends, nearest, strict=True) for part in (near, end - near)]

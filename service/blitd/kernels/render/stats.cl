@@ -190,8 +190,9 @@ INLINE float2 value_of(uint key, Component component) {
     return (float2)((float)value, (float)(value - (long)(float)value));
 }
 
-KERNEL choose_digit(global Totals *totals, global Search *search, global float4 *window,
-                    const Component component, uint digit_shift, uint digit_bits, float white) {
+KERNEL choose_digit(global Totals *totals, global Search *search, global float4 *windows,
+                    uint index, const Component component, uint digit_shift, uint digit_bits,
+                    float white) {
     if (get_global_id(0)) return;
     const ulong count = *(global const ulong *)totals->counts[FINITE];
     if (count && digit_shift + digit_bits == component.bits) {
@@ -215,6 +216,6 @@ KERNEL choose_digit(global Totals *totals, global Search *search, global float4 
     // A sparse image has one value at both percentiles, and a flat one has no other.
     uint low = search->prefix[0], high = search->prefix[1];
     if (low == high) low = ~totals->inverted_least, high = totals->greatest;
-    *window = count && low < high ? (float4)(value_of(low, component), value_of(high, component))
-                                  : (float4)(0, 0, white, 0);
+    const float4 found = (float4)(value_of(low, component), value_of(high, component));
+    windows[index] = count && low < high ? found : (float4)(0, 0, white, 0);
 }

@@ -161,7 +161,7 @@ class ChooseDigit(NamedTuple):
     totals: Region
     search: Region
     digit: tuple[int, int]
-    window: str
+    window: Region
     white: float
     """The top of the window where the values are all the same."""
 
@@ -170,14 +170,14 @@ class ChooseDigit(NamedTuple):
         return 2 << DIGIT_BITS
 
     def uses(self) -> Uses:
-        window = Region(self.window, 0, WINDOW_BYTES)
-        return [(Use.UPDATE, region) for region in (self.totals, self.search, window)]
+        return [(Use.UPDATE, region) for region in (self.totals, self.search, self.window)]
 
     def launch(self, shape: WorkShape) -> Launch:
         arguments: tuple[Argument, ...] = (
             self.totals.memory,
             self.search.memory,
-            self.window,
+            self.window.memory,
+            packed(Uint, self.window.offset // WINDOW_BYTES),
             self.component.packed(),
             *(packed(Uint, it) for it in self.digit),
             packed(Float, self.white),

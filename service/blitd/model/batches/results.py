@@ -7,7 +7,7 @@ from pydantic import AfterValidator, Field
 from blitd.model.batches.requests import ImageSide
 from blitd.model.choices import Container
 from blitd.model.files.requests import ExportQuery
-from blitd.model.render.requests import Look
+from blitd.model.render.look import Look
 
 REPORT = "report"
 _LONGEST_NAME = 128

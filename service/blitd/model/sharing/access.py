@@ -66,7 +66,8 @@ class Key:
 class Link:
     handle: str
     defaults: dict[str, Any]
-    """For the query of a render."""
+    """Look options."""
+    expires_at: int
 
 
 @dataclass(frozen=True)
@@ -81,7 +82,7 @@ class Grant:
 
     def require(self, role: Role, *, or_link: bool = False) -> None:
         if self.link and not or_link:
-            detail = "a link opens only its image's render, stats, pixel, events and IIIF routes"
+            detail = "a link opens only its image's render, tiles, stats, pixel, events and IIIF"
             raise BlitError(Code.FORBIDDEN, detail)
         if _RANKS[self.role] < _RANKS[role]:
             raise BlitError(Code.FORBIDDEN, f"this needs the role {role}; the key has {self.role}")

@@ -18,7 +18,7 @@ from blitd.model.render.requests import RenderQuery
 from blitd.plan.batches.builder import Plan
 from blitd.plan.batches.scope import Scope
 from blitd.plan.files.export import check_export_options, plan_export
-from blitd.plan.render.render import plan_render
+from blitd.plan.render.render import plan_picture, render_spec
 
 
 def plan_result(plan: Plan, scope: Scope, result: Result, field: str = "result") -> Output:
@@ -43,7 +43,7 @@ def plan_result(plan: Plan, scope: Scope, result: Result, field: str = "result")
             quality=result.quality,
             **look,
         )
-        return plan_render(plan, image, query, container, plan.limits)
+        return plan_picture(plan, render_spec(image, query, container, plan.limits))
 
 
 def plan_results(

@@ -1,70 +1,176 @@
-"""The layers that belong to one step of an image's `c` axis."""
+"""Which layers and components of an image a look shows."""
 
-from math import prod
+from typing import NamedTuple
+from urllib.parse import unquote
 
+from blitd.language.formula import bands_named, mistake_at
 from blitd.model.errors import BlitError, Code, invalid
 from blitd.model.images.geometry import Box, with_axis
 from blitd.model.images.image import Image
-from blitd.model.images.regions import Texels
+from blitd.model.render.look import Look
+from blitd.plan.render.channels import rgba_components, shown_components
+from blitd.plan.render.stack import AutoWindow, Stack
+
+_PICKS_LAYERS = frozenset({"slice", "t", "z", "project"})
+_MOST_LABELS_LISTED = 16
 
 
-def band_shown(image: Image, level: int, box: Box) -> int | None:
-    """The step of `c` that a box lies in, if it has only one layer."""
-    stack = image.geometry.stack_axis
-    if box.extent[stack] > 1 or not _has_bands(image, level):
-        return None
-    count, run = _count_and_run(image)
-    return box.origin[stack] // run % count
+class Band(NamedTuple):
+    """Values that are projected and resized by themselves."""
+
+    layers: range
+    component: int | None
+    """Its place in memory, or None for whole texels of several."""
 
 
-def band_texels(image: Image, level: int, box: Box, band: int | None) -> list[Texels]:
-    """A box's texels in one band, or in all, in as few pieces as strides allow."""
-    texels, stack = image.texels(level), image.geometry.stack_axis
-    if band is None:
-        return [texels.crop(box)]
-    _check_band(image, level, band)
-    count, run = _count_and_run(image)
-    first, period = band * run, count * run
-    total, start = texels.extent[stack], box.origin[stack]
-    if run <= total // period:
-        pieces = [range(at, total, period) for at in range(first, first + run)]
-    else:
-        pieces = [range(at, at + run) for at in range(first, total, period)]
-    inside = [_clipped(it, start, start + box.extent[stack]) for it in pieces]
-    if not any(inside):
-        raise invalid("c", f"the box has no layer with c = {band}")
-    return [_layers(texels, box, stack, it) for it in inside if it]
+def band_count(image: Image) -> int:
+    stack, components = Stack(image, 0), len(image.format.order.stores)
+    if "c" in stack.axes:
+        return stack.axes["c"].size
+    return components if components > 1 else stack.size
 
 
-def _has_bands(image: Image, level: int) -> bool:
-    """A volume's smaller levels mix its slices."""
-    stack = image.geometry.stack_axis
-    is_unmixed = image.levels[level].extent[stack] == image.extent[stack]
-    return is_unmixed and any(axis.name == "c" for axis in image.axes)
+class Cut:
+    """A look's way through a box of one level. Its work does not grow with the image's sides."""
 
+    def __init__(self, image: Image, look: Look, level: int, box: Box) -> None:
+        look.check_agreement()
+        self._image, self._look, self._stack = image, look, (stack := Stack(image, level))
+        self.axis = "xyz".index(look.axis)
+        start = box.origin[stack.axis]
+        self._inside = range(start, start + box.extent[stack.axis])
+        self._steps = {name: it for name in "tzc" if (it := getattr(look, name)) is not None}
+        for name, step in self._steps.items():
+            stack.check_step(name, step)
 
-def _check_band(image: Image, level: int, band: int) -> None:
-    if not _has_bands(image, level):
-        whose = f"level {level} of the volume" if _has_bands(image, 0) else "the image"
-        raise invalid("c", f"{whose} has no c axis")
-    if band >= (count := _count_and_run(image)[0]):
-        detail = f"c = {band} does not exist; the last is {count - 1}"
-        raise BlitError(Code.OUT_OF_BOUNDS, detail, "c")
+        self._names_bands = look.band is not None or look.expression is not None
+        self._components = rgba_components(image.format)
+        self._bands_are_steps = self._names_bands and "c" in stack.axes
+        picks_layers = self.axis != stack.axis or not _PICKS_LAYERS.isdisjoint(look.look)
+        self._bands_are_layers = self._names_bands and not (
+            self._bands_are_steps or len(self._components) > 1 or picks_layers
+        )
+        if self._bands_are_steps and self.axis == stack.axis and "slice" in look.look:
+            raise invalid("slice", "the bands are the c axis, so choose the layer with t and z")
 
+        self._layers = self._chosen_layers()
+        if self.axis == stack.axis:
+            part = self._part_of(len(self._layers))
+            self._layers, origin = self._layers[part.start : part.stop], box.origin
+        else:
+            part = self._part_of(box.extent[self.axis])
+            origin = with_axis(box.origin, self.axis, box.origin[self.axis] + part.start)
+        self.thickness = len(part)
+        """How many planes are projected."""
+        extent = with_axis(with_axis(box.extent, stack.axis, len(self._layers)), self.axis, 1)
+        self.box = Box(with_axis(origin, stack.axis, 0), extent)
+        """The first of those planes. Along the stack, it counts a band's own layers."""
 
-def _count_and_run(image: Image) -> tuple[int, int]:
-    """How many bands there are, and how many layers in a row belong to one."""
-    at = [axis.name for axis in image.axes].index("c")
-    return image.axes[at].size, prod(axis.size for axis in image.axes[at + 1 :])
+    def bands(self, *, apart: bool = False) -> tuple[Band, ...]:
+        """With `apart`, each of a texel's components is a band."""
+        look, format = self._look, self._image.format
+        if self._names_bands:
+            bands = [self._band(index) for index in self._indices()]
+        elif look.channel is not None or len(self._components) == 1:
+            bands = [Band(self._layers, shown_components(format, look.channel)[0])]
+        else:
+            bands = [
+                Band(self._layers, it) for it in (self._components.values() if apart else [None])
+            ]
+        for band in bands:
+            self._check_inside(band.layers)
+        return tuple(bands)
 
+    def auto_window(self, band: Band) -> AutoWindow:
+        """It is the same for every crop, slice and tile."""
+        if self._bands_are_layers:
+            return AutoWindow((0,), (band.layers,))
+        first, last = (self._stack.steps_of(band.layers[end]).get("c") for end in (0, -1))
+        is_one_step = len(band.layers) == 1 or (self._follows_axes and first == last)
+        components = shown_components(self._image.format, band.component)
+        return AutoWindow(components, self._stack.layers_with(first if is_one_step else None))
 
-def _clipped(layers: range, start: int, stop: int) -> range:
-    before_start, before_stop = (len(range(layers.start, it, layers.step)) for it in (start, stop))
-    return layers[before_start:before_stop]
+    @property
+    def _follows_axes(self) -> bool:
+        axes = self._stack.axes
+        projects_z = bool(self._look.project) and self.axis == self._stack.axis and "z" in axes
+        return bool(self._steps) or self._bands_are_steps or (projects_z and len(axes) > 1)
 
+    def _chosen_layers(self) -> range:
+        """They run along `z` if they are projected or are the picture's rows."""
+        if not self._follows_axes:
+            return self._inside
+        stack = self._stack
+        chosen = self._steps | ({"c": 0} if self._bands_are_steps else {})
+        along = None
+        if self._look.project or self.axis != stack.axis:
+            candidates = "z" if "z" in stack.axes else stack.axes
+            along = next((name for name in candidates if name not in chosen), None)
+        return stack.line(stack.steps_of(self._inside.start) | chosen, along)
 
-def _layers(texels: Texels, box: Box, stack: int, layers: range) -> Texels:
-    origin = with_axis(box.origin, stack, layers.start)
-    cropped = texels.crop(Box(origin, with_axis(box.extent, stack, len(layers))))
-    stride = texels.strides[stack] * layers.step
-    return cropped._replace(strides=with_axis(texels.strides, stack, stride))
+    def _part_of(self, length: int) -> range:
+        look = self._look
+        if not look.project:
+            if look.slice >= length:
+                detail = f"slice {look.slice} does not exist; the last slice is {length - 1}"
+                raise BlitError(Code.OUT_OF_BOUNDS, detail, "slice")
+            return range(look.slice, look.slice + 1)
+        first, count = look.slices or (0, length)
+        if first + count > length:
+            detail = (
+                f"slices {first} to {first + count - 1} do not all exist; the last is {length - 1}"
+            )
+            raise BlitError(Code.OUT_OF_BOUNDS, detail, "slices")
+        return range(first, first + count)
+
+    def _check_inside(self, layers: range) -> None:
+        for layer in layers[0], layers[-1]:
+            if layer not in self._inside:
+                first, last = self._inside[0], self._inside[-1]
+                detail = f"layer {layer} is to be shown, but the box has only {first} to {last}"
+                raise BlitError(Code.OUT_OF_BOUNDS, detail, "extent")
+
+    def _band(self, index: int) -> Band:
+        layers = self._layers
+        if self._bands_are_steps or self._bands_are_layers:
+            shift = index * self._stack.strides["c"] if self._bands_are_steps else index
+            return Band(range(layers.start + shift, layers.stop + shift, layers.step), 0)
+        return Band(layers, list(self._components.values())[index])
+
+    def _indices(self) -> list[int]:
+        count, what = self._count()
+        if (text := self._look.expression) is not None:
+            named = bands_named(text)
+            for index, offset in named.items():
+                if index >= count:
+                    detail = f"there is no b{index}: {what}, and the last is b{count - 1}"
+                    raise mistake_at(text, offset, detail)
+            return list(named) or [0]
+        names = [tint.band for tint in self._look.tints]
+        indices = [self._labelled(it) if isinstance(it, str) else it for it in names]
+        if max(indices) >= count:
+            detail = f"band {max(indices)} does not exist: {what}, and the last is {count - 1}"
+            raise BlitError(Code.OUT_OF_BOUNDS, detail, "band")
+        return indices
+
+    def _count(self) -> tuple[int, str]:
+        if self._bands_are_steps:
+            return self._stack.axes["c"].size, "the bands are the c axis"
+        if self._bands_are_layers:
+            return len(self._inside), "the bands are the layers"
+        if len(self._components) > 1:
+            return len(self._components), f"the bands are the components of {self._image.format}"
+        return 1, "the plane that is shown is the only band"
+
+    def _labelled(self, written: str) -> int:
+        labels = tuple(self._components) if len(self._components) > 1 else ()
+        if self._bands_are_steps:
+            labels = self._stack.axes["c"].labels or ()
+        # A label such as 5%AB may have been written as it is.
+        for label in unquote(written), written:
+            if label in labels:
+                return labels.index(label)
+        listed = ", ".join(f"{it!r:.40}" for it in labels[:_MOST_LABELS_LISTED])
+        more = " and more" * (len(labels) > _MOST_LABELS_LISTED)
+        known = f"the labels are {listed}{more}" if labels else "the bands have no labels"
+        raise invalid("band", f"no band has the label {unquote(written)!r:.80}; {known}")

@@ -4,13 +4,21 @@ from dataclasses import replace
 
 from blitd.model.choices import Alpha, Transfer
 from blitd.model.errors import invalid
-from blitd.model.images.formats import FORMATS, Format, format_of
+from blitd.model.images.formats import FORMATS, Format, Number, format_of
 from blitd.plan.images.selection import Selection
+
+_CODES = {Number.UNORM: Number.UINT, Number.SNORM: Number.SINT}
 
 
 def channel_names(format: Format) -> list[str]:
     """In memory order."""
     return [*format.order.stores, *["stencil"] * format.has_stencil]
+
+
+def rgba_components(format: Format) -> dict[str, int]:
+    """The place in memory of each stored channel, in the order r, g, b, a."""
+    stores = format.order.stores
+    return {name: stores.index(name) for name in "rgba" if name in stores}
 
 
 def shown_components(format: Format, channel: str | int | None) -> tuple[int, ...]:
@@ -31,6 +39,11 @@ def white(format: Format, component: int = 0) -> float:
     """The stored value that is full brightness when no window says otherwise."""
     is_stencil = format.has_stencil and component
     return 1 if format.is_float and not is_stencil else format.code_range(component)[1]
+
+
+def as_codes(format: Format) -> Format:
+    """The same bits, read in stored units."""
+    return format.read_as(_CODES.get(format.type.number, format.type.number))
 
 
 def without_alpha(source: Selection) -> Selection:

@@ -13,9 +13,10 @@ from blitd.model.files.file_types import RENDERED, WRITERS, one_of
 from blitd.model.images.geometry import Box
 from blitd.model.images.image import Image
 from blitd.model.limits import Limits
-from blitd.model.render.requests import Coloring, RenderQuery
+from blitd.model.render.look import Look
+from blitd.model.render.requests import RenderQuery
 from blitd.plan.blits.fit import largest_inside, scaled
-from blitd.plan.render.spec import RenderSpec
+from blitd.plan.render.spec import RenderSpec, look_spec, plane_size
 from blitd.plan.render.viewport import Size, Viewport
 
 _TILE = 512
@@ -27,20 +28,23 @@ _MAX_SIDE = min(WRITERS[it].longest_side for it in RENDERED)
 _MAX_AREA = 1 << 26
 _TONES = {"default": Tone.COLOR, "color": Tone.COLOR, "gray": Tone.GREY, "bitonal": Tone.BITONAL}
 
+_CHOOSE_A_PLANE = frozenset({"slice", "axis", "project", "t", "z", "c", "band", "expression"})
+
 _WHOLE = "([0-9]{1,20})"
 _DECIMAL = r"([0-9]{1,20}(?:\.[0-9]{0,30})?|\.[0-9]{1,30})"
 
 _Rectangle = tuple[range, range]
 
 
-def describe(image: Image, look: Coloring, limits: Limits) -> dict[str, Any]:
+def describe(image: Image, look: Look, limits: Limits) -> dict[str, Any]:
     """The part of info.json that depends on the image."""
-    width, height = _full_size(image)
+    width, height = _full_size(image, look)
     area = _max_area(limits)
     tile = min(_TILE, math.isqrt(area))
     factors = [1 << n for n in range((-(-max(width, height) // tile) - 1).bit_length() + 1)]
     sizes = [(-(-width // factor), -(-height // factor)) for factor in reversed(factors)]
-    has_color = look.colormap or (look.channel is None and "g" in image.format.order.stores)
+    shows_all = look.channel is None and "g" in image.format.order.stores
+    has_color = shows_all or look.colormap or look.band or look.expression
     return {
         "width": width,
         "height": height,
@@ -56,9 +60,9 @@ def describe(image: Image, look: Coloring, limits: Limits) -> dict[str, Any]:
 
 
 def iiif_spec(
-    image: Image, look: Coloring, limits: Limits, region: str, size: str, rotation: str, file: str
+    image: Image, look: Look, limits: Limits, region: str, size: str, rotation: str, file: str
 ) -> RenderSpec:
-    full = _full_size(image)
+    full = _full_size(image, look)
     part = _region(region, full)
     shown = _size(size, (len(part[0]), len(part[1])), _max_area(limits))
     mirrors, degrees = _rotation(rotation)
@@ -68,15 +72,17 @@ def iiif_spec(
     if extension not in _EXTENSIONS:
         raise _refused("format", extension, one_of([*_LEVEL_2_FORMATS, *_EXTRA_FORMATS]))
     viewport = Viewport(0, Box((0, 0, 0), (*full, 1)), 2, _spans(part, shown, full), shown)
-    query = RenderQuery(flip=Flip.X if mirrors else None, rotate=degrees, **look.model_dump())
-    return RenderSpec(image, viewport, query, Container(extension), _TONES[quality])
+    query = RenderQuery(flip=Flip.X if mirrors else None, rotate=degrees, **look.look)
+    return look_spec(image, query, Container(extension), lambda _: viewport, tone=_TONES[quality])
 
 
-def _full_size(image: Image) -> Size:
-    if image.geometry.dimensions != 2:
-        detail = f"IIIF serves 2D images, and this one is {image.geometry}: use its render route"
+def _full_size(image: Image, look: Look) -> Size:
+    dimensions = image.geometry.dimensions
+    if dimensions == 1 or (dimensions == 3 and _CHOOSE_A_PLANE.isdisjoint(look.look)):
+        way = "use its render route" if dimensions == 1 else "give slice or project"
+        detail = f"IIIF serves 2D images, and this one is {image.geometry}: {way}"
         raise BlitError(Code.INVALID_VALUE, detail, "id")
-    return image.extent[:2]
+    return plane_size(image, look)
 
 
 def _max_area(limits: Limits) -> int:
@@ -177,7 +183,7 @@ def _spans(region: _Rectangle, size: Size, full: Size) -> tuple[Span, Span]:
     axes = list(zip(region, size, full, strict=True))
     for factor in (1 << n for n in range(max(full).bit_length() + 1)):
         if all(_is_tile(*axis, factor) for axis in axes):
-            across, down = (_tile_span(*axis, factor) for axis in axes)
+            across, down = (tile_span(*axis, factor) for axis in axes)
             return across, down
     across, down = ((Fraction(part.start), Fraction(part.stop)) for part in region)
     return across, down
@@ -188,6 +194,6 @@ def _is_tile(part: range, size: int, full: int, factor: int) -> bool:
     return is_on_grid and -(-len(part) // factor) == size
 
 
-def _tile_span(part: range, size: int, full: int, factor: int) -> Span:
+def tile_span(part: range, size: int, full: int, factor: int) -> Span:
     pitch, first = Fraction(full, -(-full // factor)), part.start // factor
     return first * pitch, (first + size) * pitch

@@ -1,34 +1,38 @@
-"""Takes scaled values through a window, an exposure and a colour map."""
+"""Takes scaled values through a window, a gamma, an exposure and a colour map."""
 
 from dataclasses import replace
 
 from blitd.kernels.blits.conversion import Color, Step
 from blitd.kernels.render.shade import Shade, Tone
-from blitd.kernels.render.stats import WINDOW_BYTES
 from blitd.model.blits.requests import BlitOptions
 from blitd.model.choices import Alpha, Filter, Transfer
-from blitd.model.images.formats import FORMATS, Format, Number
-from blitd.model.images.geometry import Box
+from blitd.model.images.formats import Format
 from blitd.model.images.image import Image
 from blitd.model.images.regions import Texels
 from blitd.model.render.colormaps import find_colormap
+from blitd.model.render.tints import Ends
 from blitd.plan.batches.builder import Plan
 from blitd.plan.blits.colors import as_color
 from blitd.plan.blits.conversion import plan_conversion
 from blitd.plan.images.selection import Selection
-from blitd.plan.render.channels import white
+from blitd.plan.render.channels import as_codes
+from blitd.plan.render.planes import (
+    after_projection,
+    cropped,
+    floats_for,
+    opacity_scale,
+    projected,
+    strips,
+)
 from blitd.plan.render.spans import resample_spans
 from blitd.plan.render.spec import RenderSpec
-from blitd.plan.render.stats import plan_window
-
-# Scaled values wait for their shading a band at a time.
-_BAND_TEXELS = 1 << 21
-_CODES = {Number.UNORM: Number.UINT, Number.SNORM: Number.SINT}
+from blitd.plan.render.stack import AutoWindow
+from blitd.plan.render.stats import plan_windows
 
 
 def needs_shading(spec: RenderSpec) -> bool:
     query = spec.query
-    changes = query.window or query.colormap or query.exposure or spec.has_auto_window
+    changes = spec.windows[0] or query.colormap or query.exposure or query.gamma or query.project
     return bool(changes) or spec.tone is not Tone.COLOR
 
 
@@ -36,62 +40,49 @@ def plan_shading(
     plan: Plan, spec: RenderSpec, source: Selection, target: Selection, options: BlitOptions
 ) -> None:
     """`options` are those of a blit that would show `source` without a window."""
-    image, filter = source.image, spec.filter
+    image, filter = after_projection(spec, source.image), spec.filter
     if filter is Filter.NEAREST and image.alpha is not Alpha.PREMULTIPLIED:
         # Stored codes go all the way to the window, which is then exact for 32-bit integers.
         scaling = plan_conversion(image, image, BlitOptions(), filter)
-        number = image.format.type.number
-        values, nodata = image.format.read_as(_CODES.get(number, number)), options.nodata
+        values, nodata = as_codes(image.format), image.nodata
     else:
-        values, nodata = _floats_for(image.format, image.nodata), None
+        # Missing texels become transparent ones.
+        values, nodata = floats_for(image.format, has_alpha=sees_through(image)), None
         floats = replace(image, format=values, alpha=Alpha.STRAIGHT)
-        opacity = 1 / white(image.format) if image.format.is_integer else 1
-        scale = [1, 1, 1, opacity if image.format.has_alpha else 1]
-        scaled = BlitOptions(nodata=options.nodata, scale=scale)
+        scaled = BlitOptions(nodata=image.nodata, scale=opacity_scale(image.format))
         scaling = plan_conversion(image, floats, scaled, filter, clear_missing=True)
-    options = options.model_copy(update={"nodata": nodata})
-    shade = _shade(plan, spec, image, values, target, options)
-    if scaling.steps == Step.MOVE and spec.viewport.is_one_to_one:
-        (left, _), (top, _) = spec.viewport.spans
-        box = Box((int(left), int(top), 0), target.texels.extent)
-        plan.add(shade._replace(src=source.texels.crop(box)))
-        return
-
-    (width, height), (across, (top, bottom)) = spec.viewport.size, spec.viewport.spans
-    rows, pitch = max(1, _BAND_TEXELS // width), (bottom - top) / height
-    for first in range(0, height, rows):
-        dst = target.texels.band(1, first, count := min(rows, height - first))
-        memory = plan.workspace("values", width * count * values.element_size)
-        band = Texels.packed(memory, values, dst.extent)
-        down = top + first * pitch, top + (first + count) * pitch
-        resample_spans(plan, source.texels, (across, down), band, filter, scaling)
-        plan.add(shade._replace(src=band, dst=dst))
+    [wanted] = spec.windows
+    window = plan_windows(plan, spec.image, [wanted]) if isinstance(wanted, AutoWindow) else wanted
+    shade = shade_for(spec, replace(source.image, nodata=nodata), values, window, target, options)
+    for whole in strips(spec, target.texels):
+        [(_, plane)], strip = projected(plan, spec, [source], whole)
+        if scaling.steps == Step.MOVE and spec.viewport.is_one_to_one:
+            src = cropped(plane, strip)
+        else:
+            width, height, _ = extent = strip.dst.extent
+            memory = plan.workspace("values", width * height * values.element_size)
+            src = Texels.packed(memory, values, extent)
+            resample_spans(plan, plane, strip.spans, src, filter, scaling)
+        plan.add(shade._replace(src=src, dst=strip.dst))
 
 
-def _floats_for(format: Format, nodata: float | None) -> Format:
-    """Missing texels become transparent ones."""
-    sees_through = format.has_alpha or format.is_float or nodata is not None
-    order = "rgb" if "g" in format.order.stores else "r"
-    return FORMATS[f"{order}{'a' * sees_through}_float32"]
+def sees_through(image: Image) -> bool:
+    return image.format.has_alpha or image.format.is_float or image.nodata is not None
 
 
-def _shade(
-    plan: Plan,
+def shade_for(
     spec: RenderSpec,
     stored: Image,
     values: Format,
+    window: Ends | str | None,
     target: Selection,
     options: BlitOptions,
 ) -> Shade:
-    """The operation for the whole picture, whose `src` is still to be filled in."""
-    query = spec.query
-    window: tuple[float, float] | str | None = None
-    if spec.has_auto_window:
-        window = plan.report(WINDOW_BYTES)
-        plan_window(plan, spec.image, spec.components, spec.band, window)
-    elif isinstance(query.window, list):
-        window = query.window[0], query.window[1]
+    """The operation for the whole picture, whose `src` is still to be filled in.
 
+    It reads `values`, among which the `nodata` of `stored` marks those that are missing.
+    """
+    query = spec.query
     # A colour map's colours are ready to show, so its exposure comes first and no curve follows.
     palette = find_colormap(query.colormap).colors if query.colormap else b""
     gain = 2**query.exposure
@@ -106,6 +97,7 @@ def _shade(
         conversion._replace(swizzle=options.swizzle),
         _units(stored.format, values, is_windowed=window is not None),
         window or (0, 1),
+        query.gamma or 1,
         palette,
         gain,
         spec.tone,

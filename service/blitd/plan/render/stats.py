@@ -1,6 +1,7 @@
 """Measures images: the statistics of each channel, and the window that `auto` means."""
 
 import math
+from collections.abc import Sequence
 from fractions import Fraction
 from typing import NamedTuple
 
@@ -11,6 +12,7 @@ from blitd.kernels.render.stats import (
     COUNTS,
     DIGIT_BITS,
     FIXED_POINT,
+    WINDOW_BYTES,
     ChooseDigit,
     Component,
     Measure,
@@ -21,14 +23,15 @@ from blitd.kernels.render.stats import (
 from blitd.model.choices import Container
 from blitd.model.files.output import Output
 from blitd.model.images.formats import Number
-from blitd.model.images.geometry import Box, resolve_box
+from blitd.model.images.geometry import resolve_box
 from blitd.model.images.image import Image
 from blitd.model.images.regions import Region, Texels
 from blitd.model.render.requests import StatsQuery
+from blitd.model.render.tints import Ends
 from blitd.plan.batches.builder import Plan
 from blitd.plan.blits.colors import nodata_bits
-from blitd.plan.render.bands import band_texels
 from blitd.plan.render.channels import channel_names, shown_components, white
+from blitd.plan.render.stack import AutoWindow, band_texels, in_layers
 
 
 class ChannelStats(NamedTuple):
@@ -64,11 +67,23 @@ def read_stats(image: Image, totals: NDArray[np.uint8]) -> list[ChannelStats]:
     ]
 
 
-def plan_window(
-    plan: Plan, image: Image, components: tuple[int, ...], band: int | None, window: str
-) -> None:
-    """Put the 1st and 99th percentile of these components, taken together, in `window`."""
-    pieces = band_texels(image, 0, Box((0, 0, 0), image.extent), band)
+def plan_windows(plan: Plan, image: Image, windows: Sequence[AutoWindow]) -> str:
+    """Gives the memory that has them, one after another. It is the batch's report."""
+    memory = plan.report(len(windows) * WINDOW_BYTES)
+    for index, window in enumerate(windows):
+        _plan_window(plan, image, window, Region(memory, index * WINDOW_BYTES, WINDOW_BYTES))
+    return memory
+
+
+def read_windows(report: bytes) -> list[Ends]:
+    """Each end is the sum of two floats."""
+    windows = np.frombuffer(report, "<f4").reshape(-1, 4).tolist()
+    return [(low + low_rest, high + high_rest) for low, low_rest, high, high_rest in windows]
+
+
+def _plan_window(plan: Plan, image: Image, wanted: AutoWindow, window: Region) -> None:
+    components, stack = wanted.components, image.geometry.stack_axis
+    pieces = [in_layers(image.texels(), stack, it) for it in wanted.layers]
     sizes = Totals.size(2 << DIGIT_BITS), Search.c_type.size
     totals, search = (Region(plan.temp(size), 0, size) for size in sizes)
     pooled = [_component(it, index, image.nodata) for index in components for it in pieces]
@@ -82,12 +97,6 @@ def plan_window(
             plan.add(Measure(stage, component, totals, search=search, digit=digit))
         flat = white(image.format, components[0])
         plan.add(ChooseDigit(widest, totals, search, digit, window, flat))
-
-
-def read_window(report: bytes) -> tuple[float, float]:
-    """Each end is the sum of two floats."""
-    low, low_rest, high, high_rest = np.frombuffer(report, "<f4").tolist()
-    return low + low_rest, high + high_rest
 
 
 def _component(texels: Texels, index: int, nodata: float | None) -> Component:
