@@ -5,9 +5,13 @@ import json
 import os
 import socket
 import subprocess
-from collections.abc import AsyncIterator, Iterator
+from collections import defaultdict
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator, Sequence
 from contextlib import ExitStack, asynccontextmanager, contextmanager, suppress
-from typing import Any, BinaryIO, NamedTuple, Self
+from itertools import accumulate
+from typing import Any, BinaryIO, NamedTuple, Self, TypeVar
+
+from pydantic import NonNegativeInt, TypeAdapter, ValidationError
 
 from blitd.child import python_command
 from blitd.files.budget import Budget
@@ -18,11 +22,15 @@ from blitd.model.files.file_shape import FileShape
 from blitd.model.images.requests import ImportOptions
 from blitd.model.limits import Limits
 from blitd.model.sharing.allowance import Allowance
+from blitd.model.sources.reading import FILE_DECODER, A, Job, Q
+
+T = TypeVar("T")
 
 _CHUNK_BYTES = 1 << 20
 _SHARED_BYTES = 48 << 20
 _GRANTED_BYTES = 16 << 20
 """Are set aside before a file is opened, since asking would cost a small file much of its time."""
+_SIZES = TypeAdapter(list[NonNegativeInt])
 
 
 class _Crashed(BlitError):
@@ -30,7 +38,7 @@ class _Crashed(BlitError):
 
 
 class Decoder:
-    """One child process; decoder_process.py describes the exchange."""
+    """One child process; decoder_process.py and serving.py describe the exchange."""
 
     def __init__(
         self,
@@ -47,13 +55,13 @@ class Decoder:
         self.has_decoded = False
 
     @classmethod
-    async def start(cls, seconds: float) -> Self:
+    async def start(cls, program: str, seconds: float) -> Self:
         ours, theirs = socket.socketpair()
         ours.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, _CHUNK_BYTES)
         shared = os.fdopen(os.memfd_create("texels"), "rb", buffering=0)
         os.ftruncate(descriptor := shared.fileno(), _SHARED_BYTES)
         with theirs:
-            command = [*python_command("blitd.files.decoder_process"), str(descriptor)]
+            command = [*python_command(program), str(descriptor)]
             process = subprocess.Popen(  # noqa: ASYNC220
                 command, stdin=theirs.fileno(), pass_fds=[descriptor], env=bare_environment()
             )
@@ -103,6 +111,33 @@ class Decoder:
         yield self._shared.fileno() if size <= _SHARED_BYTES else self._chunks(size)
         self._is_busy = False
 
+    async def ask(
+        self, job: Job[Q, A], question: Q, blobs: Sequence[bytes], most: int
+    ) -> tuple[A, list[bytes]]:
+        self._is_busy = True
+        sent = [question.model_dump_json().encode(), *blobs]
+        order = {"job": job.name, "sizes": list(map(len, sent))}
+        async with self._with_timeout():
+            await self._send(json.dumps(order).encode() + b"\n", *filter(None, sent))
+            try:
+                sizes = _SIZES.validate_python((await self._answer()).get("sizes"))
+                if sum(sizes) > most:
+                    detail = f"what the file holds comes to {sum(sizes)} bytes, not at most {most}"
+                    raise BlitError(Code.TOO_LARGE, detail)
+                text, *answered = await self._blobs(sizes) or [b""]
+                answer = job.answer.model_validate_json(text)
+            except ValidationError as error:
+                detail = f"the file holds impossible values: {error.errors()[0]['msg']:.200}"
+                raise BlitError(Code.INVALID_FILE, detail) from None
+        self._is_busy = False
+        return answer, answered
+
+    async def _blobs(self, sizes: list[int]) -> list[bytes]:
+        if sum(sizes) > _SHARED_BYTES:
+            return [await self._reader.readexactly(size) for size in sizes]
+        starts = accumulate(sizes, initial=0)
+        return [os.pread(self._shared.fileno(), *it) for it in zip(sizes, starts, strict=False)]
+
     async def _chunks(self, size: int) -> AsyncIterator[bytes]:
         for offset in range(0, size, _CHUNK_BYTES):
             async with self._with_timeout():
@@ -150,10 +185,13 @@ class Decoders:
         self._bytes = Budget.of_bytes(limits.max_decoded_bytes)
         # A pixel takes a byte or more, so a file of this size is within every limit.
         self._granted = min(_GRANTED_BYTES, self._bytes.own, limits.max_pixels)
-        self._idle: list[Decoder] = []
+        self._idle: dict[str, list[Decoder]] = defaultdict(list)
+        """By their program."""
+        self._jobs: set[asyncio.Task[Any]] = set()
 
     async def warm_up(self) -> None:
-        self._idle.append(await Decoder.start(self._limits.max_decode_seconds))
+        decoder = await Decoder.start(FILE_DECODER, self._limits.max_decode_seconds)
+        self._idle[FILE_DECODER].append(decoder)
 
     @asynccontextmanager
     async def open(
@@ -161,10 +199,14 @@ class Decoders:
     ) -> AsyncIterator[PendingDecode]:
         file.seek(0)
         type = file_type(file.read(HEAD_BYTES))
+        granted = min(self._granted, allowance.staging_bytes)
+
+        async def read_header(decoder: Decoder) -> PendingDecode:
+            return PendingDecode(await decoder.open(type, file, options, granted), decoder)
+
         with await self._slots.take(1, allowance.tenant) as cleanup:
-            granted = min(self._granted, allowance.staging_bytes)
             with await self._bytes.take(granted, allowance.tenant):
-                pending = await self._read_header(type, file, options, granted, cleanup)
+                pending = await self._begin(FILE_DECODER, read_header, cleanup)
                 if pending.decoder.has_decoded:
                     yield pending
                     return
@@ -173,27 +215,55 @@ class Decoders:
             with await self._bytes.take(pending.shape.decoded_bytes, allowance.tenant):
                 yield pending
 
-    async def _read_header(
-        self, type: str, file: BinaryIO, options: ImportOptions, granted: int, cleanup: ExitStack
-    ) -> PendingDecode:
-        if decoder := self._reuse():
-            cleanup.callback(self._keep_or_kill, decoder)
+    async def ask(
+        self, tenant: str, job: Job[Q, A], question: Q, blobs: Sequence[bytes], most: int
+    ) -> tuple[A, list[bytes]]:
+        """`most` is the memory that the job may need, and bounds its answer."""
+
+        async def do(held: ExitStack) -> tuple[A, list[bytes]]:
+            with held:
+                return await self._begin(
+                    job.program, lambda decoder: decoder.ask(job, question, blobs, most), held
+                )
+
+        with await self._slots.take(1, tenant) as held:
+            size = min(most, self._limits.max_decoded_bytes)
+            held.enter_context(await self._bytes.take(size, tenant))
+            running = asyncio.create_task(do(held.pop_all()))
+        self._jobs.add(running)
+        running.add_done_callback(self._forget)
+        # Viewers give up tiles all the time, and to stop a decoder is to kill it.
+        return await asyncio.shield(running)
+
+    def _forget(self, job: asyncio.Task[Any]) -> None:
+        self._jobs.remove(job)
+        # If the request has gone, no one else will look at a failure.
+        if not job.cancelled():
+            job.exception()
+
+    async def _begin(
+        self, program: str, work: Callable[[Decoder], Awaitable[T]], cleanup: ExitStack
+    ) -> T:
+        idle = self._idle[program]
+        if decoder := _reuse(idle):
+            cleanup.callback(self._keep_or_kill, decoder, idle)
             # One that was killed while idle seems alive for a moment, so a new one decides.
             with suppress(_Crashed):
-                return PendingDecode(await decoder.open(type, file, options, granted), decoder)
-        decoder = await Decoder.start(self._limits.max_decode_seconds)
-        cleanup.callback(self._keep_or_kill, decoder)
-        return PendingDecode(await decoder.open(type, file, options, granted), decoder)
+                return await work(decoder)
+        decoder = await Decoder.start(program, self._limits.max_decode_seconds)
+        cleanup.callback(self._keep_or_kill, decoder, idle)
+        return await work(decoder)
 
-    def _keep_or_kill(self, decoder: Decoder) -> None:
-        if decoder.is_reusable and len(self._idle) <= self._limits.max_decodes:
-            self._idle.append(decoder)
+    def _keep_or_kill(self, decoder: Decoder, idle: list[Decoder]) -> None:
+        if decoder.is_reusable and len(idle) <= self._limits.max_decodes:
+            idle.append(decoder)
         else:
             decoder.kill()
 
-    def _reuse(self) -> Decoder | None:
-        while self._idle:
-            if (decoder := self._idle.pop()).is_reusable:
-                return decoder
-            decoder.kill()
-        return None
+
+def _reuse(idle: list[Decoder]) -> Decoder | None:
+    while idle:
+        if (decoder := idle.pop()).is_reusable:
+            return decoder
+        decoder.kill()
+    return None

@@ -12,7 +12,8 @@ import struct
 from blitd.files.sandbox.system_calls import architecture, number_of, system_call
 
 _MEMORY = ("brk", "madvise", "mprotect", "mremap", "munmap", "sysinfo")
-_THREADS = ("futex", "gettid", "rseq", "sched_getaffinity", "sched_yield", "set_robust_list")
+_THREADS = ("futex", "gettid", "rseq", "set_robust_list")
+_SCHEDULING = ("sched_getaffinity", "sched_getparam", "sched_getscheduler", "sched_yield")
 _TIME = ("clock_getres", "clock_gettime", "clock_nanosleep", "gettimeofday", "nanosleep")
 _SIGNALS = ("restart_syscall", "rt_sigaction", "rt_sigprocmask", "rt_sigreturn", "sigaltstack")
 _OTHERS = ("close", "exit", "exit_group", "getpid", "getrandom", "write", "writev")
@@ -38,7 +39,8 @@ def enter_seccomp(channel: int) -> None:
 
 
 def _filter(channel: int) -> Code:
-    verdicts = dict.fromkeys((*_MEMORY, *_THREADS, *_TIME, *_SIGNALS, *_OTHERS), _end(_ALLOW)) | {
+    allowed = (*_MEMORY, *_THREADS, *_SCHEDULING, *_TIME, *_SIGNALS, *_OTHERS)
+    verdicts = dict.fromkeys(allowed, _end(_ALLOW)) | {
         # The log may be a terminal or a file that is open for reading too.
         "recvfrom": _allow_if(0, _EQUALS, channel),
         "sendto": _allow_if(0, _EQUALS, channel),

@@ -1,0 +1,1 @@
+"""Images that are read from a store tile by tile."""
