@@ -18,9 +18,13 @@ from numpy.typing import NDArray
 
 from blitd.files.reader import OpenedFile, ReadFile
 from blitd.files.serving import Channel, serve
+from blitd.files.tiff.source.describe import describe
+from blitd.files.tiff.source.tiles import decode_tiles
+from blitd.files.tiff.source.walk import walk
 from blitd.files.vips import take_messages
 from blitd.model.files.file_types import READERS
 from blitd.model.images.requests import ImportOptions
+from blitd.model.sources.tiff import DECODE, DESCRIBE, WALK
 
 _OPENERS: dict[str, ReadFile] = {name: resolve_name(it.function) for name, it in READERS.items()}
 
@@ -60,4 +64,4 @@ def _decode_file(channel: Channel, order: dict[str, Any]) -> None:
 
 
 if __name__ == "__main__":
-    serve({}, _decode_file)
+    serve({WALK: walk, DESCRIBE: describe, DECODE: decode_tiles}, _decode_file)

@@ -24,6 +24,8 @@ class Backend(Protocol):
     gap_bytes: int
     """Reading so much that no one wants is quicker than another read."""
     spans_per_read: int
+    recheck_seconds: float
+    """How long an object is taken to be as it last was, since asking is slow."""
 
     def head(self, path: str) -> ObjectInfo: ...
 

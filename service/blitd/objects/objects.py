@@ -30,6 +30,7 @@ class Objects:
         self.name = store.name
         self.key = repr((store.name, store.url, store.endpoint, store.region, store.credentials))
         """For the keys of caches. It differs whenever the store leads elsewhere."""
+        self.recheck_seconds = backend.recheck_seconds
         self._backend = backend
         self._share = share
 

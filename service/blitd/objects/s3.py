@@ -22,6 +22,7 @@ _NOT_S3 = "its answer is not that of an S3 server"
 
 class Bucket:
     gap_bytes = 256 << 10
+    recheck_seconds = 1.0
     spans_per_read = 1
 
     def __init__(self, store: Store, limits: Limits) -> None:

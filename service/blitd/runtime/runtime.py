@@ -15,6 +15,7 @@ from blitd.pool.transport import Transport
 from blitd.runtime.event_bus import EventBus
 from blitd.runtime.query_cache import QueryCache
 from blitd.runtime.recent import Recent
+from blitd.runtime.sources.caches import SourceCaches
 from blitd.settings import Settings
 from blitd.store.access import AccessTable
 from blitd.store.database import Database
@@ -33,6 +34,7 @@ class Runtime:
         self.devices = DeviceTable(self.database)
         self.transport: Transport = _transport(settings)
         self.decoders = Decoders(settings)
+        self.source_caches = SourceCaches(settings)
         self.encoding = Budget.of_bytes(settings.max_decoded_bytes)
         self.encoders = Budget(own=settings.max_decodes)
         # Python runs one thread at a time, so more would only slow the other tenants.

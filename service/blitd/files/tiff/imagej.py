@@ -1,10 +1,11 @@
 """What ImageJ's description says of a stack."""
 
 import re
+from collections.abc import Sequence
 from math import prod
 
 from blitd.files.tiff.directories import too_many_pages
-from blitd.files.tiff.page import Page
+from blitd.files.tiff.page import P, Page
 from blitd.files.tiff.tags import Compression, Tag
 from blitd.model.images.geometry import MAX_SIDE
 from blitd.model.images.meaning import Axis, AxisName
@@ -23,22 +24,30 @@ def _count(fields: dict[str, str], key: str) -> int:
     return max(1, int(fields[key])) if re.fullmatch("[0-9]{1,9}", fields.get(key, "")) else 1
 
 
-def whole_stack(page: Page) -> list[Page]:
+def stack_size(page: Page) -> int:
     """A large stack has a directory only for its first page, after which the others follow."""
-    count = _count(_fields(page), "images")
-    if count == 1 or page.compression != Compression.NONE or page.is_tiled:
+    is_plain = page.compression == Compression.NONE and not page.is_tiled
+    return _count(_fields(page), "images") if is_plain else 1
+
+
+def whole_stack(page: Page) -> list[Page]:
+    if stack_size(page) == 1:
         return [page]
     offsets, sizes = page.chunks()
     step = int(sizes.sum())
     # A page that was taken out of a stack may still have its description.
     if len(offsets) > 1 and offsets.min() + 2 * step > len(page.data):
         return [page]
-    if count > MAX_SIDE:
+    return stack_of(page, step)
+
+
+def stack_of(page: P, step: int) -> list[P]:
+    if (count := stack_size(page)) > MAX_SIDE:
         raise too_many_pages()
     return [page, *(page.moved(index * step) for index in range(1, count))]
 
 
-def imagej_axes(pages: list[Page]) -> tuple[Axis, ...]:
+def imagej_axes(pages: Sequence[Page]) -> tuple[Axis, ...]:
     """Of the pages, outermost first."""
     fields = _fields(pages[0])
     order = fields.get("order", "").lower()

@@ -1,7 +1,7 @@
 """The axes in an OME-TIFF's XML, read and written. Other files that it names are left alone."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from itertools import product
 from math import prod
@@ -10,9 +10,11 @@ from xml.etree.ElementTree import Element, ParseError, SubElement, fromstring, t
 import numpy as np
 from pydantic import TypeAdapter
 
+from blitd.model.errors import BlitError, Code
 from blitd.model.images.geometry import MAX_SIDE
 from blitd.model.images.image import Image
 from blitd.model.images.meaning import Axis, AxisName
+from blitd.model.sources.reading import no_such_series
 
 _SCHEMA = "http://www.openmicroscopy.org/Schemas/OME/2016-06"
 _OUR_NAMESPACE = "blitd/axes"
@@ -21,6 +23,7 @@ _AXES = TypeAdapter(tuple[Axis, ...])
 _MOST_MARKUP = 8 * MAX_SIDE
 """A parsed element takes far more memory than its text, and a plane needs only a few."""
 _NAMES: dict[str, AxisName] = {"T": "t", "Z": "z", "C": "c"}
+_MISTAKES = (ParseError, LookupError, OverflowError, TypeError, ValueError)
 
 Place = tuple[int, ...]
 """Of a plane, with a step for each axis."""
@@ -56,19 +59,59 @@ def ome_axes(xml: str, pages: list[int], bands: int) -> tuple[tuple[Axis, ...], 
 
     Each page is `bands` layers. XML that does not describe just these pages counts for nothing.
     """
-    if "OME>" not in xml or "<!DOCTYPE" in xml or xml.count("<") > _MOST_MARKUP:
+    if (root := _parsed(xml)) is None:
         return None
-    with suppress(ParseError, KeyError, OverflowError, TypeError, ValueError):
-        root = fromstring(xml)
+    with suppress(*_MISTAKES):
         for pixels in root.iterfind("{*}Image/{*}Pixels"):
             if found := _axes_of(pixels, root.get("UUID"), pages, bands):
                 return _ours(root, found[0]), found[1]
     return None
 
 
-def _axes_of(
-    pixels: Element, uuid: str | None, pages: list[int], bands: int
-) -> tuple[tuple[Axis, ...], list[int]] | None:
+def ome_series(
+    xml: str, series: int, pages: int, bands_of: Callable[[int], int]
+) -> list[int] | None:
+    """The numbers of one image's pages, among so many. None if the XML describes no image."""
+    if (root := _parsed(xml)) is None:
+        return None
+    if root.find("{*}BinaryOnly") is not None:
+        raise _of_several_files()
+    if not (images := root.findall("{*}Image/{*}Pixels")):
+        return None
+    if series >= len(images):
+        raise no_such_series(series, len(images))
+    pixels, uuid = images[series], root.get("UUID")
+    # Unless it says which file it is, a file cannot tell its own planes from another's.
+    named = pixels.iterfind("{*}TiffData/{*}UUID") if uuid else root.iterfind(".//{*}UUID")
+    files = {(it.text or it.get("FileName", "")).strip() for it in named}
+    if len((files | {uuid}) - {None}) > 1:
+        raise _of_several_files()
+    if (block := pixels.find("{*}TiffData")) is None and series:
+        return []
+    with suppress(*_MISTAKES):
+        if sizes := _sizes(pixels, bands_of(0 if block is None else int(block.get("IFD", 0)))):
+            planes = _planes(pixels, uuid, sizes, list(range(pages)))
+            return sorted({page for _, page in planes if page >= 0})
+    return []
+
+
+def _of_several_files() -> BlitError:
+    detail = (
+        "the OME-TIFF is one of a set of files, but a source is one file; convert the set to a "
+        "single OME-TIFF or an OME-Zarr, or import this file's own planes"
+    )
+    return BlitError(Code.UNSUPPORTED_FILE, detail)
+
+
+def _parsed(xml: str) -> Element | None:
+    if "OME>" in xml and "<!DOCTYPE" not in xml and xml.count("<") <= _MOST_MARKUP:
+        with suppress(*_MISTAKES):
+            return fromstring(xml)
+    return None
+
+
+def _sizes(pixels: Element, bands: int) -> dict[str, int] | None:
+    """In pages, outermost first."""
     order = pixels.attrib["DimensionOrder"][:1:-1]
     if sorted(order) != sorted(_NAMES):
         return None
@@ -76,14 +119,22 @@ def _axes_of(
     channels = pixels.findall("{*}Channel")
     samples = int(channels[0].get("SamplesPerPixel", 1)) if channels else 1
     sizes["C"] = max(1, sizes["C"] // max(samples, bands))
-    planes = dict(_planes(pixels, uuid, sizes, pages))
+    return sizes
+
+
+def _axes_of(
+    pixels: Element, uuid: str | None, pages: list[int], bands: int
+) -> tuple[tuple[Axis, ...], list[int]] | None:
+    if (sizes := _sizes(pixels, bands)) is None:
+        return None
+    order, planes = list(sizes), dict(_planes(pixels, uuid, sizes, pages))
     if sorted(planes.values()) != pages:
         return None
     # One file of several may hold only some steps of an axis.
     steps = [sorted(set(column)) for column in zip(*planes, strict=True)]
     if prod(map(len, steps)) != len(pages):
         return None
-    names = [channel.get("Name", "") for channel in channels]
+    names = [channel.get("Name", "") for channel in pixels.findall("{*}Channel")]
     axes = []
     for name, taken in zip(order, steps, strict=True):
         is_named = name == "C" and bands == 1 and len(names) == sizes["C"] and any(names)

@@ -1,8 +1,9 @@
 """One page of a TIFF: its tags, and where its samples lie."""
 
+from collections.abc import Iterable
 from copy import copy
 from functools import cached_property
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 
 import numpy as np
 import tifffile
@@ -12,6 +13,7 @@ from blitd.files.exif import declared_orientation
 from blitd.files.orientation import upright_size
 from blitd.files.reader import byte_range, damaged_file
 from blitd.files.tiff.tags import HEAD_BYTES, SOFTWARE, Compression, Photometric, Tag
+from blitd.model.errors import BlitError
 
 _REDUCED, _MASK = 0b001, 0b100
 _EARLY_TAGS = {256, 257, 258, 259, 262, 273, 277, 278, 279, 284, 338, 339}
@@ -24,6 +26,15 @@ _PREDICTED = (
     Compression.OLD_ZSTD,
 )
 _FRACTIONS = (tifffile.DATATYPE.RATIONAL, tifffile.DATATYPE.SRATIONAL)
+
+
+def is_early(offset: int, tags: Iterable[int]) -> bool:
+    """blitd 0.1 and 0.2 did not sign their files, which are known by their few tags."""
+    return offset == HEAD_BYTES and set(tags) == _EARLY_TAGS
+
+
+def too_few_chunks(count: int, listed: int) -> BlitError:
+    return damaged_file("TIFF", f"a page has {count} strips or tiles, and lists {listed}")
 
 
 class Page:
@@ -50,7 +61,7 @@ class Page:
         self.chunk_height = self.value(Tag.TILE_HEIGHT, strip)
         role = self.value(Tag.SUBFILE_TYPE, 0)
         self.is_reduced, self.is_mask = bool(role & _REDUCED), bool(role & _MASK)
-        self._shift = 0
+        self.shift = 0
 
     def bytes_of(self, tag: Tag) -> memoryview:
         """A view, where tifffile would keep a copy for each page that shares the value."""
@@ -91,9 +102,8 @@ class Page:
 
     @property
     def is_ours(self) -> bool:
-        """blitd 0.1 and 0.2 did not sign their files, which are known by their few tags."""
-        is_early = self.parsed.offset == HEAD_BYTES and set(self.parsed.tags.keys()) == _EARLY_TAGS
-        return is_early or self.parsed.software == SOFTWARE
+        parsed = self.parsed
+        return is_early(parsed.offset, parsed.tags.keys()) or parsed.software == SOFTWARE
 
     @property
     def kind(self) -> tuple[object, ...]:
@@ -116,7 +126,7 @@ class Page:
     def moved(self, shift: int) -> Self:
         """A page like this one, whose samples lie further on in the file."""
         page = copy(self)
-        page._shift = shift
+        page.shift = shift
         return page
 
     def chunks(self) -> tuple[NDArray[Any], NDArray[Any]]:
@@ -126,10 +136,10 @@ class Page:
         offsets = self._either(Tag.TILE_OFFSETS, Tag.STRIP_OFFSETS)[:count].astype(np.int64)
         sizes = self._either(Tag.TILE_BYTES, Tag.STRIP_BYTES)[:count].astype(np.int64)
         if len(offsets) == count and offsets.all():
-            offsets += self._shift
+            offsets += self.shift
             sizes = self._repaired(offsets, sizes)
         if (listed := min(len(offsets), len(sizes))) < count:
-            raise damaged_file("TIFF", f"a page has {count} strips or tiles, and lists {listed}")
+            raise too_few_chunks(count, listed)
         if ((offsets == 0) != (sizes == 0)).any() or min(offsets.min(), sizes.min()) < 0:
             raise damaged_file("TIFF", "a strip or tile has no place or no size")
         last = np.argmax(offsets.astype(float) + sizes)
@@ -152,3 +162,6 @@ class Page:
         if len(offsets) == 1 and not sizes.any():
             return np.array([max(1, len(self.data) - offsets[0])])
         return sizes
+
+
+P = TypeVar("P", bound=Page)

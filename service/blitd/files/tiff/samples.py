@@ -74,13 +74,13 @@ def read_samples(page: Page, missing: float = 0) -> NDArray[Any]:
         box = samples[top:, left:, plane:][: page.chunk_height, : page.chunk_width, :each]
         if size:
             chunk = memoryview(page.data)[offset : offset + size]
-            box[:] = _decoded(page, chunk, spare, len(box))[: len(box), : box.shape[1]]
+            box[:] = decoded_chunk(page, chunk, spare, len(box))[: len(box), : box.shape[1]]
         else:
             box[:] = missing
     return samples
 
 
-def _decoded(page: Page, chunk: memoryview, spare: NDArray[Any], rows: int) -> NDArray[Any]:
+def decoded_chunk(page: Page, chunk: memoryview, spare: NDArray[Any], rows: int) -> NDArray[Any]:
     decode = DECODERS[page.compression]
     if not page.is_tiled and rows < page.chunk_height:
         # The last strip ends with the picture, unless its writer filled it up.

@@ -33,17 +33,19 @@ class PageReader:
     """The first page speaks for all, but each may have its own palette, profile and orientation."""
 
     def __init__(self, first: Page, options: ImportOptions) -> None:
-        self._first, self._options, self._dtype = first, options, sample_type(first)
-        self._has_codes = self._dtype in (np.uint8, np.uint16)
+        self._first, self._options, self.dtype = first, options, sample_type(first)
+        self._has_codes = self.dtype in (np.uint8, np.uint16)
         if not self._has_codes and (what := _OF_CODES.get(first.photometric)):
-            raise unsupported_file("TIFF", f"{what} with samples of the type {self._dtype}")
+            raise unsupported_file("TIFF", f"{what} with samples of the type {self.dtype}")
         has_palette = first.photometric == Photometric.PALETTE
         self._gives_indices = has_palette and options.palette == "indices"
         self._expands_palette = has_palette and not self._gives_indices
         converts = self._has_codes and wants_srgb(options.transfer)
         self._roles = Roles(1, 0) if self._gives_indices else roles_of(first, converts=converts)
         self._conversion = self._first_conversion()
-        self._nodata = declared_nodata(first, self._dtype)
+        self._nodata = declared_nodata(first, self.dtype)
+        self.missing = self._nodata or 0
+        """The sample in a sparse file's gaps."""
         has_alpha = self._roles.alpha is not Alpha.DATA
         self._keeps_counts = not has_alpha and are_counts(first.bits, options, self._conversion)
         shape = self._shape()
@@ -55,8 +57,10 @@ class PageReader:
         """Of one page."""
 
     def texels(self, page: Page) -> NDArray[Any]:
+        return self.texels_of(page, read_samples(page, self.missing))
+
+    def texels_of(self, page: Page, stored: NDArray[Any]) -> NDArray[Any]:
         """Rows, columns and channels, unless the bands are layers."""
-        stored = read_samples(page, self._nodata or 0)
         if not self._clears_nodata:
             return self._converted(page, stored)
         colors = 1 if self._expands_palette else self._roles.colors
@@ -85,8 +89,8 @@ class PageReader:
         white = (1 << page.bits) - 1
         if page.photometric == Photometric.PALETTE:
             return samples if self._gives_indices else from_palette(page, samples)
-        if page.photometric == Photometric.MIN_IS_WHITE and self._dtype.kind == "u":
-            samples[..., 0] ^= self._dtype.type(white)
+        if page.photometric == Photometric.MIN_IS_WHITE and self.dtype.kind == "u":
+            samples[..., 0] ^= self.dtype.type(white)
         if page.photometric == Photometric.YCBCR and not page.comes_as_rgb:
             ycbcr_to_rgb(page, samples)
         if self._has_codes and not self._keeps_counts:
@@ -98,12 +102,12 @@ class PageReader:
     def _first_conversion(self) -> Conversion | None:
         """None for data. Floats are that too, unless they have primaries or a curve."""
         (kept, colors, alpha, _), space = self._roles, declared_space(self._first)
-        is_light = self._dtype.kind == "f" and colors == 3 and isinstance(space, Colorimetry)
+        is_light = self.dtype.kind == "f" and colors == 3 and isinstance(space, Colorimetry)
         if not (colors and (self._has_codes or (is_light and wants_srgb(self._options.transfer)))):
             return None
         # In blitd's own files, alpha multiplies the light and not the codes.
         is_multiplied = alpha is Alpha.PREMULTIPLIED and not self._first.is_ours
-        dtype = TEXEL_TYPES[self._dtype.str[1:]].dtype
+        dtype = TEXEL_TYPES[self.dtype.str[1:]].dtype
         return Conversion(self._options, dtype, kept, space, is_multiplied, is_cmyk=colors == 4)
 
     def _conversion_of(self, page: Page) -> Conversion | None:
@@ -117,7 +121,7 @@ class PageReader:
     def _shape(self) -> FileShape:
         extent, roles = (*self._first.upright_size, 1), self._roles
         if self._gives_indices:
-            shape = Indices(self._dtype).shape(extent)
+            shape = Indices(self.dtype).shape(extent)
         else:
             shape = self._conversion.shape(extent) if self._conversion else self._data_shape()
         update: dict[str, Any] = {"nodata": self._nodata_texel(), "opaque": roles.is_opaque}
@@ -127,7 +131,7 @@ class PageReader:
 
     def _data_shape(self) -> FileShape:
         """Up to four bands are channels, and more are layers."""
-        type, (kept, colors, alpha, _) = TEXEL_TYPES[self._dtype.str[1:]].name, self._roles
+        type, (kept, colors, alpha, _) = TEXEL_TYPES[self.dtype.str[1:]].name, self._roles
         order, layers = ("rgba"[:kept], 1) if kept <= 4 else ("r", kept)
         if colors == 1:
             order = "luminance" if kept == 1 else "rgba"
@@ -147,6 +151,6 @@ class PageReader:
             # GDAL means the RGB that it reads.
             return self._nodata
         with suppress(BlitError), np.errstate(over="ignore"):
-            sample = np.full((1, 1, 1), self._nodata, self._dtype)
+            sample = np.full((1, 1, 1), self._nodata, self.dtype)
             return float(narrowed("TIFF", self._values(page, sample)).item())
         return None

@@ -77,3 +77,8 @@ def checked_shape(shape: SourceShape) -> SourceShape:
 def source_changed(path: str) -> BlitError:
     detail = f"{path!r:.200} has changed since the source was made; make a new source of it"
     return BlitError(Code.SOURCE_CHANGED, detail)
+
+
+def no_such_series(series: int, count: int) -> BlitError:
+    detail = f"there is no series {series}: the file has {count}, numbered from 0"
+    return BlitError(Code.INVALID_VALUE, detail, "series")

@@ -17,10 +17,11 @@ from blitd.model.sources.reading import Tile, source_changed
 from blitd.model.sources.source import Source, SourceLevel, SourceShape
 from blitd.runtime.call import Call
 from blitd.runtime.sources.opened import Access, OpenedSource, OpenSource
+from blitd.runtime.sources.tiff import open_tiff
 from blitd.runtime.stores import open_store
 from blitd.runtime.threads import side_by_side
 
-_TYPES: dict[Literal["tiff", "zarr"], OpenSource] = {}
+_TYPES: dict[Literal["tiff", "zarr"], OpenSource] = {"tiff": open_tiff}
 """They are tried in this order, until one finds its objects."""
 
 _OPENING_BYTES = 64 << 20
@@ -204,7 +205,8 @@ def _are_alike(now: SourceShape, then: SourceShape) -> bool:
 def _touched(grid: SourceLevel, box: Box) -> tuple[range, range]:
     """The rows and the columns of tiles."""
     x, y, width, height = box
-    assert 0 <= x < x + width <= grid.width and 0 <= y < y + height <= grid.height
+    assert 0 <= x < x + width <= grid.width
+    assert 0 <= y < y + height <= grid.height
     return (
         range(y // grid.tile_height, (y + height - 1) // grid.tile_height + 1),
         range(x // grid.tile_width, (x + width - 1) // grid.tile_width + 1),
