@@ -1,5 +1,6 @@
 """Brings CMYK and ICC profiles to sRGB."""
 
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -64,18 +65,21 @@ def _in_srgb(picture: pyvips.Image) -> pyvips.Image:
     bits, space = (16, "rgb16") if picture.format == "ushort" else (8, "srgb")
     if not picture.get_typeof(PROFILE):
         return picture.colourspace(space) if picture.interpretation == "cmyk" else picture
-    if picture.interpretation != "cmyk" and _has_srgb_profile(picture):
+    colors = 3 if picture.bands > 2 else 1
+    if picture.interpretation != "cmyk" and _is_srgb(picture.get(PROFILE), colors):
         return picture
     converted = picture.icc_transform("srgb", embedded=True, depth=bits)
     return converted if picture.bands > 2 else converted.extract_band(2, n=picture.bands)
 
 
-def _has_srgb_profile(picture: pyvips.Image) -> bool:
+# A source asks again for each of its tiles.
+@lru_cache(2)
+def _is_srgb(profile: bytes, channels: int) -> bool:
     """The many sRGB profiles differ by rounding, which converting would add to the pixels."""
     steps = np.linspace(0, 255, 16, dtype=np.uint8)
-    axes = np.meshgrid(*[steps] * (3 if picture.bands > 2 else 1))
+    axes = np.meshgrid(*[steps] * channels)
     colors = np.stack(axes, axis=-1).reshape(1, -1, len(axes))
     chart = pyvips.Image.new_from_array(colors, interpretation="srgb" if len(axes) == 3 else "b-w")
-    chart = _with_profile(chart, picture.get(PROFILE))
+    chart = _with_profile(chart, profile)
     converted = chart.icc_transform("srgb", embedded=True)
     return bool((converted - chart).abs().max() <= 1)
