@@ -4,7 +4,7 @@ import pytest
 
 from blitd.model.errors import BlitError
 from blitd.model.limits import Limits
-from blitd.model.render.requests import Look
+from blitd.model.render.look import Look
 from blitd.plan.render.iiif import iiif_spec
 from tests.support.plans import planned_image
 

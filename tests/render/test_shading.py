@@ -3,29 +3,13 @@
 import cmap
 import numpy as np
 import pytest
-from numpy.testing import assert_allclose, assert_array_equal
+from numpy.testing import assert_array_equal
 
 from tests.reference.filters import premultiplied, resize, unpremultiplied
 from tests.reference.formats import FORMATS, Format, to_linear, to_srgb
+from tests.reference.looks import percentiles
 from tests.support.client import as_npy, fill, ok, opened, refused
-
-
-def shown(api, image, **options):
-    return np.asarray(opened(api.render(image, **options)).convert("RGBA")).astype(int)
-
-
-def close(codes, expected, slack=0.02):
-    assert_allclose(codes, 255 * np.clip(expected, 0, 1), rtol=0, atol=0.5 + slack)
-
-
-def percentiles(values):
-    ordered = np.sort(values[np.isfinite(values)].astype(float))
-    rank = int(0.01 * (len(ordered) - 1) + 0.5)
-    return ordered[rank], ordered[-1 - rank]
-
-
-def window_of(response):
-    return tuple(map(float, ok(response).headers["render-window"].split(",")))
+from tests.support.looks import close, shown, window_of
 
 
 @pytest.mark.parametrize("format", FORMATS, ids=str)
