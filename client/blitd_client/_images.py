@@ -7,6 +7,7 @@ from blitd_client._bodies import File, file_body
 from blitd_client._handles import Collection, Field, Memory
 from blitd_client._modes import Mode, operation
 from blitd_client._pixels import Pixels
+from blitd_client._tiles import Tiled
 from blitd_client._wire import Progress
 from blitd_client.types import (
     Access,
@@ -21,7 +22,7 @@ from blitd_client.types import (
 )
 
 
-class Image(Pixels[Mode], Memory[Mode]):
+class Image(Pixels[Mode], Tiled[Mode], Memory[Mode]):
     _collection = "/v1/images"
 
     levels = Field[int]()

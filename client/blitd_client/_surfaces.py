@@ -12,10 +12,11 @@ from blitd_client._handles import Collection, Field
 from blitd_client._images import Image
 from blitd_client._modes import Mode, operation
 from blitd_client._pixels import Pixels
+from blitd_client._tiles import Tiled
 from blitd_client.types import Boundary, SurfaceOptions
 
 
-class Surface(Pixels[Mode]):
+class Surface(Pixels[Mode], Tiled[Mode]):
     _collection = "/v1/surfaces"
 
     level = Field[int]()

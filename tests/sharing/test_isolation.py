@@ -23,7 +23,7 @@ from tests.support.victim import Victim
 PUBLIC = {"/healthz", "/readyz"}
 ONLY_READING = re.compile(r".*/(sample|sample.npy|read|links|layouts|render.\{extension\})")
 NOT_FOR_READERS = re.compile("/metrics|/v1/stores.*")
-LINKED = re.compile(r"/v1/events|/iiif/.*|/v1/images/.*/(render.*|stats|pixel)")
+LINKED = re.compile(r"/v1/events|/iiif/.*|/v1/images/.*/(render.*|tiles.*|stats|pixel)")
 
 
 @pytest.fixture

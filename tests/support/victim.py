@@ -12,6 +12,7 @@ from tests.support.stores import FolderStore
 
 SECRET = b"Top-Secret-Bytes"
 IIIF = {"region": "full", "size": "max", "rotation": "0", "file": "default.png"}
+TILE = {"zoom": 0, "x": 0, "y": 0}
 
 
 @cache
@@ -62,7 +63,7 @@ class Victim:
             id = self.ids.get(path.split("/")[2], "dev_0") if path.count("/") > 1 else None
             name = "viridis" if "colormaps" in path else "ref"
             name = self.store.name if path.startswith("/v1/stores") else name
-            url = path.format(id=id, token=token, name=name, extension="png", **IIIF)
+            url = path.format(id=id, token=token, name=name, extension="png", **IIIF, **TILE)
             for method in operations:
                 yield path, {"method": method.upper(), "url": url, **self._contents(method, path)}
 

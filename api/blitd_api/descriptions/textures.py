@@ -18,6 +18,7 @@ from blitd.model.choices import (
 from blitd.model.handles.handle import Handle
 from blitd.model.images.format_names import FormatName
 from blitd.model.images.geometry import Geometry
+from blitd.model.render.revision import revision_of
 from blitd.model.textures.descriptors import Surface, Texture, TextureRef
 from blitd_api.descriptions.handles import Answer, HandleInfo
 
@@ -144,16 +145,20 @@ class SurfaceInfo(ExtentInfo, HandleInfo):
     level: int
     boundary: Boundary
     format: FormatName
+    revision: str
+    """Changes with the pixels."""
 
     @classmethod
     def values(cls, handle: Handle) -> dict[str, Any]:
         surface = handle.descriptor
         assert isinstance(surface, Surface)
+        assert handle.allocation is not None
         image = surface.image
         return super().values(handle) | {
             **vars(surface),
             **image.geometry.sizes(image.extent),
             "image": surface.resource,
+            "revision": revision_of(image, handle.allocation.version),
             "geometry": image.geometry,
             "format": image.format,
         }

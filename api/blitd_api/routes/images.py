@@ -8,7 +8,7 @@ from blitd.model.images.requests import ImageChange, ImageRequest, ImportQuery, 
 from blitd.runtime import images
 from blitd.runtime.call import Call
 from blitd.runtime.viewable import resident_image
-from blitd_api.answers import FILE_BODY
+from blitd_api.answers import IMPORT_BODY
 from blitd_api.dependencies import ThisCall, UploadedFile
 from blitd_api.descriptions.handles import ImageInfo
 from blitd_api.idempotency import Once
@@ -17,6 +17,7 @@ from blitd_api.problems import documented
 from blitd_api.routes.handles import handle_router
 from blitd_api.routes.pixels import add_pixel_routes
 from blitd_api.routes.renders import add_render_routes
+from blitd_api.routes.tiles import add_tile_routes
 
 router = handle_router(Kind.IMAGE, has_own_patch=True)
 
@@ -30,14 +31,15 @@ async def create_image(once: Once, request: JsonBody[ImageRequest]) -> Response:
 @router.post(
     "/import",
     status_code=201,
-    openapi_extra=FILE_BODY,
-    responses=documented(415),
+    openapi_extra=IMPORT_BODY,
+    responses=documented(415, 502),
     response_model=ImageInfo,
 )
 async def import_image(
     once: Once, query: Annotated[ImportQuery, Query()], file: UploadedFile
 ) -> Response:
-    """An image of a file, upright and with its bit depth and channels."""
+    """An image of a file, upright and with its bit depth and channels. The file is the body, or
+    else `path` in `store`."""
     return await once(images.import_image, file, query)
 
 
@@ -59,3 +61,4 @@ async def _image(call: Call, id: str) -> Image:
 
 add_pixel_routes(router, "image", _image)
 add_render_routes(router, "image", resident_image)
+add_tile_routes(router, "image", resident_image)

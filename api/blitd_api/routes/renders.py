@@ -10,12 +10,15 @@ from fastapi import APIRouter, Header, Query, Response
 from blitd.model.choices import Container
 from blitd.model.files.file_types import RENDERED
 from blitd.model.render.colormaps import colormap_categories, find_colormap
-from blitd.model.render.requests import FileRenderQuery, LinkRequest, RenderQuery, StatsQuery
+from blitd.model.render.requests import FileRenderQuery, LinkRequest, StatsQuery
+from blitd.model.render.revision import CachedRenderQuery
+from blitd.model.sharing.access import Link
 from blitd.plan.render.render import render_spec
 from blitd.plan.render.spec import RenderSpec
 from blitd.runtime import renders
 from blitd.runtime.find_viewable import Finder
 from blitd.runtime.viewable import Viewable
+from blitd.store.rows import now
 from blitd_api.answers import FILE_BODY, bytes_in, streamed
 from blitd_api.dependencies import LinkedCall, ReadingCall, UploadedFile
 from blitd_api.descriptions.renders import (
@@ -29,7 +32,9 @@ from blitd_api.json_body import JsonBody
 from blitd_api.problems import documented
 from blitd_api.routers import new_router
 
-Render = Annotated[RenderQuery, Query()]
+_A_YEAR = 365 * 86400
+
+Render = Annotated[CachedRenderQuery, Query()]
 HeaderText = Annotated[str, Header()]
 TAGGED_PICTURE = bytes_in(*RENDERED) | {304: {"description": "The client's copy is current."}}
 
@@ -68,15 +73,31 @@ async def get_colormap(_: ReadingCall, name: str) -> ColormapInfo:
     return ColormapInfo(name=name, category=category, colors=steps)
 
 
-async def tagged_picture(viewable: Viewable, spec: RenderSpec, if_none_match: str) -> Response:
-    rendered, _, estimate = await viewable.show(spec, re.findall(r'[^"]+', if_none_match))
-    headers = {"ETag": f'"{rendered.tag}"', "Cache-Control": "no-cache"}
+async def tagged_picture(
+    viewable: Viewable,
+    spec: RenderSpec,
+    if_none_match: str,
+    revision: str | None = None,
+    link: Link | None = None,
+) -> Response:
+    """`revision` is the one that the request names, and `link` the one that it came through."""
+    rendered, drawn, estimate = await viewable.show(spec, re.findall(r'[^"]+', if_none_match))
+    headers = {"ETag": f'"{rendered.tag}"', "Cache-Control": _cache_control(revision, drawn, link)}
     if rendered.window:
         headers["Render-Window"] = ",".join(f"{end:.17g}" for end in rendered.window)
     if estimate:
         headers["Render-Window-From"] = f"level={estimate.level}; share={estimate.share:.3g}"
     picture = rendered.picture
     return streamed(picture, headers) if picture else Response(None, 304, headers)
+
+
+def _cache_control(asked: str | None, drawn: str | None, link: Link | None) -> str:
+    if asked is None or drawn is None:
+        return "no-cache"
+    if asked != drawn:
+        return "no-store"
+    seconds = (link.expires_at - now()) // 1_000_000 if link else _A_YEAR
+    return f"private, immutable, max-age={max(0, min(seconds, _A_YEAR))}"
 
 
 def add_render_routes(router: APIRouter, noun: str, find: Finder) -> None:
@@ -97,7 +118,7 @@ def add_render_routes(router: APIRouter, noun: str, find: Finder) -> None:
         query = renders.with_link_defaults(call, query)
         viewable = await find(call, id)
         spec = render_spec(viewable.image, query, extension, call.limits)
-        return await tagged_picture(viewable, spec, if_none_match)
+        return await tagged_picture(viewable, spec, if_none_match, query.revision, call.link)
 
     @router.get("/{id}/stats", name=f"measure_{noun}", response_model_exclude_unset=True)
     async def measure(

@@ -14,6 +14,7 @@ from blitd_api.json_body import JsonBody
 from blitd_api.routes.handles import handle_router
 from blitd_api.routes.pixels import add_pixel_routes
 from blitd_api.routes.renders import add_render_routes
+from blitd_api.routes.tiles import add_tile_routes
 from blitd_api.values import values_answer
 
 router = handle_router(Kind.SURFACE)
@@ -45,3 +46,4 @@ async def _image(call: Call, id: str) -> Image:
 
 add_pixel_routes(router, "surface", _image)
 add_render_routes(router, "surface", resident_surface)
+add_tile_routes(router, "surface", resident_surface)

@@ -11,6 +11,7 @@ class Code(StrEnum):
     HANDLE_NOT_FOUND = auto()
     OBJECT_NOT_FOUND = auto()
     ROUTE_NOT_FOUND = auto()
+    TILE_NOT_FOUND = auto()
     METHOD_NOT_ALLOWED = auto()
     ALREADY_ACQUIRED = auto()
     NOT_ACQUIRED = auto()

@@ -58,10 +58,7 @@ class ResidentImage(NamedTuple):
 
     async def show(self, spec: RenderSpec, held: Collection[str]) -> Shown:
         rendered = await renders.render(self.call, spec, held)
-        if rendered.picture is None:
-            return Shown(rendered, None)
-        contents = rendered.picture.outcome.contents[self.image.memory]
-        return Shown(rendered, revision_of(self.image, contents.version))
+        return Shown(rendered, revision_of(self.image, rendered.version))
 
     async def measure(self, query: StatsQuery) -> Measured:
         return Measured(await stats.stats(self.call, self.image, query))

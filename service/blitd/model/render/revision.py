@@ -2,10 +2,24 @@
 
 import hashlib
 from importlib.metadata import version
+from typing import Annotated
 
+from pydantic import Field
+
+from blitd.model.fields import Request
 from blitd.model.images.image import Image
+from blitd.model.render.requests import RenderQuery
 
 _RELEASE = version("blitd")
+
+
+class RevisionQuery(Request):
+    revision: Annotated[str, Field(max_length=256)] | None = None
+    """If this is the image's `revision`, a browser may keep the picture without asking again."""
+
+
+class CachedRenderQuery(RevisionQuery, RenderQuery):
+    pass
 
 
 def revision_of(image: Image, contents: int | str) -> str:
