@@ -9,6 +9,7 @@ from blitd_api.answers import server_timing, streamed
 from blitd_api.descriptions.handles import BufferInfo, HandleInfo, ImageInfo
 from blitd_api.descriptions.jobs import BlitsInfo, JobInfo
 from blitd_api.descriptions.shared_surfaces import SharedSurfaceInfo
+from blitd_api.descriptions.sources import SourceInfo
 from blitd_api.descriptions.textures import SamplerInfo, SurfaceInfo, TextureInfo, TextureRefInfo
 
 Effect = Handle | Download | Reply
@@ -17,6 +18,7 @@ Effect = Handle | Download | Reply
 INFOS: dict[Kind, type[HandleInfo]] = {
     Kind.BUFFER: BufferInfo,
     Kind.IMAGE: ImageInfo,
+    Kind.SOURCE: SourceInfo,
     Kind.SAMPLER: SamplerInfo,
     Kind.TEXTURE: TextureInfo,
     Kind.TEXTURE_REF: TextureRefInfo,

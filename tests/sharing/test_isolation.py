@@ -113,6 +113,8 @@ def test_every_place_where_a_body_names_a_handle(shared, victim):
         warp(own_texture, victim.image, matrix=matrix),
         warp(own_texture, own, map=victim.image, matrix=[[1, 0], [1, 0]]),
         mipmaps(victim.image),
+        *(command(victim.source, own) for command in (copy, blit)),
+        warp({"image": victim.source}, own, matrix=matrix),
         *acquired(victim.frame, blit(frame(victim.frame), own), blit(own, frame(victim.frame))),
     ]
     over = {"id": victim.buffer, "format": "r_unorm8"}
@@ -120,6 +122,8 @@ def test_every_place_where_a_body_names_a_handle(shared, victim):
     for answer in [
         *map(api.try_run, commands),
         api.try_run(result={"image": victim.image}),
+        api.try_run(result={"image": victim.source, "as": "png", "window": "auto"}),
+        api.get(f"/iiif/3/{victim.source}/info.json"),
         api.post("/v1/textures", json={"buffer": over}),
         api.post("/v1/textures", json={"image": own, "sampler": victim.sampler}),
         api.post(

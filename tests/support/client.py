@@ -32,6 +32,7 @@ def url_of(id):
     kinds = {
         "buf": "buffers",
         "img": "images",
+        "src": "sources",
         "smp": "samplers",
         "tex": "textures",
         "srf": "surfaces",
@@ -209,7 +210,7 @@ class Client(httpx.Client):
         return from_npy(self.get(f"/v1/images/{id}/export.npy", params=query(box)))
 
     def render(self, id, extension="png", **options):
-        return self.get(f"/v1/images/{id}/render.{extension}", params=query(options))
+        return self.get(f"{url_of(id)}/render.{extension}", params=query(options))
 
     def try_import(self, file, **options):
         return self.post("/v1/images/import", content=file, params=self.defaults | options)

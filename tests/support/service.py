@@ -24,6 +24,7 @@ COLLECTIONS = (
     "surfaces",
     "samplers",
     "images",
+    "sources",
     "buffers",
     "shared-surfaces",
 )

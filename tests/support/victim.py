@@ -8,6 +8,7 @@ from tests.support.client import (
     fill,
     ok,
 )
+from tests.support.pyramids import pyramid, source_of
 from tests.support.stores import FolderStore
 
 SECRET = b"Top-Secret-Bytes"
@@ -38,9 +39,12 @@ class Victim:
         self.ref = ok(api.put("/v1/texture-refs/ref/binding", json={"image": self.image})).json()
         (folder := service.data_dir.with_suffix(".store")).mkdir(exist_ok=True)
         self.store = FolderStore(service, folder, [api.usage()["tenant"]])
+        file = pyramid(np.frombuffer(SECRET, "u1").reshape(4, 4))
+        self.source = source_of(api, self.store, file, label="shared-label")
         self.ids = {
             "buffers": self.buffer,
             "images": self.image,
+            "sources": self.source,
             "3": self.image,
             "samplers": self.sampler,
             "textures": self.texture,
@@ -81,6 +85,7 @@ class Victim:
             "blits": {"commands": [fill(self.image, [0])]},
             "buffers": {"size": 1},
             "images": {"format": "r_unorm8", "width": 1, "memory": {"buffer": self.buffer}},
+            "sources": self.store.at("image.tif"),
             "shared-surfaces": {"format": "NV12", "width": 2, "height": 2},
             "layouts": {"format": "r_unorm8", "width": 1},
             **{name: {"image": self.image} for name in ("textures", "surfaces", "binding")},

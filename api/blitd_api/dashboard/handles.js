@@ -6,6 +6,7 @@ import { coalesced, sleep, untilVisible } from "./pacing.js";
 
 export const KINDS = {
   img: { noun: "image", path: "v1/images" },
+  src: { noun: "source", path: "v1/sources" },
   buf: { noun: "buffer", path: "v1/buffers" },
   tex: { noun: "texture", path: "v1/textures" },
   ref: { noun: "texture reference", path: "v1/texture-refs" },

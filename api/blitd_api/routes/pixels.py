@@ -20,6 +20,7 @@ from blitd_api.descriptions.textures import PixelInfo
 from blitd_api.versions import WRITE_ROUTE, versioned, written
 
 Data = Annotated[DataQuery, Query()]
+Pixel = Annotated[PixelQuery, Query()]
 
 
 def add_pixel_routes(
@@ -42,7 +43,7 @@ def add_pixel_routes(
         return versioned(await transfers.read_pixels(call, await find(call, id), query))
 
     @router.get("/{id}/pixel", name=f"read_{noun}_pixel")
-    async def pixel(call: LinkedCall, id: str, query: Annotated[PixelQuery, Query()]) -> PixelInfo:
+    async def pixel(call: LinkedCall, id: str, query: Pixel) -> PixelInfo:
         return PixelInfo(value=await surfaces.read_pixel(call, await find(call, id), query))
 
     @router.get(

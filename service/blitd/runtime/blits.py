@@ -11,6 +11,7 @@ from blitd.model.files.output import Output
 from blitd.model.handles.handle import Descriptor, Handle
 from blitd.model.images.requests import ImportOptions
 from blitd.model.sharing.access import Role
+from blitd.model.sources.source import Source
 from blitd.plan.batches.builder import Plan
 from blitd.plan.batches.commands import plan_commands
 from blitd.plan.batches.read_only import check_only_reads
@@ -19,9 +20,11 @@ from blitd.plan.batches.result import plan_result, plan_results
 from blitd.plan.batches.scope import Scope
 from blitd.plan.files.imports import in_part, plan_input
 from blitd.plan.images.descriptors import plan_image
+from blitd.plan.sources.boxes import SourceBoxes
 from blitd.runtime.call import Call
 from blitd.runtime.download import Download
 from blitd.runtime.inputs import Inputs, StagedFile
+from blitd.runtime.sources.batches import measure_results, stage_boxes
 from blitd.runtime.threads import in_turns
 
 _FEW_STEPS = 8
@@ -43,21 +46,33 @@ async def run_blits(
     files = await inputs.staged()
     is_long = len(files) > _FEW_STEPS
     parts = in_turns(files.items()) if is_long else files.items()
-    scope = Scope(named | await call.planned(is_long, _plan_inputs, plan, request, parts))
+    boxes = SourceBoxes(plan)
+    scope = Scope(named | await call.planned(is_long, _plan_inputs, plan, request, parts), boxes)
 
     size = sum(plan.batch.temps.values()) + sum(it.size for it in call.allocations)
+    wanted = request.results_by_field()
     is_long = len(request.commands) + len(request.results or ()) > _FEW_STEPS or size > _SMALL_BYTES
-    is_long = is_long or any(command.is_long_to_plan for command in request.commands)
+    is_long = is_long or any(it.is_long_to_plan for it in request.commands)
+    is_long = is_long or any(it.is_long_to_plan for it in wanted.values())
     commands = in_turns(request.commands) if is_long else request.commands
     await call.planned(is_long, plan_commands, plan, scope, commands, call.limits)
+
+    # While it waits for a store, a batch keeps no place at a device unless it has files there.
+    leaves_device = not files and any(isinstance(it, Source) for it in named.values())
+    if leaves_device:
+        await call.end_tasks()
+    await measure_results(call, scope, wanted, boxes)
     output: Output | Bundle | None = None
     if request.result:
-        output = plan_result(plan, scope, request.result)
+        output = await call.planned(is_long, plan_result, plan, scope, request.result)
     elif request.results is not None:
         results = in_turns(request.results.items()) if is_long else request.results.items()
         output = await call.planned(is_long, plan_results, plan, scope, results, _sizes(files))
     if call.grant.role is Role.READ:
         check_only_reads(plan.batch)
+    await stage_boxes(call, plan, boxes)
+    if leaves_device:
+        task = await call.begin()
 
     if as_job:
         return await task.submit(plan, output)

@@ -10,6 +10,7 @@ const sampling = ({ filter, address }) => ({ filter, address: spaced(address[0])
 
 /** What stands in for the picture of each kind that has none. */
 const FACTS = {
+  src: (it) => ({ size: sides(it), format: it.format, store: it.store, path: it.path }),
   buf: ({ size, durability }) => ({ size: bytes(size), durability }),
   smp: (sampler) => ({ ...sampling(sampler), mips: sampler.mip_filter }),
   tex: (texture) => ({ size: sides(texture), ...sampling(texture.sampler) }),

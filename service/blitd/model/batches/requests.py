@@ -21,7 +21,7 @@ class Command(Request):
 
 class ImageSide(BoxRequest):
     image: str
-    """An id, or `$NAME` for a temp or a file part."""
+    """An id, or `$NAME` for a temp or a file part. A box that is only read may be a source's."""
 
     @property
     def name(self) -> str:

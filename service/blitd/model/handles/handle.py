@@ -13,11 +13,21 @@ from blitd.model.errors import BlitError, Code
 from blitd.model.handles.loss import Rewritten, is_intact
 from blitd.model.images.image import Buffer, Image
 from blitd.model.images.regions import Region
+from blitd.model.sources.source import Source
 from blitd.model.textures.descriptors import Sampler, Surface, Texture, TextureRef
 from blitd.model.video.frames import SharedSurface
 
 Descriptor = (
-    Buffer | Image | Sampler | Texture | TextureRef | Surface | SharedSurface | Job | Receipt
+    Buffer
+    | Image
+    | Source
+    | Sampler
+    | Texture
+    | TextureRef
+    | Surface
+    | SharedSurface
+    | Job
+    | Receipt
 )
 
 _ID = re.compile(r"([a-z]{3})_[0-9a-f]{32}")
@@ -28,6 +38,7 @@ class Kind(StrEnum):
 
     BUFFER = "buf"
     IMAGE = "img"
+    SOURCE = "src"
     SAMPLER = "smp"
     TEXTURE = "tex"
     TEXTURE_REF = "ref"
@@ -49,6 +60,7 @@ class Kind(StrEnum):
 DESCRIPTORS: dict[Kind, type[Descriptor]] = {
     Kind.BUFFER: Buffer,
     Kind.IMAGE: Image,
+    Kind.SOURCE: Source,
     Kind.SAMPLER: Sampler,
     Kind.TEXTURE: Texture,
     Kind.TEXTURE_REF: TextureRef,

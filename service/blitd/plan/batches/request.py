@@ -44,7 +44,7 @@ class BlitsRequest(Request):
     temps: dict[str, ImageShape] = Field(default={}, fail_fast=True)
     """Zeroed images that live for this request, known to commands as `$NAME`."""
     inputs: dict[str, ImportOptions] = Field(default={}, fail_fast=True)
-    """Import options for the file parts of a multipart request."""
+    """Import options for the file parts of a multipart request, or a `store` and a `path`."""
     commands: LongList[_AnyCommand] = Field(default=[])
     result: Result | None = None
     """The image to answer with."""
@@ -73,7 +73,10 @@ class BlitsRequest(Request):
         """Every id and `$NAME` that the request mentions."""
         for command in self.commands:
             yield from command.names()
-        if self.result:
-            yield self.result.image
-        for result in (self.results or {}).values():
+        for result in self.results_by_field().values():
             yield result.image
+
+    def results_by_field(self) -> dict[str, Result]:
+        if self.result:
+            return {"result": self.result}
+        return {f"results.{name}": it for name, it in (self.results or {}).items()}

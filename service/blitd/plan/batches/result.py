@@ -9,41 +9,55 @@ from blitd.model.batches.report import FitPlacement, InputSize, Report
 from blitd.model.batches.results import Result
 from blitd.model.choices import Alpha, Container, Transfer
 from blitd.model.errors import invalid, within
+from blitd.model.fields import BoxRequest
 from blitd.model.files.bundle import Bundle, TableOfContents, is_streamed
 from blitd.model.files.file_types import RENDERED, WRITERS, one_of
 from blitd.model.files.output import Output
 from blitd.model.images.image import Image
 from blitd.model.images.regions import Region
+from blitd.model.limits import Limits
 from blitd.model.render.requests import RenderQuery
 from blitd.plan.batches.builder import Plan
 from blitd.plan.batches.scope import Scope
 from blitd.plan.files.export import check_export_options, plan_export
+from blitd.plan.images.selection import select
 from blitd.plan.render.render import plan_picture, render_spec
+from blitd.plan.render.spec import RenderSpec
 
 
 def plan_result(plan: Plan, scope: Scope, result: Result, field: str = "result") -> Output:
-    source = scope.select(result, field)
-    image, container, look = source.image, result.container, result.look
     with within(field):
-        if result.channels_first and container not in (Container.RAW, Container.NPY):
-            raise invalid("channels_first", f"channels_first is for npy and raw, not {container}")
-        if not WRITERS[container].is_rendered and look:
-            detail = f"{next(iter(look))} makes a render, which is {one_of(RENDERED)}"
-            raise invalid("as", f"{detail}, not {container}")
-        if not look and _is_exported(image, container):
-            return plan_export(plan, image, result, container, channels_first=result.channels_first)
-        check_export_options(result, container)
-        if not look and (depth := source.texels.extent[2]) > 1:
-            detail = f"{container} holds one slice, not {depth}: choose a box or a slice"
-            raise invalid("extent", detail)
-        query = RenderQuery(
-            level=result.level,
-            origin=result.origin,
-            extent=result.extent,
-            quality=result.quality,
-            **look,
-        )
-        return plan_picture(plan, render_spec(image, query, container, plan.limits))
+        image = scope.described(result.image)
+        if spec := result_spec(image, result, plan.limits):
+            return plan_picture(plan, scope.drawable(result.image, spec))
+        if staged := scope.staged(result):
+            image, result = staged, result.model_copy(update=dict(BoxRequest()))
+        container, channels_first = result.container, result.channels_first
+        return plan_export(plan, image, result, container, channels_first=channels_first)
+
+
+def result_spec(image: Image, result: Result, limits: Limits) -> RenderSpec | None:
+    """None for a result that is an export."""
+    box, container, look = select(image, result).texels, result.container, result.look
+    if result.channels_first and container not in (Container.RAW, Container.NPY):
+        raise invalid("channels_first", f"channels_first is for npy and raw, not {container}")
+    if not WRITERS[container].is_rendered and look:
+        detail = f"{next(iter(look))} makes a render, which is {one_of(RENDERED)}"
+        raise invalid("as", f"{detail}, not {container}")
+    if not look and _is_exported(image, container):
+        return None
+    check_export_options(result, container)
+    if not look and (depth := box.extent[2]) > 1:
+        detail = f"{container} holds one slice, not {depth}: choose a box or a slice"
+        raise invalid("extent", detail)
+    query = RenderQuery(
+        level=result.level,
+        origin=result.origin,
+        extent=result.extent,
+        quality=result.quality,
+        **look,
+    )
+    return render_spec(image, query, container, limits)
 
 
 def plan_results(

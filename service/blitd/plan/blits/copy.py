@@ -6,7 +6,7 @@ from blitd.model.batches.requests import ImageSide
 from blitd.model.blits.requests import BlitOptions, BufferSide, CopyCommand, CopySide, CopySource
 from blitd.model.choices import Alpha, Transfer
 from blitd.model.errors import BlitError, Code, invalid, within
-from blitd.model.images.geometry import resolve_box
+from blitd.model.images.geometry import Triple, resolve_box
 from blitd.model.images.image import Image
 from blitd.model.images.layout import lay_out_level
 from blitd.model.images.regions import Region
@@ -14,7 +14,7 @@ from blitd.model.textures.requests import TextureSide
 from blitd.plan.batches.builder import Plan
 from blitd.plan.batches.scope import Scope
 from blitd.plan.blits.blit import blit
-from blitd.plan.images.selection import Selection
+from blitd.plan.images.selection import Selection, select
 from blitd.plan.textures.source import select_stored
 
 
@@ -67,10 +67,18 @@ def _select_both(
     given = max(src.extent, dst.extent, key=len)
     if not src.extent and given:
         target = scope.select(dst, "dst")
-        rest = select_stored(scope, src, "src").texels.extent
+        rest = _rest_of(scope, src)
         given = [*given, *map(min, rest[len(given) :], target.texels.extent[len(given) :])]
     source = select_stored(scope, src, "src", given)
     return source, scope.select(dst, "dst", source.texels.extent)
+
+
+def _rest_of(scope: Scope, src: ImageSide | TextureSide) -> Triple:
+    """From its origin on. To select that would be to read all of a source."""
+    if isinstance(src, ImageSide) and not scope.is_texture(src.image):
+        with within("src"):
+            return select(scope.described(src.image), src).texels.extent
+    return select_stored(scope, src, "src").texels.extent
 
 
 def _between_images(plan: Plan, src: Selection, dst: Selection) -> None:

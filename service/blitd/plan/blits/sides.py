@@ -47,7 +47,7 @@ def _draw(plan: Plan, src: Selection, dst: Selection, command: BlitCommand) -> T
 def _select(scope: Scope, side: ImageSide | FrameSide, field: str) -> Selection | YuvBox:
     if isinstance(side, FrameSide):
         return select_frame(scope, side, field)
-    return scope.select(side, field)
+    return scope.read(side, field) if field == "src" else scope.select(side, field)
 
 
 def _from_texture(

@@ -20,7 +20,7 @@ from blitd.plan.blits.conversion import plan_conversion
 from blitd.plan.blits.mipmaps import build_mipmaps
 from blitd.plan.environment.prefilter import prefilter
 from blitd.plan.environment.resample import resample_to_cubes
-from blitd.plan.images.selection import Selection, select
+from blitd.plan.images.selection import Selection, select, select_level
 from blitd.plan.images.views import plan_view
 from blitd.plan.textures.descriptors import resolve_texture
 from blitd.plan.textures.source import as_images, texture_texels
@@ -76,6 +76,8 @@ def _source(
         image = replace(image, cube=image.cube or texture.cube)
         src = Selection(image, texture_texels(plan, texture, side))
         whole = texture.extent(side.level)
+    elif staged := scope.staged(side):
+        src, whole = select_level(image := staged), staged.extent
     else:
         src = select(image := scope.target(side.image), side)
         whole = image.texels(side.level).extent

@@ -25,7 +25,7 @@ def select_sides(plan: Plan, scope: Scope, command: BoxCommand) -> tuple[Selecti
             texture = resolve_texture(scope, side.image, "image")
             src, dst = texture_selection(plan, texture, side, dst)
     else:
-        src = scope.select(side, "src")
+        src = scope.read(side, "src")
     [texels] = plan.read_texels_first([src.texels], dst.texels.region)
     return src._replace(texels=texels), dst
 

@@ -29,7 +29,7 @@ class Arguments:
             # As Python does with the names in the code.
             name = unicodedata.normalize("NFKC", field)
             if isinstance(argument, ImageSide):
-                selection = scope.select(argument, f"args.{field:.80}")
+                selection = scope.read(argument, f"args.{field:.80}")
                 self.images[name] = _within_reach(selection, f"args.{field:.80}")
             elif isinstance(argument, TextureArgument):
                 with within(f"args.{field:.80}"):

@@ -26,6 +26,15 @@ def is_one_to_one(span: Span, size: int) -> bool:
     return begin.denominator == 1 and end - begin == size
 
 
+def taps_of(span: Span, size: int, filter: Filter) -> range:
+    """The texels that some tap would take, had the plane no edges."""
+    begin, end = span
+    if is_one_to_one(span, size):
+        return range(int(begin), int(end))
+    reach = _RADII.get(filter, 1) * max(Fraction(1), (end - begin) / size)
+    return range(math.floor(begin - reach), math.ceil(end + reach))
+
+
 def resample_spans(
     plan: Plan,
     src: Texels,
@@ -50,10 +59,8 @@ def within_reach(
     src: Texels, axis: int, span: Span, size: int, filter: Filter
 ) -> tuple[Texels, Axis]:
     """Only the texels that some tap takes, since a first pass filters all that it is given."""
-    begin, end = span
-    radius = 0 if is_one_to_one(span, size) else _RADII.get(filter, 1)
-    reach = radius * max(Fraction(1), (end - begin) / size)
-    first, stop = max(0, math.floor(begin - reach)), min(src.extent[axis], math.ceil(end + reach))
+    (begin, end), taps = span, taps_of(span, size, filter)
+    first, stop = max(0, taps.start), min(src.extent[axis], taps.stop)
     part = None if end - begin == stop - first else (begin - first, end - first)
     return src.band(axis, first, stop - first), Axis(filter, stop - first, size, span=part)
 

@@ -2,11 +2,13 @@
 
 from dataclasses import replace
 
+from blitd.model.batches.requests import ImageSide
 from blitd.model.choices import Access, MipFilter, ReadMode, SamplerFilter, Transfer
 from blitd.model.errors import BlitError, Code, invalid, within
 from blitd.model.images.geometry import MAX_BUFFER_WIDTH, Geometry
 from blitd.model.images.image import Image
 from blitd.model.images.requests import ImageMemory, ImageShape, View
+from blitd.model.sources.source import Source
 from blitd.model.textures.blocks import Blocks
 from blitd.model.textures.descriptors import Sampler, Texture, TextureRef
 from blitd.model.textures.requests import (
@@ -58,7 +60,7 @@ def plan_texture(
     id, view = resource_id(resource), resource.view or TextureView()
     blocks = view.format if isinstance(view.format, Blocks) else None
     if resource.buffer is None:
-        image = scope.image(id)
+        image, view = _image_and_view(scope, id, view)
         if image.access is Access.WRITE_ONLY:
             raise BlitError(Code.ACCESS_DENIED, "a texture cannot read a write_only image", "image")
         with within("view"):
@@ -85,6 +87,20 @@ def plan_texture(
         with within("sampler"):
             _check_sampler(texture)
     return texture
+
+
+def _image_and_view(scope: Scope, id: str, view: TextureView) -> tuple[Image, TextureView]:
+    """Of a source, only the view's first level is read, since its levels need not be mips."""
+    if not isinstance(scope.find(id), Source):
+        return scope.image(id), view
+    with within("view"):
+        if view.levels not in (1, "all"):
+            raise invalid("levels", "a texture of a source has one level")
+        whole = scope.described(id)
+        layers = plan_view(whole, View(level=view.level, layer=view.layer, layers=view.layers))
+        side = ImageSide(image=id, level=view.level, origin=[0, 0, view.layer])
+    image = scope.staged(side, layers.extent) or scope.image(id)
+    return image, view.model_copy(update={"level": 0, "layer": 0})
 
 
 def _block_view(image: Image, view: TextureView, blocks: Blocks) -> Image:

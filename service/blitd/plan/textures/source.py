@@ -24,9 +24,9 @@ from blitd.plan.textures.descriptors import resolve_texture
 def select_stored(
     scope: Scope, side: ImageSide | TextureSide, field: str, extent: Sequence[int] | None = None
 ) -> Selection:
-    """As `Scope.select`, but a texture may stand for the texels beneath it."""
+    """As `Scope.read`, but a texture may stand for the texels beneath it."""
     if isinstance(side, ImageSide) and not scope.is_texture(side.image):
-        return scope.select(side, field, extent)
+        return scope.read(side, field, extent)
     with within(field):
         texture = resolve_texture(scope, side.image, "image")
         if texture.blocks:

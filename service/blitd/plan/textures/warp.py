@@ -42,7 +42,7 @@ def plan_warp(plan: Plan, scope: Scope, command: WarpCommand) -> None:
 
 
 def _map(plan: Plan, scope: Scope, side: str | ImageSide, dst: Texels) -> Texels:
-    texels = scope.select(ImageSide(image=side) if isinstance(side, str) else side, "map").texels
+    texels = scope.read(ImageSide(image=side) if isinstance(side, str) else side, "map").texels
     if texels.extent != dst.extent:
         detail = f"the map's extent is {list(texels.extent)}, but dst's is {list(dst.extent)}"
         raise invalid("map", detail)

@@ -1,0 +1,1 @@
+"""Images that are read where they lie: which parts of them a request needs."""

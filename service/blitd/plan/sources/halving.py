@@ -1,0 +1,69 @@
+"""The levels that a file lacks, each tile of which is made from four of the level before.
+
+Halving rounds up, and pairs the texels from the top left. So texel i of a level that was halved n
+times stands for the file's texels from i·2ⁿ on, and no odd size makes it drift.
+"""
+
+from dataclasses import replace
+
+from blitd.model.blits.requests import BlitOptions
+from blitd.model.choices import Container
+from blitd.model.files.output import Output
+from blitd.model.sources.source import SourceShape
+from blitd.plan.batches.builder import Plan
+from blitd.plan.blits.blit import blit
+from blitd.plan.images.selection import select_level
+from blitd.plan.sources.described import part_of, stand_in
+from blitd.plan.sources.parts import Halving, Part, Rect
+
+_LONGEST_TILE = 16384
+
+
+def bounds_of(shape: SourceShape, part: Part) -> Rect:
+    """All of the level that the part lies in."""
+    level, times = shape.levels[part.level], part.halving.times if part.halving else 0
+    return Rect(0, 0, -(-level.width >> times), -(-level.height >> times))
+
+
+def made_tile_size(shape: SourceShape, level: int) -> tuple[int, int]:
+    """The four that make one take at most 4 MiB. Of a file in strips they are strips too, or each
+    strip would be decoded again for every tile along it."""
+    own = shape.levels[level]
+    side = 512 if shape.format.element_size <= 4 else 256
+    if own.tile_width < own.width:
+        return side, side
+    width = min(max(side, 1 << (own.width // 2).bit_length()), _LONGEST_TILE)
+    return width, side * side // width
+
+
+def before_halving(tile: Part) -> Part:
+    """What a made tile is made of."""
+    assert tile.halving
+    times = tile.halving.times - 1
+    halving = tile.halving._replace(times=times) if times else None
+    return tile._replace(rect=tile.rect.enlarged(2), halving=halving)
+
+
+def in_file(shape: SourceShape, part: Part) -> Rect:
+    """What must be read of the file's level, if nothing is cached."""
+    rect = part.rect
+    if part.halving:
+        rect = rect.snapped(*made_tile_size(shape, part.level)).enlarged(1 << part.halving.times)
+    return nearest_inside(rect, bounds_of(shape, part._replace(halving=None)))
+
+
+def nearest_inside(rect: Rect, bounds: Rect) -> Rect:
+    """Of a rect that begins past the end, that is the last row or column."""
+    x, y = min(rect.x, bounds.width - 1), min(rect.y, bounds.height - 1)
+    return Rect.between(x, y, min(rect.right, bounds.width), min(rect.bottom, bounds.height))
+
+
+def plan_halving(plan: Plan, shape: SourceShape, halving: Halving, memory: str, to: Rect) -> Output:
+    """`memory` has one layer of twice the size."""
+    whole = replace(stand_in(shape), alpha=halving.alpha)
+    output = Output(Container.RAW, (1, to.height, to.width * shape.format.element_size))
+    src = part_of(whole, memory, (2 * to.width, 2 * to.height, 1))
+    dst = part_of(whole, plan.output(output.size), (to.width, to.height, 1))
+    options = BlitOptions(filter=halving.filter, nodata=halving.nodata)
+    blit(plan, select_level(src), select_level(dst), options)
+    return output
