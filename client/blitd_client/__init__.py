@@ -14,6 +14,7 @@ from blitd_client._modes import Async, Sync
 from blitd_client._regions import Region
 from blitd_client._result import Result
 from blitd_client._shared_surfaces import SharedSurface
+from blitd_client._sources import Source
 from blitd_client._stores import Store, StoreEntry
 from blitd_client._surfaces import Surface
 from blitd_client._textures import Sampler, Texture, TextureRef
@@ -36,6 +37,7 @@ __all__ = [
     "Result",
     "Sampler",
     "SharedSurface",
+    "Source",
     "Store",
     "StoreEntry",
     "Surface",

@@ -16,6 +16,7 @@ from blitd_client._images import Image
 from blitd_client._programs import Program
 from blitd_client._regions import Boxed, Operand, Region, layer_of
 from blitd_client._shared_surfaces import SharedSurface
+from blitd_client._sources import Source
 from blitd_client._textures import Sampler, Texture, TextureRef, with_resource
 from blitd_client.errors import ApiError
 from blitd_client.types import (
@@ -104,12 +105,12 @@ class Batch:
 
     def texture(
         self,
-        resource: Image[Any] | Buffer[Any] | Input,
+        resource: Image[Any] | Source[Any] | Buffer[Any] | Input,
         sampler: Sampler[Any] | SamplerSettings | None = None,
         **options: Unpack[BatchTextureOptions],
     ) -> BatchTexture:
         """A way for commands to read an image, a buffer, a temp or a file. It needs no handle."""
-        if not isinstance(resource, Image | Buffer | Input):
+        if not isinstance(resource, Image | Source | Buffer | Input):
             wanted = "a whole image, a buffer, a temp or a batch's file"
             raise TypeError(f"a texture reads {wanted}, not {type(resource).__name__}")
         read = f"${resource.name}" if isinstance(resource, Input) else resource
@@ -133,7 +134,7 @@ class Batch:
 
     def warp(
         self,
-        texture: Texture[Any] | TextureRef[Any] | BatchTexture | Image[Any] | Input,
+        texture: Texture[Any] | TextureRef[Any] | BatchTexture | Image[Any] | Source[Any] | Input,
         dst: Boxed | Region,
         *,
         sampler: Sampler[Any] | SamplerSettings | None = None,

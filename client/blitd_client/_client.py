@@ -17,6 +17,7 @@ from blitd_client._jobs import Job
 from blitd_client._modes import Async, Mode, Scoped, Sync, operation
 from blitd_client._result import Result
 from blitd_client._shared_surfaces import SharedSurface, SharedSurfaces
+from blitd_client._sources import Source, Sources
 from blitd_client._stores import Stores
 from blitd_client._surfaces import Surface, Surfaces
 from blitd_client._textures import Sampler, Samplers, Texture, TextureRef, TextureRefs, Textures
@@ -69,6 +70,7 @@ class _Client(Scoped[Mode]):
         self.surfaces: Surfaces[Mode] = Surfaces(wire, Surface)
         self.shared_surfaces: SharedSurfaces[Mode] = SharedSurfaces(wire, SharedSurface)
         self.stores: Stores[Mode] = Stores(wire)
+        self.sources: Sources[Mode] = Sources(wire, Source)
         self.jobs: Collection[Job[Mode], Mode] = Collection(wire, Job)
 
     @operation

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from blitd_client import language
-from blitd_client._sources import Place, Source, position_of
+from blitd_client._definitions import Place, Source, position_of
 
 _GIVEN = {name for name, it in vars(language).items() if isinstance(it, language._Placeholder)}
 _BUILT_IN = {"abs", "min", "max", "round", "pow", "any", "all", "int", "float", "bool"}

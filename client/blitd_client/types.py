@@ -337,6 +337,22 @@ class ChannelStats(TypedDict):
     histogram: list[int]
 
 
+class SourceStats(TypedDict):
+    channels: list[ChannelStats]
+    approximate: bool
+    level: NotRequired[int]
+    """If it is approximate, the level that was measured."""
+    share: NotRequired[float]
+    """And how much of the box in that level."""
+
+
+class SourceLevel(TypedDict):
+    width: int
+    height: int
+    tile_width: int
+    tile_height: int
+
+
 class Device(TypedDict):
     id: str
     name: str

@@ -9,6 +9,7 @@ KINDS = (
     "surfaces",
     "samplers",
     "images",
+    "sources",
     "buffers",
     "shared_surfaces",
 )
