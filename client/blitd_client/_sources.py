@@ -5,6 +5,7 @@ from typing import Literal, Unpack, cast
 from blitd_client._arrays import number
 from blitd_client._handles import Collection, Field
 from blitd_client._modes import Mode, operation
+from blitd_client._tiles import Tiled
 from blitd_client._viewable import Viewable
 from blitd_client.types import (
     Alpha,
@@ -19,7 +20,7 @@ from blitd_client.types import (
 )
 
 
-class Source(Viewable[Mode]):
+class Source(Viewable[Mode], Tiled[Mode]):
     """A command reads any `box` of it, and only the file's tiles under that box are fetched."""
 
     _collection = "/v1/sources"

@@ -4,9 +4,10 @@ import numpy as np
 import pytest
 
 from tests.support.client import Client, copy, ok, refused, url_of
-from tests.support.pyramids import get_tile, picture, pyramid, source_of
+from tests.support.pyramids import picture, pyramid, source_of
 from tests.support.stores import FolderStore
 from tests.support.streams import listening
+from tests.support.tiles import get_tile
 
 GREY = np.arange(90 * 130, dtype="u1").reshape(90, 130)
 FILE = pyramid(GREY, GREY[::3, ::3])

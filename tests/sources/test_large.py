@@ -5,8 +5,9 @@ import pytest
 import tifffile
 
 from tests.support.client import blit, from_npy, ok, opened, refused, side, url_of
-from tests.support.pyramids import get_tile, picture, pyramid, source_of, stats, zoom_level
+from tests.support.pyramids import picture, pyramid, source_of, stats, zoom_level
 from tests.support.stores import FolderStore
+from tests.support.tiles import get_tile
 
 SIDE = 200_000
 

@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 
 from tests.support.client import from_npy, ok, opened, query, refused, url_of
-from tests.support.pyramids import get_tile, picture, pyramid, source_of, stats, zoom_level
+from tests.support.pyramids import picture, pyramid, source_of, stats, zoom_level
+from tests.support.tiles import get_tile
 
 
 @pytest.fixture

@@ -6,6 +6,7 @@ import numpy as np
 import tifffile
 
 from tests.support.client import ok, opened, query, url_of
+from tests.support.tiles import mosaic
 
 
 def pyramid(*levels, tile=64, axes=None, **options):
@@ -30,21 +31,9 @@ def picture(api, id, **options):
     return np.asarray(opened(api.render(id, **options))).astype(int)
 
 
-def get_tile(api, id, zoom, x, y, extension="png", headers=None, **options):
-    path = f"{url_of(id)}/tiles/{zoom}/{x}/{y}.{extension}"
-    return api.get(path, params=query(options), headers=headers)
-
-
 def zoom_level(api, id, zoom, width, height, **options):
     """Its tiles put together, as RGBA and without their padding."""
-    rows = [
-        [
-            np.asarray(opened(get_tile(api, id, zoom, x, y, **options)).convert("RGBA"))
-            for x in range(-(-width // 256))
-        ]
-        for y in range(-(-height // 256))
-    ]
-    return np.vstack([np.hstack(row) for row in rows])[:height, :width].astype(int)
+    return mosaic(api, id, zoom, width, height, **options)[:height, :width]
 
 
 def stats(api, id, **options):

@@ -15,6 +15,7 @@ from blitd_api.problems import documented
 from blitd_api.routes.handles import handle_router
 from blitd_api.routes.pixels import Pixel
 from blitd_api.routes.renders import add_render_routes
+from blitd_api.routes.tiles import add_tile_routes
 
 router = handle_router(Kind.SOURCE, has_own_patch=True)
 router.responses |= documented(502)
@@ -38,3 +39,4 @@ async def pixel(call: LinkedCall, id: str, query: Pixel) -> PixelInfo:
 
 
 add_render_routes(router, "source", viewed_source)
+add_tile_routes(router, "source", viewed_source)
