@@ -21,6 +21,7 @@ from benchmarks import (
     start,
     textures,
     tiff,
+    tiles,
     video,
 )
 from benchmarks.matrix.options import add_options
@@ -40,6 +41,7 @@ BENCHMARKS = {
         photos,
         tiff,
         render,
+        tiles,
         video,
         durability,
         growth,
