@@ -99,6 +99,7 @@ def frugal(services):
         BLITD_MAX_LAUNCHES=5000,
         BLITD_MAX_PROGRAMS=16,
         BLITD_KEEP_SECONDS=0.5,
+        BLITD_MAX_CHUNK_AGE_SECONDS=0.2,
     )
 
 

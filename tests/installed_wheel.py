@@ -17,10 +17,13 @@ import numpy as np
 from PIL import Image
 
 from tests.support.client import as_file, as_npy, fill, ok, opened, refused
+from tests.support.fake_s3 import fake_s3
 from tests.support.picture_files import as_exr, as_tiff, from_exr
 from tests.support.raster_files import jxl
 from tests.support.service import Service
+from tests.support.stores import FolderStore, GrantedStore
 from tests.support.streams import listening
+from tests.support.zarr_files import texels, try_source, write_array
 
 CHECKOUT = Path(__file__).parent.parent
 VERSIONS = {
@@ -28,6 +31,7 @@ VERSIONS = {
     # A release that has no wheel for this Python would be compiled. pyvips never has one.
     "lowest": ["--resolution", "lowest-direct", "--only-binary", ":all:", "--no-binary", "pyvips"],
 }
+EXTRAS = {"tested": ["postgres"], "lowest": ["postgres", "zarr"]}
 USE_THE_CLIENT = """
 import asyncio, sys
 import numpy as np
@@ -108,9 +112,22 @@ def use_the_rest(api):
     ok(api.head(api.data_url(image)))
 
 
+def use_the_stores(service, api, folder, has_zarr):
+    grey = np.arange(64, dtype=np.uint8).reshape(8, 8)
+    with fake_s3(as_tiff(grey, compression="zstd")) as server:
+        bucket = GrantedStore(service, "s3://bucket", "--endpoint", server.url)
+        assert (texels(api, api.create("sources", **bucket.at("a.tif"))["id"]) == grey).all()
+    write_array(folder / "a.zarr", grey, chunks=(4, 4), shards=(8, 8))
+    answer = try_source(api, FolderStore(service, folder), "a.zarr")
+    if has_zarr:
+        assert (texels(api, ok(answer).json()["id"]) == grey).all()
+    else:
+        refused(answer, 415, "unsupported_file", None, "extra `zarr`")
+
+
 def check(versions, folder, service_wheel, client_wheel):
-    options = VERSIONS[versions]
-    programs = installed(service_wheel, CHECKOUT, folder / "service", "--extra=postgres", *options)
+    options, extras = VERSIONS[versions], [f"--extra={it}" for it in EXTRAS[versions]]
+    programs = installed(service_wheel, CHECKOUT, folder / "service", *extras, *options)
     # Its bounds are lower than the service's.
     client = installed(client_wheel, CHECKOUT / "client", folder / "client", *options)
     use_the_command_line(programs)
@@ -122,6 +139,7 @@ def check(versions, folder, service_wheel, client_wheel):
         api = service.tenant(role="admin")
         use_the_codecs(api)
         use_the_rest(api)
+        use_the_stores(service, api, folder / "store", "zarr" in EXTRAS[versions])
         subprocess.run([client / "python", "-c", USE_THE_CLIENT, service.url, api.key], check=True)
         service.stop()
     print(f"The installed wheels work with the {versions} versions of their dependencies.")

@@ -18,6 +18,8 @@ from tests.support.client import Client, blit, copy, fill, ok, refused, url_of
 from tests.support.cluster import Cluster, ready_devices
 from tests.support.crashing import Writer
 from tests.support.service import database_of, run, wait_until
+from tests.support.source_pair import GREY, SourcePair
+from tests.support.stores import FolderStore
 from tests.support.streams import listening, sent
 from tests.support.uploads import LARGE
 
@@ -102,6 +104,21 @@ def test_quotas_and_idempotency_keys_hold_over_both_servers(cluster, apis):
     statuses = sorted(answer.status_code for answer in race(json={"size": 100}))
     cluster.servers[0].command("tenants", "set", "default", "--quota", "none")
     assert statuses == [201] * 5 + [507] * 11
+
+
+def test_sources_work_through_both_servers_until_their_store_is_removed(cluster, apis, tmp_path):
+    with FolderStore(cluster.servers[0], tmp_path) as store:
+        pair = SourcePair(apis[0], store, tmp_path / "written")
+        for server in cluster.servers:
+            pair.check_shown(server.url)
+        for device in ready_devices(apis[0], 2):
+            target = apis[0].image("r_unorm8", *GREY.shape[::-1], device=device)
+            for id in pair.tokens:
+                apis[1].run(fill(target, [0]), copy(id, target))
+                assert apis[0].read(target) == GREY.tobytes()
+            ok(apis[0].delete(url_of(target)))
+    for server in cluster.servers:
+        pair.check_refused(server.url)
 
 
 def test_a_blit_spans_nodes(apis):

@@ -11,7 +11,9 @@ from tests.support.fake_s3 import fake_s3
 from tests.support.minio import BUCKET, CREDENTIALS, KEY_ID, SECRET
 from tests.support.needs import need_program
 from tests.support.service import Service
+from tests.support.source_pair import SourcePair
 from tests.support.stores import BucketStore, GrantedStore, try_import, try_list
+from tests.support.zarr_files import try_source
 
 pytestmark = [pytest.mark.processes, pytest.mark.sqlite]
 
@@ -70,13 +72,16 @@ def test_only_the_stores_own_addresses_are_reached(watched, minio, texels):
     assert set(connects) == {minio.url[7:], server.url[7:]}
     # Each of its two stores has kept its connection.
     assert connects.count(minio.url[7:]) == 2
+    SourcePair(api, signed, watched.folder / "zarr").check_shown(watched.url)
+    assert set((watched.folder / "connects").read_text().split()) == set(connects)
 
 
 def test_keys_are_in_no_answer_log_table_or_process_but_the_api(watched, minio, texels):
     api, answers = watched.api, []
     for prefix, words in [("WRONG", "SignatureDoesNotMatch"), ("UNSET", "UNSET_ACCESS_KEY_ID")]:
         store = BucketStore(watched, minio, credentials=prefix)
-        for answer in (try_import(api, store, "a.png"), try_list(api, store)):
+        reads = [attempt(api, store, "a.png") for attempt in (try_import, try_source)]
+        for answer in (*reads, try_list(api, store)):
             refused(answer, 502, "store_unavailable", None, store.name, words)
             answers.append(answer.text)
     api.imported(as_file(texels), format="r_float32")

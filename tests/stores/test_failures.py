@@ -15,6 +15,7 @@ from tests.support.client import as_file, ok, refused
 from tests.support.fake_s3 import fake_s3
 from tests.support.minio import Minio
 from tests.support.service import wait_until
+from tests.support.source_pair import SourcePair
 from tests.support.stores import BucketStore, GrantedStore, try_import, try_list
 
 
@@ -42,12 +43,15 @@ def test_a_stopped_server_is_unavailable_until_it_is_back(service, api, tmp_path
         store = BucketStore(service, minio)
         store.put("a.png", as_file(texels))
         ok(try_import(api, store, "a.png"))
+        sources = SourcePair(api, store, tmp_path / "zarr")
     with store:
+        sources.check_unavailable(api)
         for answer in (try_import(api, store, "a.png"), try_list(api, store)):
             problem = refused(answer, 502, "store_unavailable", None, "cannot be reached")
             assert "127.0.0.1" not in problem["detail"]
         with minio:
             ok(try_import(api, store, "a.png"))
+            sources.check_shown(service.url)
 
 
 def test_a_missing_bucket_is_not_a_missing_file(service, api, minio):

@@ -11,12 +11,14 @@ from blitd.objects.backend import Missing
 from blitd.objects.folder import Folder
 from tests.support.client import as_file, ok, refused
 from tests.support.stores import FolderStore, try_import, try_list
+from tests.support.zarr_files import try_source
 
 
 def check_missing(api, store, paths):
     for path in paths:
-        problem = refused(try_import(api, store, path), 404, "object_not_found", "path")
-        assert problem["detail"] == f"the store {store.name!r} has no file {path!r:.200}"
+        for answer in (try_import(api, store, path), try_source(api, store, path)):
+            problem = refused(answer, 404, "object_not_found", "path")
+            assert problem["detail"] == f"the store {store.name!r} has no file {path!r:.200}"
 
 
 def ways_out(top):
@@ -46,7 +48,7 @@ def inner(service, tmp_path, texels):
     """A store with pictures in it and around it."""
     (tmp_path / "top").mkdir()
     with FolderStore(service, tmp_path / "top") as store:
-        for path in ("in/a.png", "../outside.png", "../top-twin/a.png"):
+        for path in ("in/a.png", "../outside.png", "../zarr.json", "../top-twin/a.png"):
             store.put(path, as_file(texels))
         yield store
 
@@ -58,7 +60,7 @@ def test_no_path_leaves_a_folder(api, inner, tmp_path):
 
 def test_no_key_leaves_a_prefix(api, bucket_store, minio, texels):
     top = bucket_store.prefix
-    for key in (f"{top}/in/a.png", "outside.png", f"{top}-twin/a.png"):
+    for key in (f"{top}/in/a.png", "outside.png", "zarr.json", f"{top}-twin/a.png"):
         minio.put(key, as_file(texels))
     check_missing(api, bucket_store, ways_out(top))
     ok(try_import(api, bucket_store, "./in/../in//a.png"))

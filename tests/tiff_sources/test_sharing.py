@@ -6,6 +6,7 @@ import numpy as np
 from numpy.testing import assert_array_equal
 
 from blitd.objects.objects import Objects
+from blitd.objects.s3 import Bucket
 from tests.support.stores import FolderStore
 from tests.support.tiff_files import noise
 from tests.tiff_sources.readers import refusal, tiff_of
@@ -29,6 +30,23 @@ def test_neighbours_are_fetched_together_and_once(readers, store, rng, reads):
     for texels in readers.run(many()) + readers.run(many()):
         assert_array_equal(np.squeeze(texels), array)
     assert [list(map(len, spans)) for spans in reads] == [[array.nbytes * 15 // 16]]
+
+
+def test_a_burst_of_reads_asks_a_bucket_once_for_changes(readers, bucket_store, monkeypatch):
+    source = readers.source(bucket_store, file_of(np.ones((64, 64), "u1")))
+    asked, head = [], Objects.head
+
+    async def noting(objects, path):
+        asked.append(path)
+        return await head(objects, path)
+
+    async def burst():
+        await asyncio.sleep(Bucket.recheck_seconds)
+        return await asyncio.gather(*(readers.reading(source) for _ in range(20)))
+
+    monkeypatch.setattr(Objects, "head", noting)
+    assert np.all(readers.run(burst()))
+    assert asked == ["a.tif"]
 
 
 def test_it_reads_with_no_room_in_its_caches(readers_with, folder_store, rng):

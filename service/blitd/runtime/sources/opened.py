@@ -45,6 +45,8 @@ class OpenedSource(ABC):
     """By EXIF's numbers."""
     tile_seconds: float | None = None
     """How long its tiles may be kept, if they can change while `version` does not."""
+    recheck_seconds = 0.0
+    """How long it is taken to be current in any store, if that takes many reads to tell."""
     checked_at = 0.0
     """When the store last showed this version, on the monotonic clock."""
 

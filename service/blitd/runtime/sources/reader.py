@@ -18,10 +18,11 @@ from blitd.model.sources.source import Source, SourceLevel, SourceShape
 from blitd.runtime.call import Call
 from blitd.runtime.sources.opened import Access, OpenedSource, OpenSource
 from blitd.runtime.sources.tiff import open_tiff
+from blitd.runtime.sources.zarr.opened import open_zarr
 from blitd.runtime.stores import open_store
 from blitd.runtime.threads import side_by_side
 
-_TYPES: dict[Literal["tiff", "zarr"], OpenSource] = {"tiff": open_tiff}
+_TYPES: dict[Literal["tiff", "zarr"], OpenSource] = {"tiff": open_tiff, "zarr": open_zarr}
 """They are tried in this order, until one finds its objects."""
 
 _OPENING_BYTES = 64 << 20
@@ -152,10 +153,18 @@ async def source_reader(call: Call, source: Source) -> SourceReader:
 
     key, asked_at = _key(access, source), time.monotonic()
     opened: OpenedSource = await access.headers.get(access.tenant, key, reopen)
-    if opened.checked_at + access.objects.recheck_seconds < asked_at:
+
+    async def recheck() -> OpenedSource:
         if not await opened.is_current(access):
             raise source_changed(source.path)
         opened.checked_at = max(opened.checked_at, asked_at)
+        return opened
+
+    seconds = max(access.objects.recheck_seconds, opened.recheck_seconds)
+    if opened.checked_at + seconds < asked_at:
+        # A check that is under way is a moment old, which will not do without a grace period.
+        checks = call.runtime.source_caches.checks
+        await (checks.get(access.tenant, key, recheck) if seconds else recheck())
     return SourceReader(call, access, opened, key)
 
 

@@ -1,0 +1,1 @@
+"""Fetches what the decoder of a Zarr needs: its metadata, and then its chunks."""
