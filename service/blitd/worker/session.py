@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor, wait
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import contextmanager
 from functools import partial
 
 from blitd.model.batches.batch import Batch, Outcome
@@ -47,22 +47,27 @@ class Session:
 
     def write(self, name: str, size: int, offset: int, data: memoryview) -> None:
         """Write a piece of staging memory of `size` bytes, which the first piece makes."""
-        with (
-            self._worker.residency.lock([self._held[name].id])
-            if name in self._held
-            else self._room_for([self._stage(name, size)])
-        ):
-            self._held[name].write(offset, data)
+        if name in self._held:
+            with self._worker.residency.lock([self._held[name].id]):
+                self._held[name].write(offset, data)
+        else:
+            with self._filling({name: size}, is_whole=len(data) == size) as [transient]:
+                transient.write(offset, data)
 
     def load(self, sizes: dict[str, int], descriptors: list[int]) -> None:
         """Stage the start of each file, side by side."""
-        staged = [self._stage(name, size) for name, size in sizes.items()]
-        try:
-            self._fill(staged, descriptors)
-        except BaseException:
-            # They may hold what an earlier request left.
-            self._worker.discard([self._held.pop(name) for name in sizes])
-            raise
+        with self._filling(sizes, is_whole=True) as staged:
+            pieces = [
+                partial(transient.read_file, descriptor, piece)
+                for transient, descriptor in zip(staged, descriptors, strict=True)
+                for piece in Region("", 0, transient.size).pieces(PIECE_BYTES)
+            ]
+            if len(pieces) == 1:
+                pieces[0]()
+                return
+            wait(reads := [_readers.submit(piece) for piece in pieces])
+            for read in reads:
+                read.result()
 
     def run(self, batch: Batch) -> Outcome:
         """Run a batch on what was staged. Only its output stays."""
@@ -94,29 +99,24 @@ class Session:
     def clear(self, keep: str | None = None) -> None:
         self._worker.discard([self._held.pop(name) for name in list(self._held) if name != keep])
 
-    def _fill(self, staged: list[Transient], descriptors: list[int]) -> None:
+    @contextmanager
+    def _filling(self, sizes: dict[str, int], *, is_whole: bool) -> Iterator[list[Transient]]:
+        """New staging memory, on the device. It is zeroed, unless the block writes all of it."""
+        staged = [self._stage(name, size) for name, size in sizes.items()]
         for transient in staged:
-            transient.is_filled_at_once = True
-        pieces = [
-            partial(transient.read_file, descriptor, piece)
-            for transient, descriptor in zip(staged, descriptors, strict=True)
-            for piece in Region("", 0, transient.size).pieces(PIECE_BYTES)
-        ]
-        with self._room_for(staged):
-            if len(pieces) == 1:
-                pieces[0]()
-                return
-            wait(reads := [_readers.submit(piece) for piece in pieces])
-        for read in reads:
-            read.result()
+            transient.is_filled_at_once = is_whole
+        share = Share(self.allowance.tenant, is_upload=True)
+        try:
+            with self._worker.residency.claim(staged, self._token, share):
+                yield staged
+        except BaseException:
+            # They may hold what an earlier request left.
+            self._worker.discard([self._held.pop(name) for name in sizes])
+            raise
 
     def _read(self, transient: Transient, offset: int, into: memoryview) -> None:
         with self._worker.residency.lock([transient.id]):
             transient.read(offset, into)
-
-    def _room_for(self, uploads: list[Transient]) -> AbstractContextManager[object]:
-        share = Share(self.allowance.tenant, is_upload=True)
-        return self._worker.residency.claim(uploads, self._token, share)
 
     def _stage(self, name: str, size: int) -> Transient:
         self._worker.residency.check_fits(size)
