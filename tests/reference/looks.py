@@ -1,4 +1,4 @@
-"""Windows, composites and projections. A missing value is NaN, and a picture is RGBA from 0 to 1."""
+"""Windows, composites and projections. A missing value is NaN; a picture is RGBA from 0 to 1."""
 
 import warnings
 
