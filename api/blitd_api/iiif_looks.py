@@ -5,12 +5,11 @@ from typing import Any
 from urllib.parse import parse_qsl, urlencode
 
 from fastapi import Request
-from pydantic import ValidationError
 
 from blitd.model.errors import invalid
 from blitd.model.images.image import Image
 from blitd.model.render.look import LOOK_OPTIONS, Look
-from blitd_api.validation import first_failure
+from blitd_api.query import validated_query
 
 _SEPARATOR = "~"
 
@@ -36,11 +35,7 @@ def id_with_look(id: str, request: Request, image: Image) -> str | None:
 
 
 def look_of(request: Request, image: Image) -> Look:
-    try:
-        return Look.model_validate(_options(request, image))
-    except ValidationError as error:
-        failures = [it | {"loc": ("query", *it["loc"])} for it in error.errors()]
-        raise first_failure(failures, None) from None
+    return validated_query(Look, _options(request, image))
 
 
 def _options(request: Request, image: Image) -> dict[str, Any]:

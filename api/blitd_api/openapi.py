@@ -1,4 +1,4 @@
-"""Adds to FastAPI's OpenAPI document what it cannot see: JSON bodies, and middleware."""
+"""Adds to FastAPI's OpenAPI document what it cannot see: bodies, queries and middleware."""
 
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -14,13 +14,18 @@ from blitd_api.json_body import declared_body
 from blitd_api.middleware.authentication import PUBLIC
 from blitd_api.middleware.plain_bodies import METHODS_WITH_BODIES
 from blitd_api.problems import documented
+from blitd_api.query import declared_query
 
 Document = dict[str, Any]
+
+_REFERENCE = "#/components/schemas/{model}"
 
 
 def complete_document(describe: Callable[[], Document], routes: Sequence[BaseRoute]) -> Document:
     document = describe()
-    _add_json_bodies(document, [it for it in routes if isinstance(it, APIRoute)])
+    described = [it for it in routes if isinstance(it, APIRoute) and it.include_in_schema]
+    _add_queries(document, described)
+    _add_json_bodies(document, described)
     _add_security(document)
     _add_refusals_of_bodies(document)
     # FastAPI's own last step, which gives the additions the same form as the rest.
@@ -28,11 +33,28 @@ def complete_document(describe: Callable[[], Document], routes: Sequence[BaseRou
     return complete
 
 
+def _add_queries(document: Document, routes: list[APIRoute]) -> None:
+    for route in routes:
+        if model := declared_query(route.endpoint):
+            query = model.model_json_schema(ref_template=_REFERENCE)
+            document["components"]["schemas"] |= query.get("$defs", {})
+            document["paths"][route.path]["get"]["parameters"] += [
+                {
+                    "name": name,
+                    "in": "query",
+                    "required": name in query.get("required", ()),
+                    "description": schema.get("description"),
+                    "schema": schema,
+                }
+                for name, schema in query["properties"].items()
+            ]
+
+
 def _add_json_bodies(document: Document, routes: list[APIRoute]) -> None:
     bodies = [(route, body) for route in routes if (body := declared_body(route.endpoint))]
     references, definitions = models_json_schema(
         [*((body.model, "validation") for _, body in bodies), (Report, "serialization")],
-        ref_template="#/components/schemas/{model}",
+        ref_template=_REFERENCE,
     )
     schemas = document["components"]["schemas"] | definitions["$defs"]
     document["components"]["schemas"] = dict(sorted(schemas.items()))

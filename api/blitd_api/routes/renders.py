@@ -30,11 +30,11 @@ from blitd_api.descriptions.renders import (
 )
 from blitd_api.json_body import JsonBody
 from blitd_api.problems import documented
+from blitd_api.query import QueryOf
 from blitd_api.routers import new_router
 
 _A_YEAR = 365 * 86400
 
-Render = Annotated[CachedRenderQuery, Query()]
 HeaderText = Annotated[str, Header()]
 TAGGED_PICTURE = bytes_in(*RENDERED) | {304: {"description": "The client's copy is current."}}
 
@@ -111,7 +111,7 @@ def add_render_routes(router: APIRouter, noun: str, find: Finder) -> None:
         call: LinkedCall,
         id: str,
         extension: Container,
-        query: Render,
+        query: QueryOf[CachedRenderQuery],
         if_none_match: HeaderText = "",
     ) -> Response:
         """An 8-bit picture to look at."""

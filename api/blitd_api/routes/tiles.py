@@ -14,6 +14,7 @@ from blitd.runtime.find_viewable import Finder
 from blitd_api.answers import bytes_in
 from blitd_api.dependencies import LinkedCall
 from blitd_api.descriptions.tiles import TileSetInfo
+from blitd_api.query import QueryOf
 from blitd_api.routes.renders import TAGGED_PICTURE, HeaderText, tagged_picture
 
 
@@ -31,7 +32,7 @@ def add_tile_routes(router: APIRouter, noun: str, find: Finder) -> None:
         x: int,
         y: int,
         extension: Container,
-        query: Annotated[TileQuery, Query()],
+        query: QueryOf[TileQuery],
         if_none_match: HeaderText = "",
     ) -> Response:
         """A square of one render of the whole zoom, padded at the image's edges. `npy` gives the
