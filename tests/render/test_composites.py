@@ -5,11 +5,19 @@ import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 
+from blitd.kernels.blits.resample import Resample
+from blitd.kernels.render.bands import Composite
+from blitd.model.choices import Container
+from blitd.model.limits import Limits
+from blitd.model.render.requests import RenderQuery
+from blitd.plan.batches.builder import Plan
+from blitd.plan.render.render import plan_picture, render_spec
 from tests.reference.filters import resize
 from tests.reference.formats import FORMATS, to_linear, to_srgb
 from tests.reference.looks import composite, grey, percentiles, placed, scaled
 from tests.support.client import fill, mipmaps, ok, opened, refused, side
 from tests.support.looks import close, codes_of, shown, stack_of, try_render, window_of
+from tests.support.plans import planned_image
 
 COLORS = ["c02000", "00a040", "2010ff", "404000"]
 LABELS = ["DAPI", "a:b", "50%41", "µ x"]
@@ -95,6 +103,15 @@ def test_many_bands_in_the_builds_for_large_pictures(api, rng, size):
 
     close(codes_of(answer(0)), composite(places, colors), slack=0.1)
     assert "build;dur=0.000" in ok(answer(1.5)).headers["server-timing"]
+
+
+@pytest.mark.parametrize("count", [1, 8, 32])
+@pytest.mark.parametrize(("width", "launches"), [(256, [Composite]), (99, [Resample, Composite])])
+def test_more_bands_take_no_more_launches(count, width, launches):
+    image = planned_image("r_unorm16", 256, 256, layers=32)
+    query = RenderQuery(band=[f"{n}:102030:0,4000" for n in range(count)], width=width)
+    plan_picture(plan := Plan(), render_spec(image, query, Container.JPG, Limits()))
+    assert list(map(type, plan.batch.operations)) == launches
 
 
 @pytest.mark.parametrize(("format", "gap"), [("r_sint16", 0), ("r_float32", np.nan)])
