@@ -2,14 +2,15 @@
 
 from base64 import urlsafe_b64decode, urlsafe_b64encode
 from typing import Any
-from urllib.parse import parse_qsl, urlencode
+from urllib.parse import urlencode
 
 from fastapi import Request
+from starlette.datastructures import QueryParams
 
 from blitd.model.errors import invalid
 from blitd.model.images.image import Image
 from blitd.model.render.look import LOOK_OPTIONS, Look
-from blitd_api.query import validated_query
+from blitd_api.query import query_fields, validated_query
 
 _SEPARATOR = "~"
 
@@ -41,17 +42,14 @@ def look_of(request: Request, image: Image) -> Look:
 def _options(request: Request, image: Image) -> dict[str, Any]:
     """Viewers add parameters of their own, such as a `t` to get past a cache."""
     ignored = {"t", "z", "c"} - {axis.name for axis in image.axes}
-    options: dict[str, Any] = {}
-    for pairs in _unpacked(request.path_params["id"]), request.query_params.multi_items():
-        options |= {name: it for name, it in pairs if name in LOOK_OPTIONS and name not in ignored}
-        if bands := [it for name, it in pairs if name == "band"]:
-            options["band"] = bands
-    return options
+    in_path = query_fields(Look, _unpacked(request.path_params["id"]))
+    given = in_path | query_fields(Look, request.query_params)
+    return {name: it for name, it in given.items() if name in LOOK_OPTIONS and name not in ignored}
 
 
-def _unpacked(id: str) -> list[tuple[str, str]]:
+def _unpacked(id: str) -> QueryParams:
     packed = id.partition(_SEPARATOR)[2]
     try:
-        return parse_qsl(urlsafe_b64decode(packed + "==").decode(), keep_blank_values=True)
+        return QueryParams(urlsafe_b64decode(packed + "==").decode())
     except ValueError:
         raise invalid("id", f"what follows {_SEPARATOR} is not as info.json gave it") from None

@@ -11,10 +11,17 @@ from typing import Annotated, Any, TypeVar, get_args
 
 from fastapi import Depends, Request
 from pydantic import BaseModel, ValidationError
+from starlette.datastructures import QueryParams
 
 from blitd_api.validation import first_failure
 
 Model = TypeVar("Model", bound=BaseModel)
+
+
+def query_fields(model: type[BaseModel], given: QueryParams) -> dict[str, Any]:
+    """A list takes every parameter of its name, and any other field takes the last."""
+    lists = _list_fields(model)
+    return {name: given.getlist(name) if name in lists else it for name, it in given.items()}
 
 
 def validated_query(model: type[Model], fields: Mapping[str, Any]) -> Model:
@@ -26,12 +33,9 @@ def validated_query(model: type[Model], fields: Mapping[str, Any]) -> Model:
 
 
 async def _read_declared(request: Request) -> BaseModel:
-    """A list takes every parameter of its name, and any other field takes the last."""
-    model, given = declared_query(request.scope["route"].endpoint), request.query_params
+    model = declared_query(request.scope["route"].endpoint)
     assert model is not None
-    lists = _list_fields(model)
-    fields = {name: given.getlist(name) if name in lists else it for name, it in given.items()}
-    return validated_query(model, fields)
+    return validated_query(model, query_fields(model, request.query_params))
 
 
 _FROM_QUERY = Depends(_read_declared)

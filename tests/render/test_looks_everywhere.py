@@ -73,6 +73,13 @@ def test_everywhere(api, image, tzc, look):
         assert_array_equal(tile[:height, :width], expected)
 
 
+def test_a_pair_may_come_as_two_parameters(api, image):
+    """That is how a client that is made from the OpenAPI document sends it."""
+    look = {"project": "max", "slices": [1, 2], "window": [0, 900]}
+    for path in f"{url_of(image)}/render.png", f"/iiif/3/{image}/full/max/0/default.png":
+        assert_array_equal(codes_of(api.get(path, params=look)), shown(api, image, **look))
+
+
 def test_a_result_measures_what_the_batch_wrote(api, image, tzc):
     temps = {"out": {"format": "r_unorm16", "width": 20, "height": 12, "layers": 18}}
     result = {"image": "$out", "as": "png", "band": ["4:ff8000", "17:0080ff"]}
