@@ -120,9 +120,11 @@ class Host:
             case Clear():
                 session.clear()
             case Run():
+                if first := message.first:
+                    self._dispatch(session, first, piece[: first.length], ())
                 outcome = session.run(message.batch)
-                if piece:
-                    session.read(0, piece)
+                if message.length:
+                    session.read(0, piece[: message.length])
                 return outcome
             case Read():
                 session.read(message.offset, piece)

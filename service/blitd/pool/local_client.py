@@ -11,6 +11,7 @@ from contextlib import asynccontextmanager
 from typing import Any, NamedTuple, Self
 
 from blitd.model.devices import Device, DeviceState
+from blitd.model.images.regions import PIECE_BYTES
 from blitd.model.sharing.allowance import Allowance
 from blitd.pool.messages import SLOTS_BYTES, AnyMessage, Load
 from blitd.pool.transport import WorkerClient, unavailable
@@ -25,6 +26,8 @@ class _File(NamedTuple):
 
 
 class LocalClient(WorkerClient):
+    _most_beside_batch = PIECE_BYTES
+
     def __init__(
         self,
         device: Device,

@@ -65,10 +65,12 @@ class Run(Message[Outcome]):
 
     batch: Batch
     length: int
+    first: Write | None = None
+    """All of one upload, which comes in the slot that the output then takes."""
 
     @property
     def slot(self) -> slice:
-        return slot_at(0, self.length)
+        return slot_at(0, max(self.length, self.first.length if self.first else 0))
 
 
 @dataclass(frozen=True)

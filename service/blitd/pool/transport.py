@@ -41,6 +41,9 @@ _FEW_OPERATIONS = 64
 class WorkerClient(ABC):
     """One request's connection to a worker. What it leaves on the device goes when it ends."""
 
+    _most_beside_batch = 0
+    """The bytes that one call can carry to the worker, although it also brings pixels back."""
+
     def __init__(self, device: Device, slots: mmap.mmap) -> None:
         self.device = device
         self.allowance = NO_TENANT
@@ -50,6 +53,7 @@ class WorkerClient(ABC):
         self._awaits_answer = False
         self._holds_memory = False
         self._output_bytes = 0
+        self._first: Write | None = None
 
     @property
     def is_clean(self) -> bool:
@@ -86,11 +90,20 @@ class WorkerClient(ABC):
         await self._call(Clear())
         self._holds_memory = False
 
+    async def stage(self, name: str, data: memoryview, *, is_last: bool) -> None:
+        """As `upload`. The last one before a `run` may go in the same call as the batch."""
+        if is_last and 0 < len(data) <= self._most_beside_batch:
+            self._holds_memory, self._first = True, Write(name, len(data), 0, len(data))
+            self._slots[self._first.slot] = data
+        else:
+            await self.upload(name, len(data), chained(data))
+
     async def run(self, batch: Batch) -> Outcome:
         """When cancelled, this either leaves the batch without effect or lets it finish."""
         size = batch.temps[batch.output] if batch.output else 0
+        first, self._first = self._first, None
         # The answer brings the output's first piece along.
-        outcome = await self._call(Run(batch, min(size, PIECE_BYTES)))
+        outcome = await self._call(Run(batch, min(size, PIECE_BYTES), first))
         self._output_bytes, self._holds_memory = size, size > PIECE_BYTES
         return outcome
 
@@ -192,3 +205,10 @@ class Transport(Protocol):
 
 def unavailable(device: Device) -> BlitError:
     return BlitError(Code.DEVICE_UNAVAILABLE, f"the worker of {device.id} is being replaced")
+
+
+async def chained(first: Chunk, rest: AsyncIterator[Chunk] | None = None) -> AsyncIterator[Chunk]:
+    yield first
+    if rest is not None:
+        async for chunk in rest:
+            yield chunk

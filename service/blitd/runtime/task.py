@@ -4,7 +4,7 @@ import asyncio
 import random
 import time
 from asyncio import to_thread
-from collections.abc import AsyncIterator, Awaitable, Callable, Collection
+from collections.abc import Awaitable, Callable, Collection
 from contextlib import ExitStack, suppress
 from dataclasses import replace
 from typing import BinaryIO, TypeVar
@@ -26,7 +26,7 @@ from blitd.model.video.planes import PlaneStates
 from blitd.plan.batches.builder import Plan
 from blitd.plan.batches.recovery import plan_undo, store_output
 from blitd.plan.files.imports import imported_image, place_staged, staged_image
-from blitd.pool.transport import Chunk, WorkerClient
+from blitd.pool.transport import WorkerClient, chained
 from blitd.runtime.bundles import BundleAnswer
 from blitd.runtime.caller import Caller
 from blitd.runtime.download import Download, encode_in_thread
@@ -98,7 +98,7 @@ class Task:
         job = Job(self._device.id, self._stored_reply(plan, output), self._caller.keep_seconds)
         handle = self._caller.handle(job, label=None, ttl=None)
         plan.batch.records = Records(receipt=self._caller.receipt(Reply()), job=handle)
-        await self._send(self.client.submit, await self._finished(plan))
+        await self._send(self.client.submit, await self._finished(plan, as_job=True))
         return handle
 
     async def create(
@@ -139,7 +139,7 @@ class Task:
         head = await to_thread(file_header, output) if output.image else file_header(output)
         pieces = self.client.download()
         # Until the first piece is here, a failure can still be answered as one.
-        chunks = _chained(head + await anext(pieces, b""), pieces)
+        chunks = chained(head + await anext(pieces, b""), pieces)
         media_type, size = WRITERS[output.container].media_type, len(head) + output.size
         return Download(output, media_type, size, chunks, outcome, self.codec_ms)
 
@@ -205,7 +205,7 @@ class Task:
         store_output(plan, output, memory := new_memory_id(), self._caller.tenant)
         return Reply(plan.commands, output, memory)
 
-    async def _finished(self, plan: Plan) -> Batch:
+    async def _finished(self, plan: Plan, *, as_job: bool = False) -> Batch:
         """Stage the plan's constants, and tell the batch what it needs to know of its memory."""
         used = {region.memory for _, region in plan.batch.uses}
         existing = [
@@ -214,13 +214,7 @@ class Task:
         plan.batch.allocations = {allocation.id: allocation.size for allocation in existing}
         plan.batch.wholes = {whole for handle in self._known for whole in handle.wholes}
         plan_undo(plan, {it.id for it in existing if it.durability is Durability.SCRATCH})
-        for name, array in plan.constants.items():
-            await self.client.upload(name, array.nbytes, _chained(array.data.cast("B")))
+        for count, (name, array) in enumerate(plan.constants.items(), 1):
+            is_last = not as_job and count == len(plan.constants)
+            await self.client.stage(name, array.data.cast("B"), is_last=is_last)
         return plan.batch
-
-
-async def _chained(first: Chunk, rest: AsyncIterator[Chunk] | None = None) -> AsyncIterator[Chunk]:
-    yield first
-    if rest is not None:
-        async for chunk in rest:
-            yield chunk

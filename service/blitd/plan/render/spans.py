@@ -23,7 +23,7 @@ _BLOCKS_PER_TEXEL = 8
 
 def is_one_to_one(span: Span, size: int) -> bool:
     begin, end = span
-    return begin.denominator == 1 and end - begin == size
+    return begin.denominator == end.denominator == 1 and end.numerator - begin.numerator == size
 
 
 def taps_of(span: Span, size: int, filter: Filter) -> range:

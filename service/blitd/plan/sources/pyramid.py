@@ -75,12 +75,12 @@ def part_shown(shape: SourceShape, spec: RenderSpec) -> tuple[Part, Viewport]:
 
 
 def _in_layer(shape: SourceShape, spec: RenderSpec) -> tuple[Part, Viewport]:
-    viewport = spec.viewport
+    viewport, filter = spec.viewport, spec.filter
     stretches = [_Stretch.of(viewport, axis, axis) for axis in (0, 1)]
     level, halving = viewport.level, None
     if "level" not in spec.query.model_fields_set and not viewport.is_one_to_one:
         level, halving, stretches = _in_pyramid(shape, spec, stretches)
-    (columns, across), (rows, down) = (it.within_reach(spec.filter) for it in stretches)
+    (columns, across), (rows, down) = (it.within_reach(filter) for it in stretches)
     rect = Rect(columns.start, rows.start, len(columns), len(rows))
     box = Box((0, 0, 0), (rect.width, rect.height, 1))
     return Part(level, spec.layers, rect, halving), viewport._replace(box=box, spans=(across, down))
