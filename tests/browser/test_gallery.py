@@ -7,6 +7,7 @@ from playwright.sync_api import expect
 from blitd_client import Batch
 from tests.browser.looking import QUARTERS, RED, colors_at, expect_colors, quartered
 from tests.support.client import as_file
+from tests.support.pyramids import pyramid
 from tests.support.service import wait_until
 
 pytestmark = pytest.mark.browser
@@ -104,6 +105,17 @@ def test_a_shared_surface_goes_with_its_planes(dashboard, client):
     dashboard.once("dialog", lambda question: question.accept())
     card(dashboard, "NV12").get_by_role("button").click()
     expect(dashboard.get_by_text("Nothing is on the device yet")).to_be_visible()
+
+
+def test_a_source_has_a_card(dashboard, client, folder_store):
+    folder_store.put("kidney.tif", pyramid(np.zeros((90, 130), "u1")))
+    client.sources.open(folder_store.name, "kidney.tif")
+    expect(card(dashboard, "kidney.tif")).to_contain_text("130 × 90")
+    dashboard.reload()
+    dashboard.once("dialog", lambda question: question.accept())
+    card(dashboard, "kidney.tif").get_by_role("button").click()
+    expect(dashboard.get_by_role("listitem")).to_have_count(0)
+    assert not client.sources.list()
 
 
 def test_a_label_is_only_ever_text(dashboard, client):

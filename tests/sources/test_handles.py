@@ -1,11 +1,15 @@
 """A source as a handle."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 import numpy as np
 import pytest
 
 from tests.support.client import Client, copy, ok, refused, url_of
+from tests.support.fake_s3 import fake_s3
 from tests.support.pyramids import picture, pyramid, source_of
-from tests.support.stores import FolderStore
+from tests.support.service import wait_until
+from tests.support.stores import FolderStore, GrantedStore
 from tests.support.streams import listening
 from tests.support.tiles import get_tile
 
@@ -81,6 +85,45 @@ def test_who_may_make_and_see_one(shared, tmp_path):
         store.grant("someone-else")
         for use in uses:
             refused(use(), 404, "object_not_found")
+
+
+def test_it_outlives_a_restart_but_not_its_file(restartable, tmp_path):
+    with FolderStore(restartable, tmp_path) as store:
+        kept, replaced = (source_of(restartable.api, store, FILE, name) for name in "ab")
+        before = restartable.api.info(kept)
+        restartable.kill()
+        store.put("b", pyramid(GREY[::-1]))
+        api = restartable.start().api
+        assert api.info(kept) == before
+        assert np.array_equal(picture(api, kept), GREY)
+        refused(api.render(replaced), 409, "source_changed")
+        ok(api.delete(url_of(replaced)), 204)
+
+
+def test_a_read_that_waits_for_its_store_leaves_the_tenant_its_room(services, tmp_path):
+    """That is room for one whole level, and one place at the device."""
+    service = services(BLITD_MAX_TEMP_BYTES="20MiB", BLITD_MAX_REQUESTS=1)
+    api, file = service.api, pyramid(np.zeros((4096, 4096), "u1"), tile=1024, compression="zstd")
+    with (
+        fake_s3(file) as server,
+        GrantedStore(service, "s3://bucket", "--endpoint", server.url) as far,
+        FolderStore(service, tmp_path) as near,
+        ThreadPoolExecutor(2) as threads,
+    ):
+        quick = source_of(api, near, file)
+        shown, copied = (api.create("sources", **far.at(name))["id"] for name in "ab")
+        server.faults += ["stall"] * 100
+        seen = len(server.seen)
+        waiting = [
+            threads.submit(api.render, shown, width=64),
+            threads.submit(api.try_run, result={"image": copied, "extent": [9, 9], "as": "npy"}),
+        ]
+        try:
+            wait_until(lambda: len({it.path for it in server.seen[seen:]}) == 2)
+            assert not picture(api, quick, width=64).any()
+            assert not any(it.done() for it in waiting)
+        finally:
+            server.release.set()
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,6 @@
 """Sources that fit neither a device nor one request."""
 
+import imagecodecs
 import numpy as np
 import pytest
 import tifffile
@@ -10,6 +11,7 @@ from tests.support.stores import FolderStore
 from tests.support.tiles import get_tile
 
 SIDE = 200_000
+PROCESSES = "blitd_api.api_process", "blitd.pool.worker_process"
 
 
 @pytest.fixture(scope="module")
@@ -30,7 +32,8 @@ def sparse(store, path, levels):
             side = -(-SIDE // 2**level)
             across, tile = -(-side // 512), np.full((512, 512), level + 1, "u1")
             middle = side // 2 // 512 * (across + 1)
-            tiles = (tile if index == middle else None for index in range(across**2))
+            coded = imagecodecs.zstd_encode(tile)
+            tiles = (coded if index == middle else b"" for index in range(across**2))
             options = {"tile": (512, 512), "compression": "zstd", "metadata": None}
             tiff.write(tiles, shape=(side, side), dtype="u1", subfiletype=int(level > 0), **options)
     return store.at(path)
@@ -49,7 +52,7 @@ def test_a_sparse_pyramid_is_browsed_in_flat_memory(small, shelf):
                 )
                 tile = opened(get_tile(api, id, zoom, x, y))
                 assert step or tile.convert("L").getpixel((0, 0)) == 11 - zoom
-        return sum(it.memory_info().rss for it in small.running("blitd_api.api_process"))
+        return sum(it.memory_info().rss for name in PROCESSES for it in small.running(name))
 
     # Each round reads about as much as the cache holds.
     used = [browse(offset) for offset in range(0, 24, 3)]

@@ -126,3 +126,10 @@ def test_few_texels_are_measured_exactly(api, folder_store, stack, options):
     ours = stats(api, source_of(api, folder_store, file), **options)
     assert ours == stats(api, api.imported(file)["id"], **options)
     assert "approximate" not in ours
+
+
+def test_what_was_measured_for_other_axes_is_not_used(api, folder_store, stack):
+    id = source_of(api, folder_store, pyramid(stack, axes="ZCYX"))
+    assert stats(api, id, c=1)["channels"][0]["max"] == stack[:, 1].max()
+    ok(api.patch(url_of(id), json={"axes": [{"name": "c", "size": 3}, {"name": "z", "size": 4}]}))
+    assert stats(api, id, c=1)["channels"][0]["max"] == stack[1].max()

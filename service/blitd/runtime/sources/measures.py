@@ -34,7 +34,7 @@ async def source_stats(texels: SourceTexels, query: StatsQuery) -> Measured:
         output = plan_stats(plan, row, StatsQuery(bins=query.bins))
         return await (await (await texels.call.begin()).fetch(plan, output)).array()
 
-    totals = await texels.cached((query, image.nodata, image.opaque), measure)
+    totals = await texels.cached((sample.parts, query.bins, image.nodata, image.opaque), measure)
     return Measured(read_stats(image, totals), sample.estimate)
 
 

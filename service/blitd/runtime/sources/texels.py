@@ -2,6 +2,7 @@
 
 from collections.abc import Awaitable, Callable, Collection, Iterable
 from functools import partial
+from hashlib import blake2b
 from itertools import product
 from typing import Any, NamedTuple, Self, TypeVar
 
@@ -54,14 +55,17 @@ class SourceTexels(NamedTuple):
 
     async def read(self, part: Part, at_once: int = _TILES_AT_ONCE) -> Rows:
         """They count against the tenant until the call ends."""
-        size = self.shape.format.element_size
-        self.call.caller.in_flight.add(part.texels * size)
-        inside = nearest_inside(part.rect, bounds_of(self.shape, part))
+        element, caller = self.shape.format.element_size, self.call.caller
+        inside, size = nearest_inside(part.rect, bounds_of(self.shape, part)), part.texels * element
         if part.halving:
+            caller.in_flight.add(size)
             rows = await self._joined(part._replace(rect=inside), at_once)
         else:
+            # The reader bounds those that wait, which must not use up what other requests need.
+            caller.allowance.check_request(size)
             rows = await self.reader.read(part.level, part.layers, inside)
-        return rows if inside == part.rect else _extended(rows, part.rect, size)
+            caller.in_flight.add(size)
+        return rows if inside == part.rect else _extended(rows, part.rect, element)
 
     async def cached(self, key: object, make: Callable[[Self], Awaitable[Array]]) -> Array:
         """Others may wait for it after this request has gone, so it gets a call of its own."""
@@ -71,8 +75,8 @@ class SourceTexels(NamedTuple):
             async with Call(call.runtime, call.grant) as own:
                 return await make(self._replace(call=own))
 
-        # As text, a NaN equals itself.
-        name = self.reader.key, repr(key)
+        # As text, a NaN equals itself. The cache takes every key to be short.
+        name = self.reader.key, blake2b(repr(key).encode(), digest_size=16).digest()
         return await call.runtime.source_caches.tiles.get(call.caller.tenant, name, in_own_call)
 
     async def _joined(self, part: Part, at_once: int) -> Rows:
