@@ -26,7 +26,7 @@ COLORS = ["400000", "004000", "000040", "303000", "003030", "300030", "402010", 
 WINDOWS = [(8000 + 1000 * band, 56000 - 1000 * band) for band in range(len(COLORS))]
 LOOK = "&".join(f"band={n}:{COLORS[n]}:{low},{high}" for n, (low, high) in enumerate(WINDOWS))
 TINTS = np.float32([list(bytes.fromhex(color)) for color in COLORS])
-LOWS, HIGHS = np.float32(WINDOWS).T[..., None]
+LOWS, HIGHS = np.float32(WINDOWS).T[..., None, None]
 # The same encoder has both pictures, but a code's difference before it can become a few after.
 JPEGS = Tolerance(0.5, "mean")
 
@@ -50,9 +50,13 @@ def stack(side):
 
 
 def composite_jpeg(bands):
-    places = (bands.reshape(len(bands), -1).astype(np.float32) - LOWS) * (1 / (HIGHS - LOWS))
-    colors = places.clip(0, 1, places).T @ TINTS + 0.5
-    picture = colors.clip(0, 255, colors).astype(np.uint8).reshape(TILE, TILE, 3)
+    """In place, and a product for each row, which is too small for BLAS to wake its threads."""
+    places = bands.astype(np.float32)
+    places -= LOWS
+    places *= 1 / (HIGHS - LOWS)
+    colors = places.clip(0, 1, places).transpose(1, 2, 0) @ TINTS
+    colors += 0.5
+    picture = colors.clip(0, 255, colors).astype(np.uint8)
     return simplejpeg.encode_jpeg(picture, 85, colorsubsampling="420")
 
 
@@ -64,7 +68,7 @@ def from_pages(pages, x, y):
     """As a tile server would do it: the file is open, and its pages are parsed."""
     file, index = pages[0].parent.filehandle.fileno(), y * pages[0].chunked[1] + x
     parts = (os.pread(file, it.databytecounts[index], it.dataoffsets[index]) for it in pages)
-    return composite_jpeg(np.stack([pages[0].decode(part, index)[0] for part in parts]))
+    return composite_jpeg(np.concatenate([pages[0].decode(it, index)[0][..., 0] for it in parts]))
 
 
 def tile_routes(service, pixels, path):
