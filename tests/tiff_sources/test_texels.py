@@ -71,6 +71,12 @@ def test_a_giant_plain_strip_is_read_by_rows(readers, store, rng, reads, width):
     assert sum(len(span) for spans in reads for span in spans) < array.nbytes * 0.6
 
 
+def test_a_tile_too_large_for_a_decoders_shared_memory(readers, folder_store, rng):
+    array = np.frombuffer(rng.bytes(50 << 20), "u1").reshape(5120, -1)
+    source = readers.source(folder_store, tiff_of((array, {"tile": array.shape})))
+    assert_array_equal(readers.read(source, box=(10_000, 5000, 240, 120)), array[5000:, 10_000:])
+
+
 def test_wide_rows_of_bits_are_cut_at_whole_bytes(readers, folder_store, rng):
     bits = noise(rng, "u1", 3, 600_001) > 99
     source = readers.source(folder_store, tiff_of((bits, GREY)))
