@@ -112,11 +112,11 @@ def test_sources_work_through_both_servers_until_their_store_is_removed(cluster,
         for server in cluster.servers:
             pair.check_shown(server.url)
         for device in ready_devices(apis[0], 2):
-            target = apis[0].image("r_unorm8", *GREY.shape[::-1], device=device)
             for id in pair.tokens:
-                apis[1].run(fill(target, [0]), copy(id, target))
+                target = apis[0].image(apis[0].info(id)["format"], *GREY.shape[::-1], device=device)
+                apis[1].run(copy(id, target))
                 assert apis[0].read(target) == GREY.tobytes()
-            ok(apis[0].delete(url_of(target)))
+                ok(apis[0].delete(url_of(target)))
     for server in cluster.servers:
         pair.check_refused(server.url)
 
