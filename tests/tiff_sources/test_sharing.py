@@ -5,6 +5,7 @@ import asyncio
 import numpy as np
 from numpy.testing import assert_array_equal
 
+from blitd.objects.folder import Folder
 from blitd.objects.objects import Objects
 from blitd.objects.s3 import Bucket
 from tests.support.stores import FolderStore
@@ -124,6 +125,8 @@ def test_a_change_is_noticed_though_all_is_cached(readers, store):
     source = readers.source(store, file_of(np.full((64, 64), 1, "u1")))
     readers.read(source)
     store.put("a.tif", file_of(np.full((64, 64), 2, "u1")))
-    readers.run(asyncio.sleep(0 if isinstance(store, FolderStore) else 1))
+    readers.run(
+        asyncio.sleep((Folder if isinstance(store, FolderStore) else Bucket).recheck_seconds)
+    )
     with refusal("source_changed"):
         readers.read(source)

@@ -25,7 +25,7 @@ class Backend(Protocol):
     """Reading so much that no one wants is quicker than another read."""
     spans_per_read: int
     recheck_seconds: float
-    """How long an object is taken to be as it last was, since asking is slow."""
+    """How long cached parts of an object are used without asking, which costs more than they do."""
 
     def head(self, path: str) -> ObjectInfo: ...
 

@@ -23,7 +23,7 @@ _Find = Callable[[str], AbstractContextManager[tuple[int, os.stat_result]]]
 
 class Folder:
     gap_bytes = 16 << 10
-    recheck_seconds = 0.0
+    recheck_seconds = 0.1
     spans_per_read = 256
 
     def __init__(self, top: str, private: Sequence[Path]) -> None:

@@ -162,9 +162,7 @@ async def source_reader(call: Call, source: Source) -> SourceReader:
 
     seconds = max(access.objects.recheck_seconds, opened.recheck_seconds)
     if opened.checked_at + seconds < asked_at:
-        # A check that is under way is a moment old, which will not do without a grace period.
-        checks = call.runtime.source_caches.checks
-        await (checks.get(access.tenant, key, recheck) if seconds else recheck())
+        await call.runtime.source_caches.checks.get(access.tenant, key, recheck)
     return SourceReader(call, access, opened, key)
 
 
