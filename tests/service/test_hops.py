@@ -10,7 +10,7 @@ import pytest
 
 from blitd.model.choices import Container
 from blitd.model.images.image import Image
-from blitd.model.render.requests import RenderQuery
+from blitd.model.render.revision import CachedRenderQuery
 from blitd.plan.batches.request import BlitsRequest
 from blitd.plan.render.render import render_spec
 from blitd.pool.local_client import LocalClient
@@ -19,10 +19,13 @@ from blitd.runtime.call import Call
 from blitd.runtime.inputs import Inputs
 from blitd.runtime.renders import render
 from blitd.runtime.runtime import Runtime
+from blitd.runtime.sources.viewable import viewed_source
 from blitd.settings import Settings
 from blitd.store.handles import HandleTable
 from tests.support.client import fill, mipmaps, ok
+from tests.support.pyramids import pyramid, source_of
 from tests.support.service import database_of
+from tests.support.stores import FolderStore
 
 
 def counted(monkeypatch, owner, name):
@@ -54,7 +57,7 @@ def test_a_render_calls_the_worker_once(shared, monkeypatch, rng, durability):
         async def look(held=(), most_calls=1):
             sent.clear()
             async with await call_as(runtime, api) as call:
-                found, query = await call.get(image, Image), RenderQuery(width=8)
+                found, query = await call.get(image, Image), CachedRenderQuery(width=8)
                 spec = render_spec(found, query, Container.PNG, call.limits)
                 tag, picture, window, _ = await render(call, spec, held)
                 data = picture and b"".join([it async for it in picture.chunks])
@@ -114,3 +117,19 @@ def test_a_commit_outdates_only_its_own_tenants_cached_handles(shared, monkeypat
         assert (await look_up()).handles == {}
 
     asyncio.run(scene())
+
+
+def test_a_sources_texels_go_to_the_worker_with_their_batch(shared, monkeypatch, rng, tmp_path):
+    api, sent = shared.tenant("viewer"), counted(monkeypatch, LocalClient, "_send")
+
+    async def scene(id):
+        async with await call_as(runtime_of(shared), api) as call:
+            source, query = await viewed_source(call, id), CachedRenderQuery()
+            shown = await source.show(
+                render_spec(source.image, query, Container.PNG, call.limits), ()
+            )
+            data = b"".join([it async for it in shown.rendered.picture.chunks])
+        assert (len(sent), data) == (1, ok(api.render(id)).content)
+
+    with FolderStore(shared, tmp_path, ["viewer"]) as store:
+        asyncio.run(scene(source_of(api, store, pyramid(rng.integers(0, 256, (99, 99), "u1")))))
