@@ -21,9 +21,8 @@ from tests.support.fake_s3 import fake_s3
 from tests.support.picture_files import as_exr, as_tiff, from_exr
 from tests.support.raster_files import jxl
 from tests.support.service import Service
-from tests.support.stores import FolderStore, GrantedStore
 from tests.support.streams import listening
-from tests.support.zarr_files import texels, try_source, write_array
+from tests.support.zarr_files import texels, write_array
 
 CHECKOUT = Path(__file__).parent.parent
 VERSIONS = {
@@ -112,13 +111,18 @@ def use_the_rest(api):
     ok(api.head(api.data_url(image)))
 
 
-def use_the_stores(service, api, folder, has_zarr):
+def use_the_stores(api, programs, folder, has_zarr):
+    def source(path, *store):
+        add = [programs / "blitd", "stores", "add", "pictures", *store, "--replace"]
+        subprocess.run([*add, "--data-dir", folder / "data"], check=True)
+        return api.post("/v1/sources", json={"store": "pictures", "path": path})
+
     grey = np.arange(64, dtype=np.uint8).reshape(8, 8)
     with fake_s3(as_tiff(grey, compression="zstd")) as server:
-        bucket = GrantedStore(service, "s3://bucket", "--endpoint", server.url)
-        assert (texels(api, api.create("sources", **bucket.at("a.tif"))["id"]) == grey).all()
-    write_array(folder / "a.zarr", grey, chunks=(4, 4), shards=(8, 8))
-    answer = try_source(api, FolderStore(service, folder), "a.zarr")
+        answer = source("a.tif", "s3://bucket", "--endpoint", server.url)
+        assert (texels(api, ok(answer).json()["id"]) == grey).all()
+    write_array(folder / "store/a.zarr", grey, chunks=(4, 4), shards=(8, 8))
+    answer = source("a.zarr", (folder / "store").as_uri())
     if has_zarr:
         assert (texels(api, ok(answer).json()["id"]) == grey).all()
     else:
@@ -136,10 +140,10 @@ def check(versions, folder, service_wheel, client_wheel):
         "BLITD_LOG_REQUESTS": 0,
     }
     with Service(folder / "data", program=[programs / "blitd"], **settings) as service:
-        api = service.tenant(role="admin")
+        api = service.tenant("default", "admin")
         use_the_codecs(api)
         use_the_rest(api)
-        use_the_stores(service, api, folder / "store", "zarr" in EXTRAS[versions])
+        use_the_stores(api, programs, folder, "zarr" in EXTRAS[versions])
         subprocess.run([client / "python", "-c", USE_THE_CLIENT, service.url, api.key], check=True)
         service.stop()
     print(f"The installed wheels work with the {versions} versions of their dependencies.")
