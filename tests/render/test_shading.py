@@ -193,3 +193,16 @@ def test_a_picture_of_several_bands(api, rng):
 def test_refusals(api, options, word):
     response = api.render(api.image("rg_unorm8", 2, 2), **options)
     refused(response, 422, "invalid_value", *options, word)
+
+
+@pytest.mark.parametrize(
+    ("format", "type", "gap"),
+    [("r_float32", "f4", np.nan), ("r_sint16", "i2", -9999), ("rgba_float32", "f4", -9999)],
+)
+def test_a_resized_gap_has_no_colour(api, format, type, gap):
+    """Whoever drops the alpha must not see a value from the middle of the window there."""
+    values = np.ones((2, 4, format.index("_")), type)
+    values[:, :3] = gap
+    image = api.image_of(format, values, nodata=-9999)
+    picture = opened(api.render(image, window=[-1, 1], width=2, filter="box")).convert("RGBA")
+    assert np.asarray(picture).tolist() == [[[0, 0, 0, 0], [255, 255, 255, 255]]]

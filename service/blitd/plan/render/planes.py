@@ -97,7 +97,7 @@ def projected(
         scale = None if keeps_codes else opacity_scale(src.image.format)
         options: dict[str, Any] = {"nodata": "image", "scale": scale}
         command = ProjectCommand.model_construct(**options)
-        conversion = _marking_gaps(conversion_for(src, dst, command, reduction), dst.image)
+        conversion = marking_gaps(conversion_for(src, dst, command, reduction), dst.image)
         texels = src.texels._replace(offset=src.texels.offset + shift, extent=part.extent)
         project(plan, texels, dst.texels, 2, reduction, conversion)
     x, y = (axis.span or (Fraction(0), Fraction(axis.source)) for axis in (across, down))
@@ -118,7 +118,7 @@ def resized(
         if image is stored:
             conversion = plan_conversion(stored, stored, _NO_OPTIONS, filter)
         else:
-            conversion = _marking_gaps(plan_conversion(stored, image, _OWN_NODATA, filter), image)
+            conversion = marking_gaps(plan_conversion(stored, image, _OWN_NODATA, filter), image)
         room = _room(plan, "values", image.format, strip.dst.extent, len(planes))
         resample_spans(plan, src, strip.spans, room.band(2, done, len(places)), filter, conversion)
         first = room.band(2, 0, 1)
@@ -133,19 +133,19 @@ def opacity_scale(format: Format) -> list[float]:
     return [1, 1, 1, 1 / white(format) if format.is_integer and format.has_alpha else 1]
 
 
-def floats_for(format: Format, *, has_alpha: bool) -> Format:
-    return FORMATS[f"{'rgb' if 'g' in format.order.stores else 'r'}{'a' * has_alpha}_float32"]
+def as_floats(image: Image) -> Image:
+    """What its texels are averaged into. NaN marks those that are missing."""
+    format = image.format
+    order = ("rgb" if "g" in format.order.stores else "r") + "a" * format.has_alpha
+    return replace(image, format=FORMATS[f"{order}_float32"], nodata=None)
 
 
 def _combined(image: Image, *, picks: bool) -> Image:
     """Texels that are only picked from keep their codes, and so stay exact."""
-    format = image.format
-    if picks and not format.type.packed_bits:
-        return image
-    return replace(image, format=floats_for(format, has_alpha=format.has_alpha), nodata=None)
+    return image if picks and not image.format.type.packed_bits else as_floats(image)
 
 
-def _marking_gaps(conversion: Conversion, dst: Image) -> Conversion:
+def marking_gaps(conversion: Conversion, dst: Image) -> Conversion:
     if conversion.has_nodata and dst.nodata is None:
         return conversion._replace(steps=conversion.steps | Step.MISSING_AS_NAN)
     return conversion

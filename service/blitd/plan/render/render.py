@@ -33,7 +33,7 @@ from blitd.plan.render.composite import (
     plan_values,
 )
 from blitd.plan.render.planes import band_planes
-from blitd.plan.render.shading import needs_shading, plan_shading, sees_through
+from blitd.plan.render.shading import needs_shading, plan_shading
 from blitd.plan.render.spans import resample_spans
 from blitd.plan.render.spec import RenderSpec, cropped_spec
 from blitd.plan.render.viewport import Size, turned
@@ -107,7 +107,7 @@ def _plan_colors(plan: Plan, spec: RenderSpec, formula: FormulaCode | None) -> O
         swizzle = _SWIZZLES.get(image.format.order.stores, "rgba")
         swizzle = swizzle if spec.bands[0].component is None else "rrra"
         target, options, output = _canvas(
-            plan, spec, image.transfer, swizzle, has_gaps=sees_through(image)
+            plan, spec, image.transfer, swizzle, has_gaps=_sees_through(image)
         )
         if needs_shading(spec):
             plan_shading(plan, spec, source, target, options)
@@ -148,6 +148,10 @@ def _canvas(
     target = Selection(image, unoriented(_top_left(frame, size), query.flip, query.rotate))
     options = BlitOptions(background=background, swizzle=swizzle, nodata="image")
     return target, options, replace(output, quality=query.quality if writer.has_quality else None)
+
+
+def _sees_through(image: Image) -> bool:
+    return image.format.has_alpha or image.format.is_float or image.nodata is not None
 
 
 def _top_left(frame: Texels, size: Size) -> Texels:

@@ -18,8 +18,9 @@ from blitd.plan.images.selection import Selection
 from blitd.plan.render.channels import as_codes
 from blitd.plan.render.planes import (
     after_projection,
+    as_floats,
     cropped,
-    floats_for,
+    marking_gaps,
     opacity_scale,
     projected,
     strips,
@@ -46,11 +47,10 @@ def plan_shading(
         scaling = plan_conversion(image, image, BlitOptions(), filter)
         values, nodata = as_codes(image.format), image.nodata
     else:
-        # Missing texels become transparent ones.
-        values, nodata = floats_for(image.format, has_alpha=sees_through(image)), None
-        floats = replace(image, format=values, alpha=Alpha.STRAIGHT)
+        floats = replace(as_floats(image), alpha=Alpha.STRAIGHT)
+        values, nodata = floats.format, None
         scaled = BlitOptions(nodata=image.nodata, scale=opacity_scale(image.format))
-        scaling = plan_conversion(image, floats, scaled, filter, clear_missing=True)
+        scaling = marking_gaps(plan_conversion(image, floats, scaled, filter), floats)
     [wanted] = spec.windows
     window = plan_windows(plan, spec.image, [wanted]) if isinstance(wanted, AutoWindow) else wanted
     shade = shade_for(spec, replace(source.image, nodata=nodata), values, window, target, options)
@@ -64,10 +64,6 @@ def plan_shading(
             src = Texels.packed(memory, values, extent)
             resample_spans(plan, plane, strip.spans, src, filter, scaling)
         plan.add(shade._replace(src=src, dst=strip.dst))
-
-
-def sees_through(image: Image) -> bool:
-    return image.format.has_alpha or image.format.is_float or image.nodata is not None
 
 
 def shade_for(
