@@ -261,7 +261,7 @@ def test_a_composite_in_grey_and_as_jpeg(api):
         ({"band": ["0:ff0000"], "channel": "r"}, "invalid_value", "channel", "band and channel"),
         ({"band": ["0:ff0000"], "c": 1}, "invalid_value", "c", "band and c"),
         ({"band": ["0:ff0000"], "colormap": "gray"}, "invalid_value", "colormap", "own colour"),
-        ({"band": ["0:ff0000"], "slice": 1}, "invalid_value", "slice", "t and z"),
+        ({"band": ["0:ff0000"], "slice": 12}, "out_of_bounds", "slice", "the last slice is 11"),
         ({"band": ["3:ff0000"], "extent": [1, 1, 2]}, "out_of_bounds", "extent", "layer 3"),
         ({"c": 4}, "out_of_bounds", "c", "the last is 3"),
         ({"t": 0}, "invalid_value", "t", "no t axis"),

@@ -102,6 +102,9 @@ def test_a_result_measures_what_the_batch_wrote(api, image, tzc):
         ({"project": "max", "slices": [1, 2], "c": 1}, {"z": 1}, "c"),
         ({"project": "max", "slices": [1, 2]}, {"project": "min"}, "slices"),
         ({"slice": 4, "gamma": 2}, {"t": 1}, "gamma"),
+        ({"axis": "y", "slice": 9, "t": 1}, {"axis": "z"}, "t"),
+        ({"axis": "x", "slices": [9, 2], "project": "max"}, {"axis": "z"}, "project"),
+        ({"slice": 4}, {"axis": "z"}, "slice"),
         ({"slice": 4, "exposure": 1}, {"slice": 0}, "exposure"),
         ({"nodata": 7, "exposure": 1}, {"exposure": 0}, "nodata"),
     ],
@@ -110,6 +113,23 @@ def test_a_result_measures_what_the_batch_wrote(api, image, tzc):
 def test_a_links_defaults_give_way(api, image, defaults, given, kept):
     through = shown(api, image, token=api.link(image, **defaults), **given)
     assert_array_equal(through, shown(api, image, **given, **{kept: defaults[kept]}))
+
+
+def test_bands_lie_in_the_plane_of_a_links_slice(api, image, tzc):
+    for stack, slice in (image, 16), (stack_of(api, "r_unorm16", tzc[1, 2], "c"), 1):
+        token = api.link(stack, slice=slice)
+        places = [placed(tzc[1, 2, c], (0, 4000)) for c in (2, 0)]
+        picture = shown(api, stack, token=token, band=["2:ff8000:0,4000", "0:0080ff:0,4000"])
+        close(picture, composite(places, ["ff8000", "0080ff"]))
+
+
+def test_tiles_json_counts_the_bands_that_the_look_leaves(api, tzc):
+    volume = api.image_of("r_unorm16", tzc[0, 0][..., None])
+    for look, count in ({}, 3), ({"project": "max"}, 1), ({"slice": 1}, 1), ({"axis": "y"}, 1):
+        token = api.link(volume, **look)
+        assert ok(api.get(f"{url_of(volume)}/tiles.json?token={token}")).json()["bands"] == count
+        ok(try_render(api, volume, token=token, band=[f"{count - 1}:ffffff"]))
+        ok(try_render(api, volume, token=token, band=[f"{count}:ffffff"]), 422)
 
 
 def test_a_link_runs_only_its_own_expression(api, image):

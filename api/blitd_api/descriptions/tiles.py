@@ -4,7 +4,6 @@ from typing import Self
 
 from blitd.model.images.image import Image
 from blitd.model.render.tiles import TileGrid
-from blitd.plan.render.bands import band_count
 from blitd_api.descriptions.handles import Answer, AxisInfo
 
 
@@ -28,14 +27,14 @@ class TileSetInfo(Answer):
     """The image's at this moment. Add it to the query, and a browser can keep the tiles."""
 
     @classmethod
-    def of(cls, template: str, grid: TileGrid, image: Image, revision: str) -> Self:
+    def of(cls, template: str, grid: TileGrid, image: Image, bands: int, revision: str) -> Self:
         return cls(
             tiles=template,
             size=grid.side,
             maxzoom=grid.maxzoom,
             width=grid.width,
             height=grid.height,
-            bands=band_count(image),
+            bands=bands,
             components=image.format.components,
             axes=[AxisInfo(**vars(axis)) for axis in image.axes] or None,
             revision=revision,

@@ -7,7 +7,7 @@ from fastapi import APIRouter, Query, Request, Response
 
 from blitd.model.choices import Container
 from blitd.model.render.tiles import Tile, TileGrid, TileQuery, TileSetQuery
-from blitd.plan.render.spec import plane_size
+from blitd.plan.render.spec import band_count, plane_size
 from blitd.plan.render.tiles import TILE_TYPES, check_tile_type, tile_spec
 from blitd.runtime import renders
 from blitd.runtime.find_viewable import Finder
@@ -55,8 +55,8 @@ def add_tile_routes(router: APIRouter, noun: str, find: Finder) -> None:
         await renders.check_look(call, viewable.image, look, query.format)
         grid = TileGrid(*plane_size(viewable.image, look), query.size)
         response.headers["Cache-Control"] = "no-cache"
-        template = _template(request, query.format)
-        return TileSetInfo.of(template, grid, viewable.image, await viewable.revision())
+        template, bands = _template(request, query.format), band_count(viewable.image, look)
+        return TileSetInfo.of(template, grid, viewable.image, bands, await viewable.revision())
 
 
 def _template(request: Request, container: Container) -> str:

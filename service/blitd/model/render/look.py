@@ -150,6 +150,8 @@ class Look(Request):
         """A default gives way to any option that it cannot stand beside."""
         given, theirs = self.look, defaults.look
         replaced = set(given)
+        if given.get("axis", defaults.axis) != defaults.axis:
+            replaced |= {"slice", "slices"}
         for *pair, _ in _conflicts(theirs | given):
             if not given.keys().isdisjoint(pair):
                 replaced.update(pair)

@@ -23,13 +23,6 @@ class Band(NamedTuple):
     """Its place in memory, or None for whole texels of several."""
 
 
-def band_count(image: Image) -> int:
-    stack, components = Stack(image, 0), len(image.format.order.stores)
-    if "c" in stack.axes:
-        return stack.axes["c"].size
-    return components if components > 1 else stack.size
-
-
 class Cut:
     """A look's way through a box of one level. Its work does not grow with the image's sides."""
 
@@ -47,19 +40,20 @@ class Cut:
         self._components = rgba_components(image.format)
         self._bands_are_steps = self._names_bands and "c" in stack.axes
         picks_layers = self.axis != stack.axis or not _PICKS_LAYERS.isdisjoint(look.look)
-        self._bands_are_layers = self._names_bands and not (
-            self._bands_are_steps or len(self._components) > 1 or picks_layers
-        )
-        if self._bands_are_steps and self.axis == stack.axis and "slice" in look.look:
-            raise invalid("slice", "the bands are the c axis, so choose the layer with t and z")
+        self._offers_layers = not ("c" in stack.axes or len(self._components) > 1 or picks_layers)
+        self._bands_are_layers = self._names_bands and self._offers_layers
 
-        self._layers = self._chosen_layers()
-        if self.axis == stack.axis:
-            part = self._part_of(len(self._layers))
-            self._layers, origin = self._layers[part.start : part.stop], box.origin
+        origin = box.origin
+        if self.axis != stack.axis:
+            self._layers, part = self._chosen_of(self._inside), self._part_of(box.extent[self.axis])
+            origin = with_axis(origin, self.axis, origin[self.axis] + part.start)
+        elif look.project:
+            line = self._chosen_of(self._inside)
+            part = self._part_of(len(line))
+            self._layers = line[part.start : part.stop]
         else:
-            part = self._part_of(box.extent[self.axis])
-            origin = with_axis(box.origin, self.axis, box.origin[self.axis] + part.start)
+            part = self._part_of(len(self._inside))
+            self._layers = self._chosen_of(self._inside[part.start : part.stop])
         self.thickness = len(part)
         """How many planes are projected."""
         extent = with_axis(with_axis(box.extent, stack.axis, len(self._layers)), self.axis, 1)
@@ -81,6 +75,16 @@ class Cut:
             self._check_inside(band.layers)
         return tuple(bands)
 
+    def offered_bands(self) -> tuple[int, str]:
+        """How many `band` and `expression` can choose from, and what they are."""
+        if "c" in self._stack.axes:
+            return self._stack.axes["c"].size, "the bands are the c axis"
+        if self._offers_layers:
+            return len(self._inside), "the bands are the layers"
+        if len(self._components) > 1:
+            return len(self._components), f"the bands are the components of {self._image.format}"
+        return 1, "the plane that is shown is the only band"
+
     def auto_window(self, band: Band) -> AutoWindow:
         """It is the same for every crop, slice and tile."""
         if self._bands_are_layers:
@@ -96,17 +100,20 @@ class Cut:
         projects_z = bool(self._look.project) and self.axis == self._stack.axis and "z" in axes
         return bool(self._steps) or self._bands_are_steps or (projects_z and len(axes) > 1)
 
-    def _chosen_layers(self) -> range:
-        """They run along `z` if they are projected or are the picture's rows."""
+    def _chosen_of(self, layers: range) -> range:
+        """They run along `z` if they are projected or are the picture's rows.
+
+        An axis that the look leaves out stays at the step of the first of `layers`.
+        """
         if not self._follows_axes:
-            return self._inside
+            return layers
         stack = self._stack
         chosen = self._steps | ({"c": 0} if self._bands_are_steps else {})
         along = None
         if self._look.project or self.axis != stack.axis:
             candidates = "z" if "z" in stack.axes else stack.axes
             along = next((name for name in candidates if name not in chosen), None)
-        return stack.line(stack.steps_of(self._inside.start) | chosen, along)
+        return stack.line(stack.steps_of(layers.start) | chosen, along)
 
     def _part_of(self, length: int) -> range:
         look = self._look
@@ -138,7 +145,7 @@ class Cut:
         return Band(layers, list(self._components.values())[index])
 
     def _indices(self) -> list[int]:
-        count, what = self._count()
+        count, what = self.offered_bands()
         if (text := self._look.expression) is not None:
             named = bands_named(text)
             for index, offset in named.items():
@@ -152,15 +159,6 @@ class Cut:
             detail = f"band {max(indices)} does not exist: {what}, and the last is {count - 1}"
             raise BlitError(Code.OUT_OF_BOUNDS, detail, "band")
         return indices
-
-    def _count(self) -> tuple[int, str]:
-        if self._bands_are_steps:
-            return self._stack.axes["c"].size, "the bands are the c axis"
-        if self._bands_are_layers:
-            return len(self._inside), "the bands are the layers"
-        if len(self._components) > 1:
-            return len(self._components), f"the bands are the components of {self._image.format}"
-        return 1, "the plane that is shown is the only band"
 
     def _labelled(self, written: str) -> int:
         labels = tuple(self._components) if len(self._components) > 1 else ()

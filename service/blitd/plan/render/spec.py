@@ -152,6 +152,11 @@ def plane_size(image: Image, look: Look) -> Size:
     return _size_of(_whole_cut(image, look))
 
 
+def band_count(image: Image, look: Look) -> int:
+    """How many a composite could choose from, in the look's plane."""
+    return _whole_cut(image, look).offered_bands()[0]
+
+
 def check_fit(image: Image, look: Look, container: Container) -> None:
     """Refuses the options that no picture of the image could have."""
     cut = _whole_cut(image, look)
