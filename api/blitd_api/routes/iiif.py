@@ -35,7 +35,7 @@ _INFO: Responses = {
     200: {"content": {kind: {"schema": {"type": "object"}} for kind in (_JSON_LD, _JSON)}}
 }
 
-router = new_router("iiif", 404, 409, 410, 413, 507, prefix="/iiif/3")
+router = new_router("iiif", 404, 409, 410, 413, 415, 502, 507, prefix="/iiif/3")
 
 
 async def _image(call: LinkedCall, id: str) -> Viewable:
