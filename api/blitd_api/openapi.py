@@ -27,7 +27,7 @@ def complete_document(describe: Callable[[], Document], routes: Sequence[BaseRou
     _add_queries(document, described)
     _add_json_bodies(document, described)
     _add_security(document)
-    _add_refusals_of_bodies(document)
+    _add_early_refusals(document)
     # FastAPI's own last step, which gives the additions the same form as the rest.
     complete: Document = jsonable_encoder(OpenAPI(**document), exclude_none=True)
     return complete
@@ -75,9 +75,10 @@ def _add_security(document: Document) -> None:
             operation["security"] = [] if PUBLIC.fullmatch(path) else [{"key": []}]
 
 
-def _add_refusals_of_bodies(document: Document) -> None:
-    refusals = {str(status): answer for status, answer in documented(400, 415).items()}
+def _add_early_refusals(document: Document) -> None:
+    """Any request's head can be too long, even with a valid query."""
     for operations in document["paths"].values():
         for method, operation in operations.items():
-            if method.upper() in METHODS_WITH_BODIES:
-                operation["responses"] = dict(sorted((refusals | operation["responses"]).items()))
+            statuses = (400, 415) if method.upper() in METHODS_WITH_BODIES else (400,)
+            refusals = {str(status): answer for status, answer in documented(*statuses).items()}
+            operation["responses"] = dict(sorted((refusals | operation["responses"]).items()))

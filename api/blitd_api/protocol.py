@@ -9,6 +9,9 @@ from typing import Any
 
 from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 
+from blitd.model.errors import BlitError, Code
+from blitd_api.problems import MEDIA_TYPE, problem_response
+
 _MOST_HEAD_BYTES = 64 << 10
 
 
@@ -44,15 +47,16 @@ def bounded_protocol(seconds: float) -> type[asyncio.Protocol]:
                 )
 
         def send_400_response(self, msg: str) -> None:
-            """Uvicorn's own would lack the `Cache-Control` that every other error has."""
+            """Uvicorn's own is plain text, and lacks the `Cache-Control` of every other error."""
+            body = problem_response(BlitError(Code.HEADER_UNSUPPORTED, msg)).body
             head = (
                 "HTTP/1.1 400 Bad Request",
-                "content-type: text/plain; charset=utf-8",
-                f"content-length: {len(msg.encode())}",
+                f"content-type: {MEDIA_TYPE}",
+                f"content-length: {len(body)}",
                 "cache-control: no-store",
                 "connection: close",
             )
-            self.transport.write("\r\n".join((*head, "", msg)).encode())
+            self.transport.write("\r\n".join((*head, "", "")).encode() + body)
             self.transport.close()
 
         def on_headers_complete(self) -> None:
