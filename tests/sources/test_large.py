@@ -4,8 +4,10 @@ import imagecodecs
 import numpy as np
 import pytest
 import tifffile
+import zarr
 
 from tests.support.client import blit, from_npy, ok, opened, refused, side, url_of
+from tests.support.metrics import metric
 from tests.support.pyramids import picture, pyramid, source_of, stats, zoom_level
 from tests.support.stores import FolderStore
 from tests.support.tiles import get_tile
@@ -128,3 +130,26 @@ def test_made_levels_are_weighted_as_mips_are(small, shelf, look):
     ours, theirs = (picture(api, it, width=528, **look) for it in (id, image))
     ok(api.delete(url_of(image)))
     assert abs(ours - theirs).max() <= 1
+
+
+def test_a_volume_of_deep_chunks_is_measured(small, shelf):
+    """The usual number of tiles would be 2 GiB, with all the planes that their chunks span."""
+    options = {"shape": (2048, 4096, 4096), "chunks": (256, 256, 256), "dtype": "u2"}
+    zarr.create_array(shelf.folder / "deep.zarr", fill_value=7, **options)
+    id = small.api.create("sources", **shelf.at("deep.zarr"))["id"]
+    [channel] = stats(small.api, id)["channels"]
+    assert (channel["min"], channel["max"], channel["count"]) == (7, 7, 8 * 256**2)
+    assert "render-window-from" in ok(get_tile(small.api, id, 4, 0, 0)).headers
+
+
+def test_the_layers_of_a_chunk_are_halved_together(small, shelf):
+    """The volume is twice what the cache holds, so each layer alone would read all of it."""
+    api, volume = small.api, np.random.default_rng(3).integers(0, 60000, (32, 1024, 1024), "u2")
+    options = {"chunks": (32, 256, 256), "compressors": None}
+    zarr.create_array(shelf.folder / "volume.zarr", data=volume, **options)
+    id = api.create("sources", **shelf.at("volume.zarr"))["id"]
+    before = metric(api, "blitd_store_bytes_total", store=shelf.name)
+    tile = from_npy(get_tile(api, id, 0, 0, 0, "npy", project="mean", filter="box"))
+    assert abs(tile.squeeze() - volume.reshape(32, 256, 4, 256, 4).mean((0, 2, 4))).max() <= 1
+    read = metric(api, "blitd_store_bytes_total", store=shelf.name) - before
+    assert volume.nbytes <= read < 2 * volume.nbytes

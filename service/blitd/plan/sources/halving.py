@@ -9,6 +9,7 @@ from dataclasses import replace
 from blitd.model.blits.requests import BlitOptions
 from blitd.model.choices import Container
 from blitd.model.files.output import Output
+from blitd.model.images.geometry import Triple
 from blitd.model.sources.source import SourceShape
 from blitd.plan.batches.builder import Plan
 from blitd.plan.blits.blit import blit
@@ -25,15 +26,15 @@ def bounds_of(shape: SourceShape, part: Part) -> Rect:
     return Rect(0, 0, -(-level.width >> times), -(-level.height >> times))
 
 
-def made_tile_size(shape: SourceShape, level: int) -> tuple[int, int]:
-    """The four that make one take at most 4 MiB. Of a file in strips they are strips too, or each
-    strip would be decoded again for every tile along it."""
-    own = shape.levels[level]
+def made_tile_size(shape: SourceShape, level: int, layers: int = 1) -> tuple[int, int]:
+    """The four that make one take about 4 MiB. Of a file in strips they are strips too, or each
+    strip would be decoded again for every tile along it. Those of more layers divide the others."""
+    own, halvings = shape.levels[level], ((layers - 1).bit_length() + 1) // 2
     side = 512 if shape.format.element_size <= 4 else 256
     if own.tile_width < own.width:
-        return side, side
+        return side >> halvings, side >> halvings
     width = min(max(side, 1 << (own.width // 2).bit_length()), _LONGEST_TILE)
-    return width, side * side // width
+    return width, max(1, (side >> halvings) ** 2 // width)
 
 
 def before_halving(tile: Part) -> Part:
@@ -58,12 +59,14 @@ def nearest_inside(rect: Rect, bounds: Rect) -> Rect:
     return Rect.between(x, y, min(rect.right, bounds.width), min(rect.bottom, bounds.height))
 
 
-def plan_halving(plan: Plan, shape: SourceShape, halving: Halving, memory: str, to: Rect) -> Output:
-    """`memory` has one layer of twice the size."""
-    whole = replace(stand_in(shape), alpha=halving.alpha)
-    output = Output(Container.RAW, (1, to.height, to.width * shape.format.element_size))
-    src = part_of(whole, memory, (2 * to.width, 2 * to.height, 1))
-    dst = part_of(whole, plan.output(output.size), (to.width, to.height, 1))
+def plan_halving(
+    plan: Plan, shape: SourceShape, halving: Halving, memory: str, to: Triple
+) -> Output:
+    """`memory` has twice the width and the height."""
+    whole, (width, height, layers) = replace(stand_in(shape), alpha=halving.alpha), to
+    output = Output(Container.RAW, (layers, height, width * shape.format.element_size))
+    src = part_of(whole, memory, (2 * width, 2 * height, layers))
+    dst = part_of(whole, plan.output(output.size), to)
     options = BlitOptions(filter=halving.filter, nodata=halving.nodata)
     blit(plan, select_level(src), select_level(dst), options)
     return output

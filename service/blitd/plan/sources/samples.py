@@ -1,7 +1,7 @@
 """Chooses the few texels on which a source is measured, by its shape alone."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from blitd.model.images.geometry import resolve_box
@@ -9,6 +9,7 @@ from blitd.model.images.image import Image
 from blitd.model.limits import Limits
 from blitd.model.render.requests import StatsQuery
 from blitd.model.sources.estimate import Estimate
+from blitd.model.sources.reading import MOST_TILE_BYTES
 from blitd.model.sources.source import SourceLevel, SourceShape
 from blitd.plan.render.stack import band_texels
 from blitd.plan.sources.parts import Part, Rect
@@ -38,18 +39,23 @@ def part_measured(image: Image, query: StatsQuery) -> Part:
     return Part(query.level, tuple(sorted(layers)), Rect(*box.origin[:2], *box.extent[:2]))
 
 
-def sample_of(shape: SourceShape, asked: Part, limits: Limits) -> Sample:
-    """All of it, else the same in the finest level that is small enough, else some tiles."""
-    most_read = min(limits.max_source_bytes // shape.format.element_size, 16 * _MOST_TEXELS)
+def sample_of(
+    shape: SourceShape, asked: Part, limits: Limits, cost: Callable[[Part], int]
+) -> Sample:
+    """All of it, else the same in the finest level that is small enough, else some tiles.
+
+    `cost` gives the bytes that are decoded for a part, with the other layers that its tiles hold.
+    """
+    most_read = min(limits.max_source_bytes, MOST_TILE_BYTES)
     for index in range(asked.level, len(shape.levels)):
         level = shape.levels[index]
         part = Part(index, asked.layers, _scaled(asked.rect, shape.levels[asked.level], level))
-        read = part.rect.snapped(level.tile_width, level.tile_height).area * len(part.layers)
-        if part.texels <= _MOST_TEXELS and read <= most_read:
+        if part.texels <= _MOST_TEXELS and cost(part) <= most_read:
             return Sample((part,), None if index == asked.level else Estimate(index, 1))
         if part.rect.area <= _ENOUGH_DETAIL:
             break
-    tiles = _some_tiles(part, level, most_read)
+    one_tile = Part(index, part.layers[:1], Rect(0, 0, 1, 1))
+    tiles = _some_tiles(part, level, most_read // cost(one_tile))
     share = sum(tile.texels for tile in tiles) / part.texels
     return Sample(tiles, None if (index, share) == (asked.level, 1) else Estimate(index, share))
 
@@ -63,11 +69,11 @@ def _scaled(rect: Rect, old: SourceLevel, new: SourceLevel) -> Rect:
     )
 
 
-def _some_tiles(part: Part, level: SourceLevel, most_read: int) -> tuple[Part, ...]:
+def _some_tiles(part: Part, level: SourceLevel, most: int) -> tuple[Part, ...]:
     width, height = level.tile_width, level.tile_height
     grid = part.rect.snapped(width, height)
     count = min(max(_MOST_TEXELS // (width * height), _LEAST_TILES), _MOST_TILES)
-    count = max(1, min(count, most_read // (width * height)))
+    count = max(1, min(count, most))
     cells = _spread(count, (len(part.layers), grid.height // height, grid.width // width))
     tiles = []
     for layer, row, column in cells:

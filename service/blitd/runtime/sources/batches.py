@@ -37,7 +37,7 @@ async def stage_boxes(call: Call, plan: Plan, boxes: SourceBoxes) -> None:
     jobs, cost = [], 0
     for source, parts in boxes.wanted.items():
         texels = await SourceTexels.open(call, source)
-        cost += texels.cost(parts)
+        cost += sum(map(texels.cost_of, parts))
         jobs += [(texels, part, memory) for part, memory in parts.items()]
     check_source_bytes(call.limits, cost, SMALLER_BOX)
     await check_fits_a_device(call, boxes.size, SMALLER_BOX)

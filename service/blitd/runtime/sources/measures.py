@@ -26,7 +26,8 @@ _ADVICE = "give a window or a smaller box, or give the file tiles and a pyramid"
 
 async def source_stats(texels: SourceTexels, query: StatsQuery) -> Measured:
     image = stand_in(texels.shape).with_nodata(query.nodata)
-    sample = sample_of(texels.shape, part_measured(image, query), texels.call.limits)
+    asked = part_measured(image, query)
+    sample = sample_of(texels.shape, asked, texels.call.limits, texels.cost_of)
 
     async def measure(texels: SourceTexels) -> Rows:
         plan = Plan()
@@ -58,7 +59,7 @@ async def _measure_window(
 ) -> NDArray[np.float64]:
     """Its two ends, and then its estimate."""
     whole = Part(0, tuple(sorted(chain(*window.layers))), Rect(0, 0, *image.extent[:2]))
-    plan, sample = Plan(), sample_of(texels.shape, whole, texels.call.limits)
+    plan, sample = Plan(), sample_of(texels.shape, whole, texels.call.limits, texels.cost_of)
     row = await _staged(texels, plan, image, sample)
     plan_windows(plan, row, [window._replace(layers=(range(1),))])
     [ends] = read_windows((await (await texels.call.begin()).run(plan)).report)

@@ -49,6 +49,10 @@ class SourceReader:
         rows, columns = _touched(self._opened.shape.levels[level], self._stored(level, box))
         return len(self._groups(level, layers)) * len(rows) * len(columns) * self._tile_bytes(level)
 
+    def stored_together(self, level: int, layers: Sequence[int]) -> list[list[int]]:
+        """The indices into `layers` of each set that lies in the same tiles."""
+        return [[index for index, _ in it] for it in self._groups(level, layers).values()]
+
     async def read(self, level: int, layers: Sequence[int], box: Box) -> NDArray[np.uint8]:
         """Shaped layers, rows and bytes. The box (x, y, width, height) lies inside the level."""
         cost = self.cost(level, layers, box)

@@ -3,7 +3,6 @@
 from collections.abc import Awaitable, Callable, Collection, Iterable
 from functools import partial
 from hashlib import blake2b
-from itertools import product
 from typing import Any, NamedTuple, Self, TypeVar
 
 import numpy as np
@@ -46,12 +45,12 @@ class SourceTexels(NamedTuple):
     async def open(cls, call: Call, source: Source) -> Self:
         return cls(call, source.shape, await source_reader(call, source))
 
-    def cost(self, parts: Iterable[Part]) -> int:
+    def cost_of(self, part: Part) -> int:
         """The bytes to decode, were nothing cached. A refusal must not depend on what is."""
-        return sum(self.reader.cost(it.level, it.layers, in_file(self.shape, it)) for it in parts)
+        return self.reader.cost(part.level, part.layers, in_file(self.shape, part))
 
     def check_cost(self, parts: Iterable[Part], advice: str) -> None:
-        check_source_bytes(self.call.limits, self.cost(parts), advice)
+        check_source_bytes(self.call.limits, sum(map(self.cost_of, parts)), advice)
 
     async def read(self, part: Part, at_once: int = _TILES_AT_ONCE) -> Rows:
         """They count against the tenant until the call ends."""
@@ -82,16 +81,21 @@ class SourceTexels(NamedTuple):
     async def _joined(self, part: Part, at_once: int) -> Rows:
         rect, size = part.rect, self.shape.format.element_size
         rows = np.empty((len(part.layers), rect.height, rect.width * size), np.uint8)
-        bounds, tile_size = bounds_of(self.shape, part), made_tile_size(self.shape, part.level)
-        tiles = [it.inside(bounds) for it in rect.tiles(*tile_size)]
-        wanted = list(product(tiles, enumerate(part.layers)))
+        bounds = bounds_of(self.shape, part)
+        # Made one by one, the layers of a file's tile would each have it decoded again.
+        wanted = [
+            (indices, place.inside(bounds))
+            for indices in self.reader.stored_together(part.level, part.layers)
+            for place in rect.tiles(*made_tile_size(self.shape, part.level, len(indices)))
+        ]
         below = max(1, at_once // len(wanted))
 
-        async def paste(job: tuple[Rect, tuple[int, int]]) -> None:
-            place, (index, layer) = job
-            tile, common = part._replace(layers=(layer,), rect=place), place.inside(rect)
-            [made] = await self.cached(tile, partial(_make, tile=tile, at_once=below))
-            rows[index][_slices(common, rect, size)] = made[_slices(common, place, size)]
+        async def paste(job: tuple[list[int], Rect]) -> None:
+            indices, place = job
+            tile = part._replace(layers=tuple(part.layers[it] for it in indices), rect=place)
+            made = await self.cached(tile, partial(_make, tile=tile, at_once=below))
+            common = place.inside(rect)
+            rows[indices, *_slices(common, rect, size)] = made[:, *_slices(common, place, size)]
 
         await for_each(paste, wanted, at_once)
         return rows
@@ -121,7 +125,7 @@ async def _make(texels: SourceTexels, tile: Part, at_once: int) -> Rows:
     assert tile.halving
     plan = Plan()
     memory = plan.constant(await texels.read(before_halving(tile), at_once))
-    output = plan_halving(plan, texels.shape, tile.halving, memory, tile.rect)
+    output = plan_halving(plan, texels.shape, tile.halving, memory, tile.extent)
     return await (await (await texels.call.begin()).fetch(plan, output)).array()
 
 
