@@ -4,6 +4,7 @@ import threading
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -20,7 +21,7 @@ from blitd.device.programs import Programs
 from blitd.device.time_slices import TimeSlice, TimeSlicer
 from blitd.device.transfer_queues import TransferQueue, TransferQueues
 from blitd.kernels.blits.copy import COPY_SOURCE, Fill
-from blitd.model.batches.launch import Launch
+from blitd.model.batches.launch import Launch, WorkShape
 from blitd.model.batches.operation import Launchable
 from blitd.model.errors import BlitError, Code
 from blitd.model.images.regions import Region
@@ -200,7 +201,7 @@ class Engine:
                 pass
 
     def _zeroing(self, memory: Memory, region: Region) -> BoundLaunch:
-        return self._binder.bind(Fill(region, b"\0", b"\xff"), {"": memory})
+        return self._binder.bind_launch(*_zero_fill(region, self._programs.shape), {"": memory})
 
     def _zero_now(self, memory: Memory, region: Region) -> None:
         with self._transfer_queues.take() as transfer:
@@ -232,6 +233,12 @@ class Engine:
             raise BlitError(Code.OUT_OF_MEMORY, "the device has no memory left") from error
         finally:
             del self._calls[threading.get_ident()]
+
+
+@lru_cache(maxsize=64)
+def _zero_fill(region: Region, shape: WorkShape) -> tuple[Launch, int]:
+    fill = Fill(region, b"\0", b"\xff")
+    return fill.launch(shape), fill.work
 
 
 def _never_stop() -> None:

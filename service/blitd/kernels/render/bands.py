@@ -48,6 +48,7 @@ _SOURCE = SHADE_SOURCE.plus(
     WIDTH=0,
 )
 _PLAIN_SOURCE = _SOURCE.plus("render/bands.cl")
+_plus = lru_cache(maxsize=64)(Source.plus)
 
 
 class Band(NamedTuple):
@@ -61,19 +62,32 @@ class Band(NamedTuple):
     color: tuple[float, ...] = ()
 
 
+class Bands(NamedTuple):
+    """They are packed by the planner, since a worker serves all API processes and is the busier."""
+
+    offsets: tuple[int, ...]
+    table: bytes
+
+
+@lru_cache(maxsize=64)
+def packed_bands(*bands: Band) -> Bands:
+    """A viewer's tiles all have the same."""
+    return Bands(tuple(band.offset for band in bands), b"".join(map(_packed_band, bands)))
+
+
 class Composite(NamedTuple):
     """Each band through its own window, tinted and added, in the place of a shade's values."""
 
     shade: Shade
     """Its `src` is the first band."""
-    bands: tuple[Band, ...]
+    bands: Bands
 
     @property
     def work(self) -> int:
-        return self.shade.work * len(self.bands)
+        return self.shade.work * len(self.bands.offsets)
 
     def uses(self) -> Uses:
-        yield from _reads(self.shade.src, self.bands[1:])
+        yield from _reads(self.shade.src, self.bands.offsets[1:])
         yield from self.shade.uses()
 
     def launch(self, shape: WorkShape) -> Launch:
@@ -102,16 +116,16 @@ class BandValues(NamedTuple):
     """The first float of each texel."""
     conversion: Conversion
     """It says which values are missing."""
-    bands: tuple[Band, ...]
+    bands: Bands
     formula: FormulaCode | None
 
     @property
     def work(self) -> int:
         load = self.formula.load // _STEPS_IN_A_READ if self.formula else 0
-        return prod(self.dst.extent) * (len(self.bands) + load)
+        return prod(self.dst.extent) * (len(self.bands.offsets) + load)
 
     def uses(self) -> Uses:
-        yield from _reads(self.src, self.bands)
+        yield from _reads(self.src, self.bands.offsets)
         yield Use.OVERWRITE, self.dst.region
 
     def launch(self, shape: WorkShape) -> Launch:
@@ -121,7 +135,7 @@ class BandValues(NamedTuple):
                 "programs/primitives.cl",
                 *map(Text, (_FORMULA, formula.text, "}")),
                 "render/bands.cl",
-                BANDS=len(self.bands),
+                BANDS=len(self.bands.offsets),
                 WIDTH=formula.width,
                 IEEE_DIVISION=1,
             )
@@ -138,15 +152,15 @@ class BandValues(NamedTuple):
         )
 
 
-def _reads(first: Texels, bands: tuple[Band, ...]) -> Uses:
+def _reads(first: Texels, offsets: tuple[int, ...]) -> Uses:
     region = first.footprint
-    return [(Use.READ, region._replace(offset=region.offset + band.offset)) for band in bands]
+    return [(Use.READ, region._replace(offset=region.offset + it)) for it in offsets]
 
 
 def _specialised(source: Source, conversion: Conversion, src: Texels) -> Source:
     """A step that is known lets a CPU load whole vectors."""
     step = src.strides[0] if src.strides[0] == src.format.element_size else 0
-    return specialised(source, conversion).plus(ALIGNED=0, PLAIN_HALVES=1, SRC_STEP=step)
+    return _plus(specialised(source, conversion), ALIGNED=0, PLAIN_HALVES=1, SRC_STEP=step)
 
 
 def _launch(
@@ -155,19 +169,14 @@ def _launch(
     shape: WorkShape,
     src: Texels,
     dst: Texels,
-    bands: tuple[Band, ...],
+    bands: Bands,
     *others: str | Table | bytes | None,
 ) -> Launch:
     # A tile has too few texels to fill a GPU, unless each has a work-item.
     shape = shape._replace(run=_CPU_RUN if shape.on_cpu else 1)
-    arguments = src.memory, dst.memory, _table(bands), packed(Uint, len(bands)), *others
-    return Launch(source.plus(RUN=shape.run), kernel, shape.along_rows(*dst.extent), arguments)
-
-
-@lru_cache(maxsize=64)
-def _table(bands: tuple[Band, ...]) -> Table:
-    """A viewer's tiles all have the same."""
-    return Table(b"".join(map(_packed_band, bands)))
+    count = packed(Uint, len(bands.offsets))
+    arguments = src.memory, dst.memory, Table(bands.table), count, *others
+    return Launch(_plus(source, RUN=shape.run), kernel, shape.along_rows(*dst.extent), arguments)
 
 
 def _packed_band(band: Band) -> _PackedBand:

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from blitd.kernels.blits.conversion import Conversion
-from blitd.kernels.render.bands import Band, BandValues, Composite, FormulaCode
+from blitd.kernels.render.bands import Band, BandValues, Composite, FormulaCode, packed_bands
 from blitd.language.formula import compile_formula
 from blitd.model.blits.requests import BlitOptions
 from blitd.model.choices import Alpha, Filter, Transfer
@@ -50,7 +50,7 @@ def plan_composite(plan: Plan, spec: RenderSpec, target: Selection, options: Bli
     is_linear = spec.image.transfer is Transfer.LINEAR
     colors = [tuple(map(decode_srgb, it.color)) if is_linear else it.color for it in tints]
     for dst, (image, first), places in _band_strips(plan, spec, target.texels):
-        bands = tuple(
+        bands = (
             Band(offset, unit, window, tint.gamma or gamma, color)
             for (offset, unit), window, tint, color in zip(
                 places, windows, tints, colors, strict=True
@@ -58,7 +58,7 @@ def plan_composite(plan: Plan, spec: RenderSpec, target: Selection, options: Bli
         )
         stored = replace(image, transfer=spec.image.transfer)
         shade = shade_for(spec, stored, image.format, measured, target, options)
-        plan.add(Composite(shade._replace(src=first, dst=dst), bands))
+        plan.add(Composite(shade._replace(src=first, dst=dst), packed_bands(*bands)))
 
 
 def plan_expression(
@@ -83,7 +83,7 @@ def plan_values(plan: Plan, spec: RenderSpec, formula: FormulaCode | None, targe
 def _band_values(
     first: Selection, places: Sequence[tuple[int, float]], dst: Texels, formula: FormulaCode | None
 ) -> BandValues:
-    bands = tuple(Band(offset, unit) for offset, unit in places)
+    bands = packed_bands(*(Band(offset, unit) for offset, unit in places))
     return BandValues(first.texels, dst, _finding_gaps(first.image), bands, formula)
 
 
