@@ -8,8 +8,9 @@ import select
 import socket
 import threading
 import time
-from contextlib import suppress
+from contextlib import AbstractContextManager, nullcontext, suppress
 
+from blitd.pool.home_core import SHORT_PAYLOAD_BYTES, HomeCore, is_short
 from blitd.pool.host import Host
 from blitd.pool.messages import SLOTS_BYTES, Envelope
 from blitd.pool.wire import LENGTH, MOST_FILES, framed
@@ -27,6 +28,7 @@ class LocalServer:
         self._calling: dict[int, Session] = {}
         """Those inside a call, by their connection's descriptor."""
         self._guard = threading.Lock()
+        self._home = HomeCore()
 
     def accept_forever(self) -> None:
         while True:
@@ -90,12 +92,23 @@ class LocalServer:
             self._calling[connection.fileno()] = session
         try:
             # A long batch takes a while to decode, and its caller may give up meanwhile.
-            envelope = Envelope.decode(payload)
-            answer = self._host.answer(session, envelope, segment[envelope.message.slot], files)
+            envelope, place = self._decoded(payload)
+            with place:
+                answer = self._host.answer(session, envelope, segment[envelope.message.slot], files)
         finally:
             with self._guard:
                 del self._calling[connection.fileno()]
         connection.sendall(framed(pickle.dumps(answer, pickle.HIGHEST_PROTOCOL)))
+
+    def _decoded(self, payload: bytes) -> tuple[Envelope, AbstractContextManager[None]]:
+        """The call, and where it is to run. A CPU device's kernels leave no core to gather on."""
+        if is_long := len(payload) > SHORT_PAYLOAD_BYTES or self._host.device.type == "cpu":
+            self._home.leave()
+        envelope = Envelope.decode(payload)
+        if not is_long and is_short(envelope.message):
+            return envelope, self._home
+        self._home.leave()
+        return envelope, nullcontext()
 
 
 def _receive(connection: socket.socket, length: int) -> bytes:
