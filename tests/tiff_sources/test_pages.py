@@ -2,6 +2,7 @@
 
 import io
 import struct
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -42,6 +43,94 @@ def test_a_geotiff_with_overviews_and_masks(readers, store, rng):
     assert sizes(source) == [it[::-1] for it in shapes]
     for number, level in enumerate(levels):
         assert_array_equal(readers.read(source, number), level)
+
+
+@pytest.mark.parametrize(
+    ("dtype", "samples", "options", "of_masks"),
+    [
+        ("u1", 3, TILES | {"compression": "jpeg"}, TILES | {"compression": "zlib"}),
+        ("u1", 3, TILES | {"compression": "webp"}, TILES | {"compression": "zlib"}),
+        ("u1", 1, TILES, TILES),
+        ("u1", 1, {"rowsperstrip": 7}, {"rowsperstrip": 7, "compression": "zlib"}),
+        ("u2", 3, {"rowsperstrip": 7, "compression": "zstd"}, {"rowsperstrip": 7}),
+    ],
+    ids=["jpeg", "webp", "grey", "plain strips", "plain masks"],
+)
+def test_masks_are_alpha_at_every_level(
+    readers, folder_store, rng, dtype, samples, options, of_masks
+):
+    """The pages are in GDAL's order, and the last overview has no mask."""
+    shapes = [(501, 603), (251, 302), (126, 151), (63, 76)]
+    full, *overviews = [noise(rng, dtype, *it, samples).squeeze() for it in shapes]
+    masks = [rng.random(it) < 0.5 for it in shapes[:3]]
+    file = tiff_of(
+        (full, options),
+        (masks[0], of_masks | MASK),
+        *((it, options | REDUCED) for it in overviews),
+        *((it, of_masks | MASK | {"subfiletype": 5}) for it in masks[1:]),
+    )
+    source, pages = readers.source(folder_store, file), tifffile.TiffFile(io.BytesIO(file)).pages
+    assert (len(source.shape.levels), source.shape.alpha) == (3, "straight")
+    for level, index in enumerate([0, 2, 3]):
+        colors = np.broadcast_to(np.atleast_3d(pages[index].asarray()), (*shapes[level], 3))
+        expected = np.dstack([colors, masks[level] * np.iinfo(dtype).max])
+        assert_array_equal(readers.read(source, level), expected)
+
+
+def test_the_reported_mask(readers, folder_store):
+    path = Path(__file__).parents[1] / "files" / "cases" / "masked.tif"
+    colors, mask = (tifffile.imread(path, key=it) for it in (0, 1))
+    source = readers.source(folder_store, path.read_bytes())
+    assert_array_equal(readers.read(source), np.dstack([colors, mask * 255]))
+
+
+@pytest.mark.parametrize("options", [TILES, {}], ids=["tiles", "strips"])
+def test_levels_that_are_not_marked(readers, folder_store, rng, options):
+    shapes = [(203, 301), (102, 151), (51, 75), (40, 59)]
+    file = tiff_of(*((noise(rng, "u1", *it, 3), options) for it in shapes))
+    for series, levels in enumerate([3, 1]):
+        source = readers.source(folder_store, file, series)
+        assert len(source.shape.levels) == levels
+        assert_tifffiles(readers, source, file, series)
+
+
+@pytest.mark.parametrize("ome", [False, True], ids=["shaped", "OME"])
+def test_a_described_image_of_half_the_size_is_no_level(readers, folder_store, rng, ome):
+    file = tiff_of(*((noise(rng, "u1", it, it), {"metadata": {}}) for it in (64, 32)), ome=ome)
+    for series in 0, 1:
+        assert_tifffiles(readers, readers.source(folder_store, file, series), file, series)
+
+
+@pytest.mark.parametrize("marks", [REDUCED, {}], ids=["marked", "not marked"])
+@pytest.mark.parametrize("shape", [(3, 0, 0), (0, 0, 3)], ids=["fluorescence", "brightfield"])
+def test_a_qptiff_ends_its_pyramid_in_strips(readers, folder_store, rng, shape, marks):
+    def pages(type, side, shape=(0, 0, 3), **options):
+        array = noise(rng, "u1", *(it or side for it in shape))
+        root = "PerkinElmer-QPI-ImageDescription"
+        options["description"] = f"<{root}><ImageType>{type}</ImageType></{root}>"
+        return array, options | {"software": "PerkinElmer-QPI"} | (GREY if shape[0] else {})
+
+    file = tiff_of(
+        pages("FullResolution", 256, shape, **TILES),
+        pages("Thumbnail", 64, **marks),
+        pages("ReducedResolution", 128, shape, **TILES, **marks),
+        pages("ReducedResolution", 64, shape, **marks),
+        pages("ReducedResolution", 32, shape, **marks),
+        pages("Overview", 16, **marks),
+        pages("Label", 8, **marks),
+    )
+    source = readers.source(folder_store, file)
+    assert sizes(source) == [(it, it) for it in (256, 128, 64, 32)]
+    # tifffile goes on to take a label of just the next size for a level.
+    for number, level in enumerate(tifffile.TiffFile(io.BytesIO(file)).series[0].levels[:4]):
+        assert_array_equal(readers.read(source, number), level.asarray())
+
+
+@pytest.mark.parametrize("marks", [REDUCED, {}], ids=["marked", "not marked"])
+def test_nameless_thumbnails_are_no_levels(readers, folder_store, rng, marks):
+    pages = [(256, TILES), (64, marks), (128, TILES | marks), (50, marks)]
+    file = tiff_of(*((noise(rng, "u1", side, side), options) for side, options in pages))
+    assert sizes(readers.source(folder_store, file)) == [(256, 256), (128, 128)]
 
 
 def sparse_pyramid(side, tile):
@@ -199,6 +288,21 @@ def test_an_imagej_stack(readers, store, rng, has_one_directory):
     source = readers.source(store, tiff_of((stack, options), imagej=True, byteorder=">"))
     assert source.shape.axes == (Axis("t", 2), Axis("z", 3), Axis("c", 2))
     assert_array_equal(readers.read(source), stack.reshape(12, 40, 50))
+
+
+@pytest.mark.parametrize(
+    ("shape", "options"),
+    [((2, 3, 40, 50), GREY | {"rowsperstrip": 7}), ((5, 40, 50, 3), {"photometric": "rgb"})],
+    ids=["grey", "rgb"],
+)
+def test_truncated_stacks(readers, folder_store, rng, shape, options):
+    stack, other = noise(rng, "u2", *shape), noise(rng, "u1", 7, 9, 11)
+    truncated = {"metadata": {}, "truncate": True}
+    for count in 1, 2:
+        file = tiff_of(*[(stack, options | truncated), (other, truncated)][:count])
+        texels = readers.read(readers.source(folder_store, file))
+        assert_array_equal(texels, stack.reshape(-1, *texels.shape[1:]))
+    assert_array_equal(readers.read(readers.source(folder_store, series=1)), other)
 
 
 def test_a_reduced_page_of_other_proportions_is_no_level(readers, folder_store, rng):

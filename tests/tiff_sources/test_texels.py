@@ -126,7 +126,7 @@ def meanings(rng):
 def test_texels_and_meaning_are_an_imports(api, readers, folder_store, rng):
     for index, file in enumerate(meanings(rng)):
         source = readers.source(folder_store, file, path=f"{index}.tif")
-        image, shape = api.imported(file), asdict(source.shape)
+        image, shape = api.imported(file, mask=True), asdict(source.shape)
         assert (image["format"], image["width"]) == (str(source.shape.format), sizes(source)[0][0])
         for name in ("transfer", "alpha", "opaque"):
             assert image[name] == shape[name], (index, name)

@@ -38,11 +38,11 @@ def whole_stack(page: Page) -> list[Page]:
     # A page that was taken out of a stack may still have its description.
     if len(offsets) > 1 and offsets.min() + 2 * step > len(page.data):
         return [page]
-    return stack_of(page, step)
+    return stack_of(page, stack_size(page), step)
 
 
-def stack_of(page: P, step: int) -> list[P]:
-    if (count := stack_size(page)) > MAX_SIDE:
+def stack_of(page: P, count: int, step: int) -> list[P]:
+    if count > MAX_SIDE:
         raise too_many_pages()
     return [page, *(page.moved(index * step) for index in range(1, count))]
 

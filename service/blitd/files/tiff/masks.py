@@ -26,10 +26,14 @@ def find_masks(directories: Directories, pages: list[Page], image: list[Page]) -
         if owner is None:
             continue
         for mask in directories.below(page) if page is owner else [page]:
-            has_its_size = (mask.width, mask.height, mask.samples) == (owner.width, owner.height, 1)
-            if mask.is_mask and has_its_size and mask.bits <= 8:
+            if is_mask_of(mask, owner):
                 masks[owner.index] = mask
     return masks
+
+
+def is_mask_of(mask: Page, page: Page) -> bool:
+    has_its_size = (mask.width, mask.height, mask.samples) == (page.width, page.height, 1)
+    return mask.is_mask and has_its_size and mask.bits <= 8
 
 
 def has_room_for_alpha(shape: FileShape) -> bool:
@@ -54,13 +58,16 @@ def with_alpha(texels: NDArray[Any]) -> NDArray[Any]:
 
 
 def masked(texels: NDArray[Any], page: Page, mask: Page | None, alpha: Alpha) -> NDArray[Any]:
-    result = with_alpha(texels)
     if mask is None:
-        return result
-    codes = upright(read_samples(mask), page.orientation)
+        return with_alpha(texels)
+    return with_mask(texels, upright(read_samples(mask), page.orientation), mask.bits, alpha)
+
+
+def with_mask(texels: NDArray[Any], codes: NDArray[Any], bits: int, alpha: Alpha) -> NDArray[Any]:
+    result = with_alpha(texels)
     weighted = result if alpha is Alpha.PREMULTIPLIED else result[..., 3:]
     for piece in pieces(result):
         with np.errstate(invalid="ignore"):
-            values = weighted[piece] * (codes[piece] / ((1 << mask.bits) - 1))
+            values = weighted[piece] * (codes[piece] / ((1 << bits) - 1))
         weighted[piece] = values if texels.dtype.kind == "f" else values.round()
     return result

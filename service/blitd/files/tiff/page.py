@@ -112,6 +112,10 @@ class Page:
         return self.width, self.height, self.upright_size, samples
 
     @property
+    def chunking(self) -> tuple[int, int, bool]:
+        return self.chunk_width, self.chunk_height, self.is_tiled
+
+    @property
     def grid(self) -> tuple[int, int, int]:
         """How many chunks there are: planes, down and across."""
         return self.planes, -(-self.height // self.chunk_height), -(-self.width // self.chunk_width)

@@ -114,6 +114,8 @@ class LevelLayout(BaseModel):
     """Of a texel in a chunk, if that has plain rows."""
     stored_bytes: Positive
     """Of the samples of a source's tile."""
+    masks: "LevelLayout | None" = None
+    """One for each page, if they are the source's alpha."""
 
 
 class Layout(BaseModel):
@@ -131,6 +133,8 @@ class TileOrder(NamedTuple):
     coding: int
     rows: list[int]
     """Of each piece, from the top."""
+    is_cut: bool
+    """Whether the pieces are rows that were cut from strips."""
 
 
 class Decode(BaseModel):
@@ -141,9 +145,9 @@ class Decode(BaseModel):
     tile_width: int
     tile_height: int
     is_split: bool
-    is_cut: bool
-    """Whether the pieces are rows that were cut from strips."""
     tiles: list[TileOrder]
+    masks: list[TileOrder]
+    """One for each tile, or none. Their pieces follow those of all the tiles."""
 
 
 WALK = Job(FILE_DECODER, Walk, Step)

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from blitd.files.reader import damaged_file
 from blitd.model.sources.reading import Tile, source_changed
 from blitd.model.sources.stores import ObjectInfo
-from blitd.model.sources.tiff import DECODE, Decode, Layout, TileOrder
+from blitd.model.sources.tiff import DECODE, Decode, Layout
 from blitd.runtime.sources.opened import Access, OpenedSource
 from blitd.runtime.sources.tiff_header import read_layout
 from blitd.runtime.sources.tiff_tiles import StoredTile, read_index
@@ -36,7 +36,7 @@ class _OpenedTiff(OpenedSource):
         self._info, self._layout, self._codings = info, layout, codings
         self.shape, self.version, self.orientation = layout.shape, info.version, layout.orientation
         labels = sum(64 + len(label) for axis in self.shape.axes for label in axis.labels or ())
-        pages = sum(len(level.pages) + 4 for level in layout.levels)
+        pages = sum(len(level.pages) * (2 if level.masks else 1) + 4 for level in layout.levels)
         self.nbytes = sum(map(len, codings)) + pages * _PAGE_BYTES + labels
 
     async def is_current(self, access: Access) -> bool:
@@ -55,19 +55,21 @@ class _OpenedTiff(OpenedSource):
         size = shape[0] * grid.tile_height * grid.tile_width * self.shape.format.element_size
         count, decoded = max(1, _MOST_STORED_BYTES // level.stored_bytes), []
         for start in range(0, len(tiles), count):
-            stored = [StoredTile(tile, grid, level) for tile in tiles[start : start + count]]
-            pieces = await self._fetch(access, stored, level.stored_bytes)
-            codings = list(dict.fromkeys([0, *(tile.page.coding for tile in stored)]))
+            some = tiles[start : start + count]
+            stored = [StoredTile(tile, grid, level) for tile in some]
+            masks = [StoredTile(tile, grid, level.masks) for tile in some] if level.masks else []
+            pieces = await self._fetch(access, stored + masks, level.stored_bytes)
+            codings = list(dict.fromkeys([0, *(tile.page.coding for tile in stored + masks)]))
             order = Decode(
                 codings=len(codings),
                 tile_width=grid.tile_width,
                 tile_height=grid.tile_height,
                 is_split=level.is_split,
-                is_cut=bool(level.raw_bits) and not level.is_tiled,
-                tiles=[TileOrder(codings.index(it.page.coding), it.rows) for it in stored],
+                tiles=[it.order(codings) for it in stored],
+                masks=[it.order(codings) for it in masks],
             )
             blobs = [*(self._codings[it] for it in codings), *pieces]
-            most = len(stored) * (size + 2 * level.stored_bytes)
+            most = len(stored + masks) * (size + 2 * level.stored_bytes)
             _, texels = await access.ask(DECODE, order, blobs, most)
             if list(map(len, texels)) != [size] * len(stored):
                 raise damaged_file("TIFF", "a strip or tile has other samples than its image")

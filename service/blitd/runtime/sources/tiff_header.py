@@ -75,5 +75,7 @@ def _is_sound(layout: Layout, codings: int) -> bool:
         and (not level.is_split or level.planes == layout.bands)
         and grid.tile_height <= MOST_STRIPS_PER_TILE * level.chunk_height
         and grid.tile_width * grid.tile_height <= level.stored_bytes <= MOST_TILE_BYTES
-        for level, grid in zip(layout.levels, shape.levels, strict=True)
+        and (level is own or level.is_split == own.is_split)
+        for own, grid in zip(layout.levels, shape.levels, strict=True)
+        for level in filter(None, (own, own.masks))
     )

@@ -11,7 +11,7 @@ from blitd.files.reader import damaged_file
 from blitd.model.sources.reading import Tile
 from blitd.model.sources.source import SourceLevel
 from blitd.model.sources.stores import ObjectInfo
-from blitd.model.sources.tiff import LevelLayout, PageLayout, Table
+from blitd.model.sources.tiff import LevelLayout, PageLayout, Table, TileOrder
 from blitd.runtime.sources.opened import Access
 
 _BLOCK_BYTES = 16 << 10
@@ -50,12 +50,20 @@ class StoredTile:
             pieces = [Piece(tile.row * across + tile.column, 0, grid.tile_height)]
         else:
             pieces, across = _of_strips(tile.row, grid, level.chunk_height), 1
-        self.rows = [piece.rows for piece in pieces]
+        self._rows = [piece.rows for piece in pieces]
         self.pieces = [
             Piece(it * down * across + chunk, first_row, rows)
             for it in ([plane] if level.is_split else range(level.planes))
             for chunk, first_row, rows in pieces
         ]
+
+    def order(self, codings: list[int]) -> TileOrder:
+        """`codings` are those that the decoder is sent."""
+        return TileOrder(codings.index(self.page.coding), self._rows, self._is_cut)
+
+    @property
+    def _is_cut(self) -> bool:
+        return bool(self._level.raw_bits) and not self._level.is_tiled
 
     def ranges(self, piece: Piece, index: Index, file_size: int) -> list[range]:
         """Of the file. A gap in a sparse file has none."""
@@ -80,7 +88,7 @@ class StoredTile:
 
     def joined(self, parts: list[bytes]) -> bytes:
         """Of one piece. Rows that were cut at the right edge are filled up."""
-        if self._level.raw_bits and not self._level.is_tiled:
+        if self._is_cut:
             return b"".join(it.ljust(self._row_bytes(self._grid.tile_width), b"\0") for it in parts)
         return b"".join(parts)
 

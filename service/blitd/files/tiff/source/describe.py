@@ -7,12 +7,14 @@ from math import prod
 
 from blitd.files.reader import damaged_file
 from blitd.files.tiff.directories import as_damage
-from blitd.files.tiff.imagej import stack_of
+from blitd.files.tiff.masks import masked_shape
 from blitd.files.tiff.page import Page, too_few_chunks
 from blitd.files.tiff.read import with_axes
 from blitd.files.tiff.samples import sample_type
 from blitd.files.tiff.source.codings import digest_of, for_tiles, page_of
-from blitd.files.tiff.source.series import mark_aperio_levels, reduced_levels, series_pages
+from blitd.files.tiff.source.masks import masks_of, takes_a_mask
+from blitd.files.tiff.source.series import mark_levels, reduced_levels, series_pages
+from blitd.files.tiff.source.stacks import with_unlisted_pages
 from blitd.files.tiff.tags import Compression, Photometric
 from blitd.files.tiff.texels import PageReader
 from blitd.model.errors import BlitError, Code
@@ -42,21 +44,25 @@ class _ListedPage(Page):
 @as_damage()
 def describe(question: Describe, blobs: list[bytes]) -> tuple[Layout, list[bytes]]:
     pages, below = _pages(question.directories, blobs)
-    mark_aperio_levels(pages)
+    steps = mark_levels(pages)
     image = series_pages(bytes.fromhex(question.head), pages, question.series)
     first = image[0]
     shape = PageReader(first, ImportOptions()).shape
-    if len(pages) == 1:
-        image = _whole_stack(first, question.size)
+    image = with_unlisted_pages(image, len(pages) == 1, question.size)
     axes, image = with_axes(image, shape, pages[0].parsed.description)
     if len({page.orientation for page in image}) > 1:
         raise _only_imported("pages that are turned in different ways")
-    bands, codings = shape.extent[2], _Codings(first)
-    levels = [_level(image, bands, shape.format.element_size, codings)]
-    for level in reduced_levels(image, pages, below)[: MOST_LEVELS - 1]:
+    masks = masks_of(image, image, pages, below) if takes_a_mask(shape) else []
+    shape = masked_shape(shape) if masks else shape
+    bands, element, codings = shape.extent[2], shape.format.element_size, _Codings(first)
+    levels = [_level(image, masks, bands, element, codings)]
+    for level in reduced_levels(image, pages, below, steps)[: MOST_LEVELS - 1]:
+        own_masks = masks_of(level, image, pages, below) if masks else []
+        if len(own_masks) < len(masks):
+            continue
         # The image can do without a level that cannot be read.
         with suppress(BlitError):
-            levels.append(_level(level, bands, shape.format.element_size, codings))
+            levels.append(_level(level, own_masks, bands, element, codings))
     layout = Layout(
         shape=SourceShape(
             format=shape.format,
@@ -109,25 +115,18 @@ def _pages(
     return pages, below
 
 
-def _whole_stack(page: _ListedPage, file_size: int) -> list[_ListedPage]:
-    step = page.planes * page.plain_bytes(page.height)
-    # A page that was taken out of a stack may still have its description.
-    is_alone = prod(page.grid) > 1 and 2 * step > file_size
-    return [page] if is_alone else stack_of(page, step)
-
-
 def _level(
-    pages: list[_ListedPage], bands: int, element: int, codings: _Codings
+    pages: list[_ListedPage], masks: list[_ListedPage], bands: int, element: int, codings: _Codings
 ) -> tuple[SourceLevel, LevelLayout]:
-    numbers, first = [codings.number(page) for page in pages], pages[0]
-    chunkings = {(it.chunk_width, it.chunk_height, it.planes, it.is_tiled) for it in pages}
-    if len(chunkings) > 1:
+    first = pages[0]
+    # This refuses what cannot be read, before its sizes are reckoned with.
+    for page in pages:
+        codings.number(page)
+    if len({(it.chunking, it.planes) for it in pages}) > 1:
         raise _only_imported("pages whose strips or tiles differ in size")
-    is_raw = all(it.compression == Compression.NONE and not it.is_subsampled for it in pages)
-    bits = first.bits * first.samples // first.planes
     is_split = bands > 1 and first.planes > 1 and first.photometric == Photometric.MIN_IS_BLACK
     texel_bytes = (1 if is_split else first.samples) * sample_type(first).itemsize
-    width, height = _tile_size(first, texel_bytes, is_raw)
+    width, height = _tile_size(first, texel_bytes, _are_raw([*pages, *masks]))
     stored = width * height * texel_bytes
     texels = width * height * element * (1 if is_split else bands)
     if (size := max(stored, texels)) > MOST_TILE_BYTES:
@@ -136,15 +135,28 @@ def _level(
             f"take at most {MOST_TILE_BYTES}; save it in smaller tiles, or import it"
         )
         raise BlitError(Code.TOO_LARGE, detail)
-    return SourceLevel(first.width, first.height, width, height), LevelLayout(
-        pages=[_page_layout(*it) for it in zip(pages, numbers, strict=True)],
+    layout = _level_layout(pages, codings, is_split, stored)
+    layout.masks = _level_layout(masks, codings, False, width * height) if masks else None
+    return SourceLevel(first.width, first.height, width, height), layout
+
+
+def _level_layout(
+    pages: list[_ListedPage], codings: _Codings, is_split: bool, stored: int
+) -> LevelLayout:
+    first = pages[0]
+    return LevelLayout(
+        pages=[_page_layout(page, codings.number(page)) for page in pages],
         planes=first.planes,
         is_split=is_split,
         is_tiled=first.is_tiled,
         chunk_height=first.chunk_height,
-        raw_bits=bits if is_raw else None,
+        raw_bits=first.bits * first.samples // first.planes if _are_raw(pages) else None,
         stored_bytes=stored,
     )
+
+
+def _are_raw(pages: list[_ListedPage]) -> bool:
+    return all(it.compression == Compression.NONE and not it.is_subsampled for it in pages)
 
 
 def _tile_size(page: Page, texel_bytes: int, is_raw: bool) -> tuple[int, int]:
