@@ -9,7 +9,9 @@ from blitd.model.batches.report import Report
 from blitd.model.batches.results import REPORT
 from blitd.model.choices import Container
 from blitd.model.files.file_types import READERS, WRITERS, one_of
+from blitd.model.files.output import Output
 from blitd.model.images.regions import PIECE_BYTES
+from blitd.model.sources.estimate import Estimate
 from blitd.runtime.download import Download
 
 BINARY = {"type": "string", "format": "binary"}
@@ -68,6 +70,12 @@ def server_timing(
     return {"Server-Timing": ", ".join(f"{name};dur={ms:.3f}" for name, ms in times.items())}
 
 
+def window_from(estimate: Estimate | None) -> dict[str, str]:
+    if estimate is None:
+        return {}
+    return {"Render-Window-From": f"level={estimate.level}; share={estimate.share:.3g}"}
+
+
 class _ShortStream(StreamingResponse):
     """Is over sooner than the tasks could start that would watch for its client to go."""
 
@@ -76,11 +84,12 @@ class _ShortStream(StreamingResponse):
 
 
 def streamed(download: Download, headers: dict[str, str] | None = None) -> StreamingResponse:
-    outcome = download.outcome
+    outcome, output = download.outcome, download.output
     headers = {
         "Content-Length": str(download.size),
         "X-Content-Type-Options": "nosniff",
         **server_timing(outcome.queue_ms, outcome.device_ms, download.codec_ms, outcome.build_ms),
+        **window_from(output.window_from if isinstance(output, Output) else None),
         **(headers or {}),
     }
     kind = _ShortStream if download.size <= PIECE_BYTES else StreamingResponse

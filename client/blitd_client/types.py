@@ -316,10 +316,19 @@ class Placement(TypedDict):
     dst: list[float]
 
 
+class WindowFrom(TypedDict):
+    """The level of a source that an estimated window was measured on, and how much of it."""
+
+    level: int
+    share: float
+
+
 class Report(TypedDict):
     inputs: dict[str, InputSize]
     """By the `name` of each of the batch's files."""
     placements: list[Placement]
+    windows_from: NotRequired[dict[str, WindowFrom]]
+    """By the name of each result whose automatic window is an estimate."""
 
 
 class ChannelStats(TypedDict):

@@ -6,6 +6,7 @@ import pytest
 import tifffile
 import zarr
 
+from tests.batches.forms import report_of
 from tests.support.client import blit, from_npy, ok, opened, refused, side, url_of
 from tests.support.metrics import metric
 from tests.support.pyramids import picture, pyramid, source_of, stats, zoom_level
@@ -130,6 +131,20 @@ def test_made_levels_are_weighted_as_mips_are(small, shelf, look):
     ours, theirs = (picture(api, it, width=528, **look) for it in (id, image))
     ok(api.delete(url_of(image)))
     assert abs(ours - theirs).max() <= 1
+
+
+def test_a_result_says_that_its_window_is_estimated(small, shelf):
+    """Level 0 has over 4 million texels, and all of level 1 is measured in its place."""
+    api, levels = small.api, [np.ones((it, it), "f4") for it in (2100, 1050)]
+    id = source_of(api, shelf, pyramid(*levels, tile=512, compression="zstd"), "estimated.tif")
+    auto = {"image": id, "as": "png", "extent": [64, 64], "window": "auto"}
+    given = auto | {"window": [0, 1]}
+    job = api.job(api.submit(result=auto))
+    for answer in api.run(result=auto), ok(api.get(f"{url_of(job['id'])}/result")):
+        assert answer.headers["render-window-from"] == "level=1; share=1"
+    assert "render-window-from" not in api.run(result=given).headers
+    report = report_of(api.run(results={"auto": auto, "given": given}))
+    assert report["windows_from"] == {"auto": {"level": 1, "share": 1}}
 
 
 def test_a_volume_of_deep_chunks_is_measured(small, shelf):

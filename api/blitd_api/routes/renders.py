@@ -19,7 +19,7 @@ from blitd.runtime import renders
 from blitd.runtime.find_viewable import Finder
 from blitd.runtime.viewable import Viewable
 from blitd.store.rows import now
-from blitd_api.answers import FILE_BODY, bytes_in, streamed
+from blitd_api.answers import FILE_BODY, bytes_in, streamed, window_from
 from blitd_api.dependencies import LinkedCall, ReadingCall, UploadedFile
 from blitd_api.descriptions.renders import (
     ColormapInfo,
@@ -85,8 +85,7 @@ async def tagged_picture(
     headers = {"ETag": f'"{rendered.tag}"', "Cache-Control": _cache_control(revision, drawn, link)}
     if rendered.window:
         headers["Render-Window"] = ",".join(f"{end:.17g}" for end in rendered.window)
-    if estimate:
-        headers["Render-Window-From"] = f"level={estimate.level}; share={estimate.share:.3g}"
+    headers |= window_from(estimate)
     picture = rendered.picture
     return streamed(picture, headers) if picture else Response(None, 304, headers)
 

@@ -25,8 +25,18 @@ class FitPlacement(_Described):
     dst: _Rect
 
 
+class WindowFrom(_Described):
+    """What an estimated window over a source was measured on."""
+
+    level: int
+    share: float
+    """Of that level's texels."""
+
+
 class Report(_Described):
     inputs: dict[str, InputSize]
     """By the name of each file part."""
     placements: list[FitPlacement]
     """For each blit or rect with a `fit`, in order."""
+    windows_from: dict[str, WindowFrom] = {}
+    """By the name of each result whose automatic window is an estimate. Absent without any."""

@@ -5,6 +5,7 @@ from math import prod
 
 from blitd.model.choices import Container
 from blitd.model.images.image import Image
+from blitd.model.sources.estimate import Estimate
 from blitd.model.textures.blocks import Blocks
 
 
@@ -21,6 +22,8 @@ class Output:
     compression: Blocks | None = None
     """The image's format is then what the blocks decode to, and its pitches are of rows of them."""
     zstd: bool = False
+    window_from: Estimate | None = None
+    """What a picture's automatic windows rest on, if they are estimates."""
 
     @property
     def size(self) -> int:

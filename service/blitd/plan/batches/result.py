@@ -2,10 +2,11 @@
 
 import secrets
 from collections.abc import Iterable
+from dataclasses import replace
 
 import numpy as np
 
-from blitd.model.batches.report import FitPlacement, InputSize, Report
+from blitd.model.batches.report import FitPlacement, InputSize, Report, WindowFrom
 from blitd.model.batches.results import Result
 from blitd.model.choices import Alpha, Container, Transfer
 from blitd.model.errors import invalid, within
@@ -29,7 +30,8 @@ def plan_result(plan: Plan, scope: Scope, result: Result, field: str = "result")
     with within(field):
         image = scope.described(result.image)
         if spec := result_spec(image, result, plan.limits):
-            return plan_picture(plan, scope.drawable(result.image, spec))
+            picture = plan_picture(plan, scope.drawable(result.image, spec))
+            return replace(picture, window_from=scope.window_from(field))
         if staged := scope.staged(result):
             image, result = staged, result.model_copy(update=dict(BoxRequest()))
         container, channels_first = result.container, result.channels_first
@@ -74,8 +76,15 @@ def plan_results(
     plan.limits.check("max_decoded_bytes", pictures, "the pictures' bytes", "results")
 
     placements = [FitPlacement(**it._asdict()) for it in plan.placements]
-    report = Report(inputs=inputs, placements=placements).model_dump_json()
-    contents = TableOfContents(report=report, outputs=outputs)
+    estimated = {
+        name: WindowFrom(**it.window_from._asdict())
+        for name, it in outputs.items()
+        if it.window_from
+    }
+    report = Report(inputs=inputs, placements=placements, windows_from=estimated)
+    contents = TableOfContents(
+        report=report.model_dump_json(exclude_defaults=True), outputs=outputs
+    )
     table = np.frombuffer(contents.model_dump_json().encode(), np.uint8)
     pieces = [(plan.constant(table), 0, len(table))]
     pieces += [(memories[name], at, it.size) for name, it, at in contents.laid_out(len(table))]

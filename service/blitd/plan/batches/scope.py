@@ -7,6 +7,7 @@ from blitd.model.batches.requests import ImageSide
 from blitd.model.errors import BlitError, Code, invalid, within
 from blitd.model.handles.handle import Descriptor, Kind, not_found, wrong_kind
 from blitd.model.images.image import Buffer, Image
+from blitd.model.sources.estimate import Estimate
 from blitd.model.sources.source import Source
 from blitd.model.textures.descriptors import Surface, Texture, TextureRef
 from blitd.plan.images.selection import Selection, select, select_level
@@ -84,6 +85,10 @@ class Scope:
             if isinstance(found, Source) and self._boxes
             else spec
         )
+
+    def window_from(self, field: str) -> Estimate | None:
+        """Of the result at that field."""
+        return self._boxes.estimates.get(field) if self._boxes else None
 
     def described(self, name: str) -> Image:
         """As `target`, to learn of its shape alone, which a source has too."""

@@ -6,6 +6,7 @@ from blitd.model.fields import BoxRequest
 from blitd.model.images.geometry import resolve_box
 from blitd.model.images.image import Image
 from blitd.model.render.tints import Ends
+from blitd.model.sources.estimate import Estimate
 from blitd.model.sources.source import Source
 from blitd.plan.batches.builder import Plan
 from blitd.plan.render.spec import RenderSpec
@@ -22,6 +23,8 @@ class SourceBoxes:
         self.wanted: dict[Source, dict[Part, str]] = {}
         """The staging memory that each part is expected in."""
         self.size = 0
+        self.estimates: dict[str, Estimate | None] = {}
+        """What the automatic windows of a result rest on, by its field."""
         self._plan = plan
         self._windows: dict[tuple[Source, str], dict[AutoWindow, Ends]] = {}
         self._count = 0

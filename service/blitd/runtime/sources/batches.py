@@ -27,7 +27,8 @@ async def measure_results(
             with within(field):
                 spec = result_spec(stand_in(source.shape), result, call.limits)
             if spec and spec.auto_windows:
-                windows, _ = await auto_windows(await SourceTexels.open(call, source), spec)
+                texels = await SourceTexels.open(call, source)
+                windows, boxes.estimates[field] = await auto_windows(texels, spec)
                 boxes.windows_of(source, spec).update(windows)
 
 
