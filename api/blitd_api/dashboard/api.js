@@ -1,5 +1,6 @@
 // Requests to the service.
 
+import { setFields } from "./address.js";
 import { currentKey, replaceKey } from "./key.js";
 
 export class Refusal extends Error {
@@ -14,7 +15,9 @@ export class Refusal extends Error {
 export function urlOf(path, query = {}) {
   const url = new URL(path, document.baseURI);
   for (const [name, value] of Object.entries(query)) {
-    if (value !== undefined && value !== null && value !== "") url.searchParams.set(name, value);
+    // A list of numbers is one value, such as a point or a window. Other lists repeat.
+    const isVector = Array.isArray(value) && value.every((it) => typeof it === "number");
+    setFields(url.searchParams, { [name]: isVector ? value.join() : value });
   }
   return url;
 }

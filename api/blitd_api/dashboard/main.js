@@ -1,5 +1,6 @@
 // Starts the dashboard, and shows the page that the address names.
 
+import { currentAddress } from "./address.js";
 import { batchPage } from "./batch/page.js";
 import { fill } from "./dom.js";
 import { galleryPage } from "./gallery/page.js";
@@ -12,21 +13,24 @@ import { acceptFiles } from "./uploads.js";
 import { viewerPage } from "./viewer/page.js";
 
 const PAGES = new Map(Object.entries({
-  view: viewerPage, sampler: samplerPage, batch: batchPage, system: systemPage,
+  view: viewerPage,
+  sampler: samplerPage,
+  batch: batchPage,
+  system: systemPage,
 }));
 const main = document.querySelector("main");
 let leaving = null;
 
-/** A page is a function of a signal, which aborts when it is left, and a handle's id. */
+/** A page is a function of a signal, which aborts when it is left, a handle's id and a query. */
 function route() {
-  const [, name, id] = location.hash.split("/");
+  const { name, id, query } = currentAddress();
   leaving?.abort();
   leaving = new AbortController();
   const current = PAGES.has(name) && name !== "view" ? `#/${name}` : "#/";
   for (const link of document.querySelectorAll(".top nav a")) {
     link.ariaCurrent = link.hash === current ? "page" : null;
   }
-  fill(main, (PAGES.get(name) ?? galleryPage)(leaving.signal, id));
+  fill(main, (PAGES.get(name) ?? galleryPage)(leaving.signal, id, query));
   document.title = `${main.querySelector("h1").textContent} · blitd`;
 }
 

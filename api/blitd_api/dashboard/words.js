@@ -19,6 +19,17 @@ export function number(value, digits = 5) {
   return size < 1e-4 || size >= 1e10 ? rounded.toExponential() : String(rounded);
 }
 
+/** Text that gives back the stored value: every digit of 1234568.875, but a float32's 0.1 as 0.1. */
+export function exact(value) {
+  if (typeof value !== "number" || Number.isSafeInteger(value)) return number(value, 17);
+  const rounded = (digits) => Number(value.toPrecision(digits));
+  let shortest = value;
+  if (Math.fround(value) === value && rounded(12) !== value) {
+    shortest = [1, 2, 3, 4, 5, 6, 7, 8, 9].map(rounded).find((it) => Math.fround(it) === value);
+  }
+  return number(shortest, 17);
+}
+
 export const spaced = (name) => name.replaceAll("_", " ");
 export const counted = (count, noun) => `${count} ${noun}${count === 1 ? "" : "s"}`;
 export const nameOf = (handle) => handle.label || handle.name || handle.id.slice(0, 12);

@@ -1,5 +1,6 @@
 // The devices and the usage over the last two minutes, read while the tab is in sight.
 
+import { currentAddress } from "../address.js";
 import { get } from "../api.js";
 import { sleep, untilVisible } from "../pacing.js";
 
@@ -20,7 +21,7 @@ export async function takeReadings() {
   for (;; await sleep(PERIOD_MS)) {
     await untilVisible();
     const age = performance.now() - (readings.at(-1)?.time ?? -Infinity);
-    if (location.hash !== "#/system" && age < IDLE_PERIOD_MS) continue;
+    if (currentAddress().name !== "system" && age < IDLE_PERIOD_MS) continue;
     // The header already says when the service does not answer.
     const answers = await Promise.all([get("v1/devices"), get("v1/usage")]).catch(() => null);
     if (answers) {
