@@ -29,7 +29,21 @@ def test_a_handles_life(shared, durability):
         written = {data["id"]: (name, data["version"]) for name, data in islice(events, 2)}
         assert written == dict.fromkeys([image, view], ("written", version))
         ok(api.patch(url_of(view), json={"ttl": 0.01}))
+        assert next(events) == ("changed", {"id": view, "kind": "image"})
         assert next(events) == ("deleted", {"id": view, "kind": "image"})
+
+
+def test_a_rename_of_any_kind_is_an_event(shared):
+    api = shared.tenant()
+    image, sampler = api.image("r_unorm8", 1, 1), api.create("samplers")["id"]
+    reference = ok(api.put("/v1/texture-refs/named", json={})).json()["id"]
+    urls = {image: url_of(image), sampler: url_of(sampler), reference: "/v1/texture-refs/named"}
+    with listening(api) as heard:
+        events = (it for it in heard if it[0] != "created")
+        for id, url in urls.items():
+            ok(api.patch(url, json={"label": "renamed"}))
+            name, data = next(events)
+            assert (name, data["id"]) == ("changed", id)
 
 
 def test_a_jobs_states(shared):

@@ -90,7 +90,7 @@ def test_a_change_is_an_event_also_through_a_link(api):
     image = api.image("r_float32", 1, 1, nodata="NaN")
     with listening(api, token=api.link(image)) as heard:
         events = (it for it in heard if it[0] != "created")
-        patched(api, image, nodata="NaN", ttl=600)
+        patched(api, image, nodata="NaN")
         api.write(image, bytes(4))
         assert next(events)[0] == "written"
         patched(api, image, nodata=0)

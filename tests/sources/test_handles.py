@@ -57,6 +57,7 @@ def test_it_is_made_once_and_takes_a_handle_but_no_bytes(shared, tmp_path):
         assert (api.usage()["handles"], api.usage()["bytes"]) == (1, 0)
         refused(api.post("/v1/sources", json=store.at("a.tif")), 507, "quota_exceeded")
         ok(api.patch(url_of(id), json={"ttl": 0.01}))
+        assert next(events) == ("changed", {"id": id, "kind": "source"})
         assert next(events) == ("deleted", {"id": id, "kind": "source"})
 
 

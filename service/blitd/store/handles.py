@@ -1,6 +1,6 @@
 """The handle table. Every request's reading and writing of it is scoped to one tenant here."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Mapping
 from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, String, bindparam, func, tuple_, update
@@ -84,17 +84,14 @@ class HandleTable:
                 owners = delete_handles(connection, by_name(self.tenant, kind, name))
                 insert_handles(connection, [handle])
             else:
-                row = update(handles).where(handles.c.id == old.id)
-                connection.execute(row.values(row_of(handle)))
+                self._update(connection, [old.id], row_of(handle))
                 owners = release_unused(connection, [old.descriptor.memory])
             return handle_from(read_row(connection, handle.id)), owners
 
     def change(self, id: str, *others: str, **values: object) -> Handle:
         with self._database.writing() as connection:
             self._require(connection, id)
-            if values:
-                ids = handles.c.id.in_([id, *others]) & (handles.c.tenant == self.tenant)
-                connection.execute(update(handles).where(ids).values(values))
+            self._update(connection, [id, *others], values)
             return handle_from(read_row(connection, id))
 
     def redescribe(self, id: str, change: Callable[[Any], Descriptor], **values: object) -> Handle:
@@ -103,9 +100,8 @@ class HandleTable:
             if (old := self._find(connection, [id]).get(id)) is None:
                 raise not_found(id)
             columns = descriptor_columns(change(old.descriptor))
-            connection.execute(update(handles).where(handles.c.id == id).values(values | columns))
-            if columns != descriptor_columns(old.descriptor):
-                record_events(connection, [Event(EventType.CHANGED, id, self.tenant)])
+            is_same = columns == descriptor_columns(old.descriptor)
+            self._update(connection, [id], values if is_same else values | columns)
             return handle_from(read_row(connection, id))
 
     def delete(self, id: str, *others: str) -> list[Device]:
@@ -123,6 +119,13 @@ class HandleTable:
         return self._delete_all(
             receipts if name is None else by_name(self.tenant, Kind.RECEIPT, name)
         )
+
+    def _update(self, connection: Connection, ids: list[str], values: Mapping[str, object]) -> None:
+        if values:
+            ours = handles.c.id.in_(ids) & (handles.c.tenant == self.tenant)
+            rows = update(handles).where(ours).values(values).returning(handles.c.id)
+            changed = connection.scalars(rows).all()
+            record_events(connection, [Event(EventType.CHANGED, id, self.tenant) for id in changed])
 
     def _delete_all(self, which: ColumnElement[bool]) -> list[Device]:
         return delete_in_pieces(self._database, (handles.c.tenant == self.tenant) & which)
