@@ -1,31 +1,21 @@
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from tests.browser.launching import launched
 from tests.browser.looking import PATIENCE_SECONDS
 from tests.client.conftest import client
-from tests.support.needs import need_program
 from tests.support.service import Service, run
 
 __all__ = ["client"]
-
-OFF_THE_NETWORK = [
-    "--disable-gpu",
-    "--disable-quic",
-    "--no-first-run",
-    "--disable-background-networking",
-    "--disable-component-update",
-    "--disable-sync",
-    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
-]
 
 
 # Not for the session: while Playwright is up, asyncio.run cannot be used.
 @pytest.fixture(scope="package")
 def browser():
-    chromium = need_program("chromium")
     expect.set_options(timeout=1000 * PATIENCE_SECONDS)
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium, args=OFF_THE_NETWORK)
+    with sync_playwright() as playwright, launched(playwright) as running:
+        yield running
+        running.close()
 
 
 @pytest.fixture(scope="package")
