@@ -6,7 +6,7 @@ from playwright.sync_api import expect
 
 from blitd_client import Batch
 from tests.browser.looking import QUARTERS, RED, colors_at, expect_colors, quartered
-from tests.support.client import as_file
+from tests.support.client import as_file, ok, url_of
 from tests.support.pyramids import pyramid
 from tests.support.service import wait_until
 
@@ -68,6 +68,58 @@ def test_a_dropped_file_shows_progress_and_a_bad_one_its_error(dashboard):
     expect(page.get_by_role("progressbar")).to_have_count(0)
 
 
+def test_every_refused_file_is_reported(dashboard):
+    dashboard.refusals.append(415)
+    names = [f"notes{number}.png" for number in range(7)] + ["notes0.png"]
+    files = [{"name": it, "mimeType": "text/plain", "buffer": b"only some words"} for it in names]
+    dashboard.locator("input[type=file]").set_input_files(files)
+    alert = dashboard.get_by_role("alert")
+    expect(alert).to_contain_text("8 files could not be imported")
+    reported = [it.split(":")[0] for it in alert.get_by_role("listitem").all_text_contents()]
+    assert sorted(reported) == sorted(names)
+
+
+def test_a_rename_elsewhere_is_shown(dashboard, client, api):
+    image = client.images.create("r_unorm8", 1, 1, label="first").id
+    sampler = client.samplers.create(label="first").id
+    expect(card(dashboard, "first")).to_have_count(2)
+    for id in (image, sampler):
+        ok(api.patch(url_of(id), json={"label": "second"}))
+    expect(card(dashboard, "second")).to_have_count(2)
+
+
+def test_the_search_and_the_scroll_position_outlast_a_reload_and_back(dashboard, client):
+    page = dashboard
+    for label in ["other"] + ["wanted"] * 64:
+        client.samplers.create(label=label)
+    page.get_by_label("Search").fill("want")
+    page.get_by_label("Kind").select_option("samplers")
+    expect(page.get_by_text("64 handles")).to_be_visible()
+    page.get_by_role("button", name="Show more").click()
+    page.locator("main").evaluate("it => it.scrollTo(0, 3000)")
+
+    def expect_the_same_view():
+        expect(page.get_by_role("listitem")).to_have_count(64)
+        expect(page.get_by_label("Search")).to_have_value("want")
+        expect(page.get_by_label("Kind")).to_have_value("smp")
+        expect(page.locator("main")).to_have_js_property("scrollTop", 3000)
+
+    page.get_by_role("link", name="System").click()
+    expect(page.get_by_role("heading", name="System")).to_be_visible()
+    page.go_back()
+    expect_the_same_view()
+    page.reload()
+    expect_the_same_view()
+
+
+def test_every_page_is_in_reach_on_a_phone(dashboard):
+    dashboard.set_viewport_size({"width": 390, "height": 800})
+    links = dashboard.get_by_role("navigation", name="Pages").get_by_role("link")
+    expect(links).to_have_count(6)
+    for link in links.all():
+        expect(link).to_be_in_viewport(ratio=0.99)
+
+
 def test_the_gallery_follows_other_clients(dashboard, client):
     page = dashboard
     # A thumbnail may be on its way when the other client deletes its image.
@@ -108,10 +160,11 @@ def test_a_shared_surface_goes_with_its_planes(dashboard, client):
 
 
 def test_a_source_has_a_card(dashboard, client, folder_store):
-    folder_store.put("kidney.tif", pyramid(np.zeros((90, 130), "u1")))
+    folder_store.put("kidney.tif", pyramid(quartered(900, 600)))
     client.sources.open(folder_store.name, "kidney.tif")
-    expect(card(dashboard, "kidney.tif")).to_contain_text("130 × 90")
+    expect(card(dashboard, "kidney.tif")).to_contain_text("900 × 600")
     dashboard.reload()
+    expect_colors(card(dashboard, "kidney.tif").locator("img"), QUARTERS)
     dashboard.once("dialog", lambda question: question.accept())
     card(dashboard, "kidney.tif").get_by_role("button").click()
     expect(dashboard.get_by_role("listitem")).to_have_count(0)

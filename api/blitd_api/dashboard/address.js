@@ -31,10 +31,16 @@ export function addressOf(path, fields, query = new URLSearchParams()) {
 }
 
 /** Changes these fields of the current address and keeps its others, without routing again. */
-export function keepInAddress(fields) {
-  const { path, query } = currentAddress();
-  waiting = addressOf(path, fields, query);
+export function keepInAddress(fields, path = currentAddress().path) {
+  waiting = addressOf(path, fields, currentAddress().query);
   write();
+}
+
+/** Leaves only the page's name. The viewer is nothing without an id, so it gives way. */
+export function clearAddress() {
+  const { name } = currentAddress();
+  waiting = null;
+  history.replaceState(null, "", name === "view" ? "#/" : `#/${name}`);
 }
 
 function write() {

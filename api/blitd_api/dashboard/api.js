@@ -11,6 +11,11 @@ export class Refusal extends Error {
   }
 }
 
+class Outage extends Error {
+  name = "Outage";
+  message = "the service does not answer";
+}
+
 /** Paths are relative to the page, so that a proxy may put the service under a prefix. */
 export function urlOf(path, query = {}) {
   const url = new URL(path, document.baseURI);
@@ -31,7 +36,7 @@ export async function request(method, path, { query, json, ...options } = {}) {
     const headers = { ...options.headers, ...(key && { Authorization: `Bearer ${key}` }) };
     const response = await send(urlOf(path, query), { ...options, method, headers, body })
       .catch((error) => {
-        throw error.name === "AbortError" ? error : new Error("the service does not answer");
+        throw error.name === "AbortError" ? error : new Outage();
       });
     if (response.ok) return response;
     const problem = await response.json().catch(() => ({}));

@@ -1,6 +1,7 @@
 // The caller's handles, kept current by the event stream.
 
 import { eventsOf, get, request, unlessGone } from "./api.js";
+import { admit, currentKey } from "./key.js";
 import { complain } from "./notices.js";
 import { coalesced, sleep, untilVisible } from "./pacing.js";
 
@@ -19,6 +20,9 @@ export const KINDS = {
 /** Of what a page makes for itself, which expires if the tab closes before that is deleted. */
 export const PASSING = { label: "dashboard's own", ttl: 300 };
 const RETRY_MS = 2000;
+const FETCHED_AT_ONCE = 3;
+/** A listing costs about as much as a fetch for each so many handles in it. */
+const LISTED_PER_FETCH = 20;
 
 export const handles = new Map();
 export const kindOf = (id) => id.slice(0, 3);
@@ -41,19 +45,27 @@ export function subscribe(listener, signal) {
   listener();
 }
 
+/** A job only moves on, from queued to running to its end. */
+export const stageOf = ({ state }) => ({ queued: 0, running: 1 })[state] ?? 2;
+
 /** An answer can be older than an event that overtook it. */
 export function remember(handle) {
-  const version = handles.get(handle.id)?.version;
-  handles.set(handle.id, version > handle.version ? { ...handle, version } : handle);
+  const known = handles.get(handle.id) ?? handle;
+  handles.set(handle.id, {
+    ...handle,
+    ...(known.version > handle.version && { version: known.version }),
+    ...(stageOf(known) > stageOf(handle) && { state: known.state }),
+  });
   announce();
   return handle;
 }
 
 /** Ids to fetch, each with whether it is merely new, so that this page may have it already. */
 const stale = new Map();
+/** Ids whose answers are awaited, and still wanted. */
+const fetching = new Set();
 /** Deleted here, until the event stream has caught up. */
 const removed = new Set();
-let fetching = null;
 
 export async function remove(handle) {
   const query = handle.planes && { planes: true };
@@ -66,7 +78,7 @@ export async function remove(handle) {
 
 function forget(id) {
   stale.delete(id);
-  if (fetching === id) fetching = null;
+  fetching.delete(id);
   handles.delete(id);
   announce();
 }
@@ -79,15 +91,27 @@ export function refresh(id, isNew = false) {
 const fetchStale = coalesced(async () => {
   // Many handles live only for a moment, and need never be fetched.
   await sleep(50);
-  for (const [id, isNew] of stale) {
+  for (const [id, isNew] of stale) if (isNew && handles.has(id)) stale.delete(id);
+  if (!stale.size) return;
+  // The newest come first, since those are the ones in sight.
+  const newest = [...stale.keys()].reverse();
+  const kind = kindOf(newest[0]);
+  const ofKind = newest.filter((id) => kindOf(id) === kind);
+  // A reference's path has its name, which events do not give.
+  const isListed = kind === "ref"
+    || ofKind.length > 2 * FETCHED_AT_ONCE + handles.size / LISTED_PER_FETCH;
+  const ids = isListed ? ofKind : ofKind.slice(0, FETCHED_AT_ONCE);
+  for (const id of ids) {
     stale.delete(id);
-    if (isNew && handles.has(id)) continue;
-    fetching = id;
-    // A reference's path has its name, which events do not give.
-    const handle = kindOf(id) === "ref"
-      ? (await list("ref")).find((ref) => ref.id === id)
-      : await get(pathOf({ id })).catch(unlessGone);
-    if (handle && fetching === id) remember(handle);
+    fetching.add(id);
+  }
+  if (stale.size) fetchStale();
+  try {
+    const found = await (isListed
+      ? list(kind) : Promise.all(ids.map((id) => get(pathOf({ id })).catch(unlessGone))));
+    for (const handle of found) if (fetching.has(handle?.id)) remember(handle);
+  } finally {
+    fetching.clear();
   }
 });
 
@@ -102,13 +126,23 @@ async function list(kind) {
   return items;
 }
 
-function apply(name, { id, version }) {
+/** What is known of a job until it has been fetched. */
+const newJob = (id) => ({
+  id, created_at: new Date().toISOString(), label: null, state: "queued", progress: 0,
+  commands: null, device_ms: null, error: null,
+});
+
+function apply(name, { id, version, state }) {
   const known = handles.get(id);
   if (name === "deleted") {
     removed.delete(id);
     forget(id);
   } else if (name === "written" && known?.state === "ready") {
     remember({ ...known, version });
+  } else if (kindOf(id) === "job") {
+    // Jobs can come faster than they can be fetched, so their states are taken from the events.
+    remember({ ...(known ?? newJob(id)), ...(state && { state }) });
+    refresh(id);
   } else if (!removed.has(id)) {
     refresh(id, name === "created");
   }
@@ -126,6 +160,7 @@ export async function follow(onState) {
     let isRoutineEnd = false;
     try {
       const stream = await request("GET", "v1/events", { signal, cache: "no-store" });
+      await admit(await get("v1/usage"), currentKey());
       const all = await Promise.all(Object.keys(KINDS).map(list));
       handles.clear();
       for (const handle of all.flat()) handles.set(handle.id, handle);

@@ -1,19 +1,25 @@
 // Starts the dashboard, and shows the page that the address names.
 
+// This comes first, since it clears the storage that others read.
+import "./key.js";
+
 import { currentAddress } from "./address.js";
 import { batchPage } from "./batch/page.js";
 import { fill } from "./dom.js";
 import { galleryPage } from "./gallery/page.js";
 import { follow } from "./handles.js";
-import { complain } from "./notices.js";
+import { complain, dismissOutage } from "./notices.js";
 import { samplerPage } from "./sampler/page.js";
+import { storesPage } from "./stores/page.js";
 import { systemPage } from "./system/page.js";
 import { readings, takeReadings, watchReadings } from "./system/readings.js";
 import { acceptFiles } from "./uploads.js";
 import { viewerPage } from "./viewer/page.js";
+import { beginVisit, keepScroll } from "./visits.js";
 
 const PAGES = new Map(Object.entries({
   view: viewerPage,
+  stores: storesPage,
   sampler: samplerPage,
   batch: batchPage,
   system: systemPage,
@@ -23,14 +29,16 @@ let leaving = null;
 
 /** A page is a function of a signal, which aborts when it is left, a handle's id and a query. */
 function route() {
-  const { name, id, query } = currentAddress();
   leaving?.abort();
   leaving = new AbortController();
+  beginVisit();
+  const { name, id, query } = currentAddress();
   const current = PAGES.has(name) && name !== "view" ? `#/${name}` : "#/";
   for (const link of document.querySelectorAll(".top nav a")) {
     link.ariaCurrent = link.hash === current ? "page" : null;
   }
   fill(main, (PAGES.get(name) ?? galleryPage)(leaving.signal, id, query));
+  keepScroll(main, leaving.signal);
   document.title = `${main.querySelector("h1").textContent} · blitd`;
 }
 
@@ -38,11 +46,12 @@ function showConnection(isLive) {
   const connection = document.querySelector("#connection");
   connection.textContent = isLive ? "Live" : "Reconnecting";
   connection.classList.toggle("live", isLive);
+  if (isLive) dismissOutage();
   if (!isLive || leaving) return;
   route();
   addEventListener("hashchange", () => {
     route();
-    (main.querySelector("canvas") ?? main).focus();
+    (main.querySelector("canvas") ?? main).focus({ preventScroll: true });
   });
   acceptFiles();
   takeReadings();

@@ -1,6 +1,7 @@
 // Messages and progress, at the foot of every page.
 
 import { h } from "./dom.js";
+import { counted } from "./words.js";
 
 const notices = document.querySelector("#notices");
 const MOST = 5;
@@ -30,7 +31,21 @@ export function complain(error, subject) {
   const earlier = [...notices.querySelectorAll(".error")];
   if (earlier.some((notice) => notice.firstChild.textContent === text)) return;
   if (earlier.length >= MOST) earlier[0].remove();
-  show("alert", "error", text);
+  show("alert", "error", text).classList.toggle("outage", error.name === "Outage");
+}
+
+export function dismissOutage() {
+  for (const notice of notices.querySelectorAll(".outage")) notice.remove();
+}
+
+/** Files that failed share one notice, which nothing pushes out. */
+export function complainOfFile(error, name) {
+  if (error.name === "AbortError") return;
+  const notice = notices.querySelector(".refused")
+    ?? show("alert", "refused", h("strong"), h("ul.stack", { tabIndex: 0 }));
+  const [title, list] = notice.firstChild.children;
+  list.append(h("li", {}, `${name}: `, h("span.muted", {}, error.message)));
+  title.textContent = `${counted(list.children.length, "file")} could not be imported`;
 }
 
 /** Runs `work(report, signal)` under a progress bar. Dismissing the bar aborts the signal. */

@@ -2,7 +2,7 @@
 
 import { request } from "./api.js";
 import { remember } from "./handles.js";
-import { complain, withProgress } from "./notices.js";
+import { complainOfFile, withProgress } from "./notices.js";
 import { limiter } from "./pacing.js";
 import { bytes } from "./words.js";
 
@@ -18,7 +18,7 @@ export function upload(files) {
     const query = { label: file.name.slice(0, 256).toWellFormed() };
     const send = (report, signal) => importFile(file, query, { report, signal });
     limited(() => withProgress(`${file.name}, ${bytes(file.size)}`, send))
-      .then(remember, (error) => complain(error, file.name));
+      .then(remember, (error) => complainOfFile(error, file.name));
   }
 }
 

@@ -32,7 +32,8 @@ export function exact(value) {
 
 export const spaced = (name) => name.replaceAll("_", " ");
 export const counted = (count, noun) => `${count} ${noun}${count === 1 ? "" : "s"}`;
-export const nameOf = (handle) => handle.label || handle.name || handle.id.slice(0, 12);
+export const nameOf = ({ label, name, path, id }) =>
+  label || name || path?.split("/").at(-1) || id.slice(0, 12);
 
 export const sides = ({ width, height, depth = 1, layers = 1 }) =>
   [width, height, ...[depth, layers].filter((side) => side > 1)].join(" × ");

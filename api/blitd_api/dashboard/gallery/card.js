@@ -10,7 +10,6 @@ const sampling = ({ filter, address }) => ({ filter, address: spaced(address[0])
 
 /** What stands in for the picture of each kind that has none. */
 const FACTS = {
-  src: (it) => ({ size: sides(it), format: it.format, store: it.store, path: it.path }),
   buf: ({ size, durability }) => ({ size: bytes(size), durability }),
   smp: (sampler) => ({ ...sampling(sampler), mips: sampler.mip_filter }),
   tex: (texture) => ({ size: sides(texture), ...sampling(texture.sampler) }),
@@ -26,24 +25,26 @@ export async function confirmDeletion(handle) {
 
 export function card(handle, signal) {
   const kind = kindOf(handle.id);
-  const isImage = kind === "img";
-  const [face, showFace] = isImage
+  const hasPicture = !(kind in FACTS);
+  const [face, showFace] = hasPicture
     ? thumbnail(480, 320, signal)
     : [h("div.thumbnail.facts"), (latest) => fill(face, facts(FACTS[kind](latest)))];
-  const title = isImage ? h("a.name", { href: `#/view/${handle.id}` }) : h("span.name");
+  const title = hasPicture ? h("a.name", { href: `#/view/${handle.id}` }) : h("span.name");
   const details = h("p.muted");
   const deleter = button("×", () => confirmDeletion(handle), { className: "quiet" });
+  const origin = kind === "src" &&
+    h("span.badge.origin.name", {}, `source in ${handle.store}`);
   let shown = null;
 
   return {
-    element: h("li.card", {}, face, h("div.caption", {}, title, deleter, details)),
+    element: h("li.card", {}, face, origin, h("div.caption", {}, title, deleter, details)),
     update(latest) {
       if (latest === shown) return;
       handle = shown = latest;
       showFace(handle);
       title.textContent = title.title = nameOf(handle);
       deleter.ariaLabel = `Delete ${nameOf(handle)}`;
-      const words = isImage ? [sides(handle), handle.format] : [KINDS[kind].noun];
+      const words = hasPicture ? [sides(handle), handle.format] : [KINDS[kind].noun];
       fill(details, words.map((word) => h("span", {}, word)));
     },
   };

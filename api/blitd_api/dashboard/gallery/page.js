@@ -1,5 +1,6 @@
 // Every handle as a card, and the ways to add an image.
 
+import { keepInAddress } from "../address.js";
 import { button, optionsOf } from "../controls.js";
 import { arrange, h } from "../dom.js";
 import { KINDS, newestFirst, subscribe } from "../handles.js";
@@ -47,27 +48,34 @@ function welcome() {
     button("Make all the samples", makeAll, { className: "primary" }));
 }
 
-export function galleryPage(signal) {
+export function galleryPage(signal, id, query) {
   let cards = new Map();
-  let most = PAGE;
+  let most = Math.max(PAGE, Number(query.get("cards")) || 0);
   const grid = h("ul.cards");
   const total = h("span.muted");
   const [greeting, noMatch] = [welcome(), h("p.empty", {}, "No handle matches.")];
   const search = h("input", {
-    type: "search", ariaLabel: "Search", placeholder: "Label, id or format", oninput: update,
+    type: "search", ariaLabel: "Search", placeholder: "Name, id or format",
+    value: query.get("search") ?? "", oninput: changed,
   });
   const kinds = Object.entries(KINDS).map(([prefix, { noun }]) => [prefix, `${noun}s`]);
-  const kind = h("select", { ariaLabel: "Kind", onchange: update },
+  const chosen = Object.hasOwn(KINDS, query.get("kind")) ? query.get("kind") : "";
+  const kind = h("select", { ariaLabel: "Kind", value: chosen, onchange: changed },
     optionsOf([["", "all kinds"], ...kinds]));
   const more = button("Show more", () => {
     most += PAGE;
-    update();
+    changed();
   });
+
+  function changed() {
+    keepInAddress({ search: search.value, kind: kind.value, cards: most > PAGE ? most : null });
+    update();
+  }
 
   function update() {
     const sought = search.value.trim().toLowerCase();
-    const found = newestFirst(kind.value).filter(({ id, label, name, format }) =>
-      [id, label, name, format].some((text) => text?.toLowerCase().includes(sought)));
+    const found = newestFirst(kind.value).filter((it) =>
+      [it.id, it.label, it.name, it.path, it.format].some((text) => text?.toLowerCase().includes(sought)));
     const shown = found.slice(0, most);
     const focused = [...grid.children].findIndex((it) => it.contains(document.activeElement));
     cards = new Map(shown.map((it) => [it.id, cards.get(it.id) ?? card(it, signal)]));

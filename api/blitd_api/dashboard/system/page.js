@@ -3,16 +3,24 @@
 import { post } from "../api.js";
 import { button } from "../controls.js";
 import { arrange, fill, h } from "../dom.js";
-import { newestFirst, pathOf, refresh, remember, subscribe } from "../handles.js";
+import { newestFirst, pathOf, remember, stageOf, subscribe } from "../handles.js";
 import { bytes, counted, nameOf, number } from "../words.js";
 import { bar, timeChart } from "./charts.js";
-import { readings, watchReadings } from "./readings.js";
+import { isOutOfDate, readings, watchReadings } from "./readings.js";
+import { usageRows } from "./usage.js";
 
 const JOB_STATES = ["queued", "running", "done", "failed", "cancelled"];
 const LISTED_JOBS = 8;
-const isUnfinished = ({ state }) => state === "queued" || state === "running";
+const OUTAGE = "The service does not answer. These are the last figures that it gave.";
+const isUnfinished = (job) => stageOf(job) < 2;
 const peakOf = (...lines) => Math.max(0, ...lines.flat().map(([, value]) => value));
 const roundedUp = (value, least) => 2 ** Math.ceil(Math.log2(Math.max(least, value * 1.05)));
+
+function stateOf({ state, largest_allocation: largest }) {
+  if (isOutOfDate) return "unreachable";
+  // The table says that a device is ready until its worker has been given up.
+  return state === "ready" && largest === null ? "silent" : state;
+}
 
 function devicePanel(device) {
   const line = (name) => readings.flatMap(({ time, devices }) =>
@@ -30,7 +38,7 @@ function devicePanel(device) {
     h("div.heading", {},
       h("h2.name", {}, device.name),
       h("span.badge", {}, device.type.toUpperCase()),
-      h("span", { className: `badge ${device.state}` }, device.state),
+      h("span", { className: `badge ${stateOf(device)}` }, stateOf(device)),
       h("div.row.muted", {}, `${device.id} on ${device.node}`)),
     h("div.charts", {},
       timeChart({
@@ -50,30 +58,20 @@ function devicePanel(device) {
       })));
 }
 
-/** A bar runs to the tenant's quota, or without one to what all of them use. */
-function usageRows(usage) {
-  const tenants = (usage.tenants ?? [usage]).toSorted((a, b) => b.bytes - a.bytes);
-  const total = tenants.reduce((sum, tenant) => sum + tenant.bytes, 0);
-  return tenants.map(({ tenant, bytes: used, handles, quota }) => h("li", {},
-    h("span.name", {}, tenant),
-    h("span.muted", {},
-      `${counted(handles, "handle")} · ${bytes(used)}${quota ? ` of ${bytes(quota)}` : ""}`),
-    bar(used / (quota ?? total), quota && used > 0.9 * quota ? "failed" : "series0")));
-}
-
 function jobRow(job) {
   const cancel = button("Cancel", async () => remember(await post(`${pathOf(job)}/cancel`, {})));
-  const [words, progress] = [h("span.muted"), h("div")];
+  const [name, words, progress] = [h("span.name"), h("span.muted"), h("div")];
   return {
-    element: h("li", {},
-      h("span.name", {}, nameOf(job)), h("div.row", {}, words, cancel), progress),
+    element: h("li", {}, name, h("div.row", {}, words, cancel), progress),
     update(latest) {
       const time = latest.device_ms !== null && `${number(latest.device_ms, 3)} ms`;
-      words.textContent = [counted(latest.commands, "command"), time, latest.state]
-        .filter(Boolean).join(" · ");
+      const commands = latest.commands !== null && counted(latest.commands, "command");
+      name.textContent = nameOf(latest);
+      words.textContent = [commands, time, latest.state].filter(Boolean).join(" · ");
       cancel.hidden = !isUnfinished(latest);
       fill(progress, latest.error
-        ? h("p.bad", {}, latest.error.detail) : bar(latest.progress, latest.state));
+        ? h("p.bad", {}, latest.error.detail)
+        : bar(latest.state === "done" ? 1 : latest.progress, latest.state));
     },
   };
 }
@@ -81,6 +79,7 @@ function jobRow(job) {
 export function systemPage(signal) {
   const [devices, tenants, jobs] = [h("div.devices"), h("ul.meters"), h("ul.meters")];
   const totals = h("div.totals");
+  const outage = h("p.bad", { role: "status" });
   let rows = new Map();
 
   subscribe(() => {
@@ -98,15 +97,14 @@ export function systemPage(signal) {
   }, signal);
 
   watchReadings(() => {
+    outage.textContent = isOutOfDate ? OUTAGE : "";
     const latest = readings.at(-1);
     if (!latest) return;
     fill(devices, latest.devices.map(devicePanel));
     fill(tenants, usageRows(latest.usage));
-    // Events tell of a job's state, but not of its progress.
-    for (const job of newestFirst("job")) if (job.state === "running") refresh(job.id);
   }, signal);
 
-  return h("div.page", {}, h("h1", {}, "System"), devices,
+  return h("div.page.system", {}, h("div.heading", {}, h("h1", {}, "System"), outage), devices,
     h("div.pair", {},
       h("section.panel", {}, h("h2", {}, "Jobs"), totals, jobs),
       h("section.panel", {}, h("h2", {}, "Usage by tenant"), tenants)));

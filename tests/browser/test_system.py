@@ -1,0 +1,51 @@
+"""The system page under load, in an outage, and at a quota."""
+
+import re
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.support.busy import device_kept_busy
+
+pytestmark = pytest.mark.browser
+
+
+def test_jobs_are_counted_however_slowly_they_are_fetched(dashboard, api):
+    page, held = dashboard, []
+    page.get_by_role("link", name="System").click()
+    page.route(re.compile("/v1/jobs"), lambda route: held.append(route), times=1)
+    for _ in range(40):
+        api.job(api.submit())
+    with device_kept_busy(api):
+        expect(page.locator(".totals")).to_have_text("0queued1running40done0failed0cancelled")
+    expect(page.locator(".totals")).to_have_text("0queued0running40done0failed1cancelled")
+
+    held[0].continue_()
+    page.get_by_role("link", name="Gallery").click()
+    expect(page.get_by_role("listitem").filter(has_text="commands0")).to_have_count(40)
+
+
+def test_no_device_is_ready_in_an_outage(dashboard):
+    page = dashboard
+    page.refusals.append(502)
+    page.get_by_role("link", name="System").click()
+    ready = page.get_by_text("ready", exact=True)
+    expect(ready).to_be_visible()
+    page.route("**/v1/**", lambda route: route.fulfill(status=502))
+    expect(page.get_by_text("unreachable")).to_be_visible()
+    expect(ready).to_have_count(0)
+    page.unroute("**/v1/**")
+    expect(ready).to_be_visible()
+    expect(page.get_by_text("does not answer")).to_have_count(0)
+
+
+@pytest.mark.processes
+def test_a_quota_of_nothing_and_a_handle_quota_are_shown(page, locked):
+    page.refusals.append(401)
+    api = locked.tenant(quota=0, handle_quota=7)
+    api.create("samplers")
+    page.goto(f"{locked.url}/#/system")
+    page.get_by_label("Key", exact=True).fill(api.key)
+    page.keyboard.press("Enter")
+    expect(page.get_by_text("0 B of 0 B")).to_be_visible()
+    expect(page.get_by_text("1 of 7 handles")).to_be_visible()
