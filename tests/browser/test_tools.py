@@ -1,19 +1,15 @@
-"""The sampler playground, the batch editor and the system page."""
+"""The sampler playground and the system page."""
 
 import json
-import os
-import subprocess
 
 import numpy as np
 import pytest
-from PIL import Image
 from playwright.sync_api import expect
 
 from blitd_client import Client
 from tests.browser.looking import BLUE, GREEN, QUARTERS, RED, WHITE, expect_colors, quartered
+from tests.browser.snippets import run_curl
 from tests.support.busy import ENDLESS, submit_slow
-from tests.support.client import as_file, fill
-from tests.support.needs import need_program
 from tests.support.service import wait_until
 
 pytestmark = pytest.mark.browser
@@ -21,12 +17,6 @@ pytestmark = pytest.mark.browser
 
 def go(page, name):
     page.get_by_role("link", name=name, exact=True).click()
-
-
-def run_curl(page, folder, **variables):
-    need_program("curl")
-    command = page.get_by_label("curl command").text_content()
-    subprocess.run(["/bin/sh", "-c", command], cwd=folder, env=os.environ | variables, check=True)
 
 
 def test_address_modes_and_filters(dashboard, client):
@@ -62,47 +52,6 @@ def test_address_modes_and_filters(dashboard, client):
 
     go(page, "Gallery")
     wait_until(lambda: page.wait_for_timeout(10) or client.usage()["handles"] == before + 1)
-
-
-def test_every_recipe_runs_and_an_error_names_its_command(dashboard, client):
-    page = dashboard
-    client.images.upload(quartered(60, 40), transfer="srgb", label="source")
-    expect(page.get_by_role("link", name="source")).to_be_visible()
-    go(page, "Batch")
-    expect(page.get_by_alt_text("result")).to_be_visible()
-    recipe = page.get_by_label("Recipe")
-    for name in recipe.locator("option").all_text_contents()[::-1]:
-        with page.expect_response("**/v1/blits") as answer:
-            recipe.select_option(name)
-        assert answer.value.status == 200, name
-
-    page.refusals.append(422)
-    page.get_by_role("textbox").fill(json.dumps({"commands": [fill("$none", [1])]}))
-    page.keyboard.press("Control+Enter")
-    expect(page.get_by_role("alert")).to_contain_text("(command 0, dst.image)")
-
-
-def test_the_curl_command_survives_a_shell(dashboard, tmp_path):
-    page = dashboard
-    name = """it's "a", $(touch ran);type=`x` \\.png"""
-    (tmp_path / name).write_bytes(as_file(quartered(2, 2)))
-    temp = "'; touch ran; '$(touch ran)\\"
-    batch = {
-        "temps": {temp: {"format": "srgb_unorm8", "width": 2, "height": 2}},
-        "commands": [{"op": "blit", "src": {"image": "$file0"}, "dst": {"image": f"${temp}"}}],
-        "result": {"image": f"${temp}", "as": "png"},
-    }
-    go(page, "Batch")
-    page.get_by_role("textbox").fill(json.dumps(batch, indent=1))
-    page.locator("input[type=file]").set_input_files(tmp_path / name)
-    run_curl(page, tmp_path)
-    assert np.array_equal(Image.open(tmp_path / "result.png"), quartered(2, 2))
-    assert {it.name for it in tmp_path.iterdir()} == {name, "result.png"}
-
-    page.get_by_role("button", name="Run").click()
-    with page.expect_download() as download:
-        page.get_by_role("button", name="Save result.png").click()
-    assert np.array_equal(Image.open(download.value.path()), quartered(2, 2))
 
 
 def test_a_job_is_followed_and_cancelled(dashboard, client, api):

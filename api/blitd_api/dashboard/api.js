@@ -4,10 +4,10 @@ import { setFields } from "./address.js";
 import { currentKey, replaceKey } from "./key.js";
 
 export class Refusal extends Error {
-  constructor(status, { detail, code = "error", command, field }) {
+  constructor(status, { detail, code = "error", command, field, line, column }) {
     const place = [command !== undefined && `command ${command}`, field].filter(Boolean).join(", ");
     super(`${detail ?? `the service answered ${status}`}${place && ` (${place})`}`);
-    Object.assign(this, { status, code });
+    Object.assign(this, { status, code, detail, line, column });
   }
 }
 

@@ -9,6 +9,7 @@ import { fill } from "./dom.js";
 import { galleryPage } from "./gallery/page.js";
 import { follow } from "./handles.js";
 import { complain, dismissOutage } from "./notices.js";
+import { programsPage } from "./programs/page.js";
 import { samplerPage } from "./sampler/page.js";
 import { storesPage } from "./stores/page.js";
 import { systemPage } from "./system/page.js";
@@ -22,6 +23,7 @@ const PAGES = new Map(Object.entries({
   stores: storesPage,
   sampler: samplerPage,
   batch: batchPage,
+  programs: programsPage,
   system: systemPage,
 }));
 const main = document.querySelector("main");

@@ -35,6 +35,56 @@ export const RECIPES = {
     commands: [{ op: "blit", src: { image }, dst: OUT, fit: "cover", scale: 2, bias: -1 }],
     result: { ...OUT, as: "npy", channels_first: true },
   }),
+  "Picture, tensor and report": (image) => ({
+    temps: { ...canvas(640, 640), tensor: { format: "rgb_float16", width: 640, height: 640 } },
+    commands: [
+      { op: "blit", src: { image }, dst: OUT, fit: "contain", pad: "#727272" },
+      { op: "blit", src: OUT, dst: { image: "$tensor" } },
+    ],
+    results: {
+      preview: result,
+      red: { ...result, channel: "r", colormap: "magma" },
+      tensor: { image: "$tensor", as: "npy", channels_first: true },
+    },
+  }),
+  "Sharpen with a blur and a program": (image) => ({
+    temps: { ...canvas(960, 640), soft: canvas(960, 640).out },
+    commands: [
+      { op: "blit", src: { image }, dst: OUT, fit: "cover" },
+      { op: "convolve", src: OUT, dst: { image: "$soft" }, sigma: 3 },
+      {
+        op: "compute", code: "a + (a - soft) * amount", dst: OUT,
+        args: { a: OUT, soft: { image: "$soft" }, amount: 1.5 },
+      },
+    ],
+    result,
+  }),
+  "Emboss with a kernel": (image) => ({
+    temps: canvas(960, 640),
+    commands: [
+      { op: "blit", src: { image }, dst: OUT, fit: "cover" },
+      { op: "convolve", src: OUT, dst: OUT, kernel: [[-2, -1, 0], [-1, 1, 1], [0, 1, 2]] },
+    ],
+    result,
+  }),
+  "What BC1 compression loses": (image) => ({
+    temps: {
+      ...canvas(384, 256), lost: canvas(384, 256).out,
+      blocks: { format: "rg_uint32", width: 96, height: 64 },
+    },
+    commands: [
+      { op: "blit", src: { image }, dst: { image: "$lost" }, fit: "cover" },
+      { op: "encode", src: { image: "$lost" }, dst: { image: "$blocks" }, compression: "bc1" },
+      { op: "blit", src: { image: { image: "$blocks", view: { format: "bc1-srgb" } } }, dst: OUT },
+      {
+        op: "compute", code: "abs(a - b).rgb * 8", dst: { image: "$lost" },
+        args: { a: { image: "$lost" }, b: OUT },
+      },
+    ],
+    results: {
+      decoded: result, lost: { image: "$lost", as: "png" }, blocks: { image: "$blocks" },
+    },
+  }),
   [WITHOUT_IMAGE]: () => ({
     temps: { ...canvas(960, 640), seed: canvas(2, 2).out },
     commands: [
@@ -46,15 +96,3 @@ export const RECIPES = {
     result,
   }),
 };
-
-/** JSON that keeps on one line whatever fits there. */
-export function pretty(value, indent = "") {
-  if (typeof value !== "object") return JSON.stringify(value);
-  const isList = Array.isArray(value);
-  const [open, close] = isList ? "[]" : "{}";
-  const items = Object.entries(value)
-    .map(([name, item]) => `${isList ? "" : `"${name}": `}${pretty(item, `${indent}  `)}`);
-  const line = `${open}${items.join(", ")}${close}`;
-  if (indent && indent.length + line.length <= 76 && !line.includes("\n")) return line;
-  return `${open}\n${items.map((item) => `${indent}  ${item}`).join(",\n")}\n${indent}${close}`;
-}
