@@ -8,6 +8,9 @@ from tests.support.service import Service, run
 
 __all__ = ["client"]
 
+PLAYWRIGHTS_STYLE = "sha256-YjaKGiklmzC6wjXA513HAMmzus8VE61XCOT+SmwNZWA="
+"""It adds `body {}` before a screenshot in Firefox, which the dashboard's policy refuses."""
+
 
 # Not for the session: while Playwright is up, asyncio.run cannot be used.
 @pytest.fixture(scope="package")
@@ -43,6 +46,7 @@ def page(browser):
         unexpected = [
             text
             for text in complaints
+            if PLAYWRIGHTS_STYLE not in text
             if not any(f"responded with a status of {status}" in text for status in page.refusals)
         ]
     assert unexpected == []

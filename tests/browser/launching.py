@@ -41,7 +41,7 @@ def firefox(playwright):
         }
         yield playwright.firefox.launch(
             channel="moz-firefox",
-            executable_path=need_program("firefox-esr"),
+            executable_path=need_program("firefox", "firefox-esr"),
             firefox_user_prefs=preferences,
         )
 

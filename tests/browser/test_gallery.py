@@ -64,7 +64,7 @@ def test_a_dropped_file_shows_progress_and_a_bad_one_its_error(dashboard):
     page.dispatch_event("main", "drop", {"dataTransfer": transfer})
     expect(page.get_by_role("progressbar", name="notes.png, 22 B")).to_be_visible()
     wait_until(lambda: page.wait_for_timeout(10) or held)[0].continue_()
-    expect(page.get_by_role("alert")).to_contain_text(re.compile("notes.png: .*PNG"))
+    expect(page.get_by_role("alert")).to_contain_text(re.compile("notes.png.*PNG"))
     expect(page.get_by_role("progressbar")).to_have_count(0)
 
 
@@ -75,8 +75,8 @@ def test_every_refused_file_is_reported(dashboard):
     dashboard.locator("input[type=file]").set_input_files(files)
     alert = dashboard.get_by_role("alert")
     expect(alert).to_contain_text("8 files could not be imported")
-    reported = [it.split(":")[0] for it in alert.get_by_role("listitem").all_text_contents()]
-    assert sorted(reported) == sorted(names)
+    assert sorted(alert.locator("summary").all_text_contents()) == sorted(names)
+    expect(alert.get_by_role("listitem")).to_contain_text(["cannot be imported"] * 8)
 
 
 def test_a_rename_elsewhere_is_shown(dashboard, client, api):

@@ -13,9 +13,11 @@ pytestmark = pytest.mark.browser
 def test_jobs_are_counted_however_slowly_they_are_fetched(dashboard, api):
     page, held = dashboard, []
     page.get_by_role("link", name="System").click()
+    expect(page.get_by_role("heading", name="Jobs")).to_be_visible()
     page.route(re.compile("/v1/jobs"), lambda route: held.append(route), times=1)
     for _ in range(40):
         api.job(api.submit())
+    expect(page.get_by_text("ended in the last 10 s")).to_be_visible()
     with device_kept_busy(api):
         expect(page.locator(".totals")).to_have_text("0queued1running40done0failed0cancelled")
     expect(page.locator(".totals")).to_have_text("0queued0running40done0failed1cancelled")

@@ -17,8 +17,6 @@ export const KINDS = {
   job: { noun: "job", path: "v1/jobs" },
 };
 
-/** Of what a page makes for itself, which expires if the tab closes before that is deleted. */
-export const PASSING = { label: "dashboard's own", ttl: 300 };
 const RETRY_MS = 2000;
 const FETCHED_AT_ONCE = 3;
 /** A listing costs about as much as a fetch for each so many handles in it. */
@@ -30,7 +28,7 @@ export const pathOf = ({ id, name }) =>
   `${KINDS[kindOf(id)].path}/${encodeURIComponent(name ?? id)}`;
 
 export const newestFirst = (kind) => [...handles.values()]
-  .filter(({ id, label }) => (!kind || kindOf(id) === kind) && label !== PASSING.label)
+  .filter(({ id }) => !kind || kindOf(id) === kind)
   .sort((a, b) => (a.created_at < b.created_at ? 1 : -1));
 
 const changes = new EventTarget();

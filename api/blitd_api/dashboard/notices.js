@@ -42,9 +42,11 @@ export function dismissOutage() {
 export function complainOfFile(error, name) {
   if (error.name === "AbortError") return;
   const notice = notices.querySelector(".refused")
-    ?? show("alert", "refused", h("strong"), h("ul.stack", { tabIndex: 0 }));
+    ?? show("alert", "refused", h("strong"), h("ul"));
   const [title, list] = notice.firstChild.children;
-  list.append(h("li", {}, `${name}: `, h("span.muted", {}, error.message)));
+  // Reasons can be long, and would hide the other names.
+  list.append(h("li", {}, h("details", { open: !list.firstChild },
+    h("summary", {}, name), h("p.muted", {}, error.message))));
   title.textContent = `${counted(list.children.length, "file")} could not be imported`;
 }
 

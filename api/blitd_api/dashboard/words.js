@@ -31,7 +31,8 @@ export function exact(value) {
 }
 
 export const spaced = (name) => name.replaceAll("_", " ");
-export const counted = (count, noun) => `${count} ${noun}${count === 1 ? "" : "s"}`;
+export const grouped = (count) => count.toLocaleString("en");
+export const counted = (count, noun) => `${grouped(count)} ${noun}${count === 1 ? "" : "s"}`;
 export const nameOf = ({ label, name, path, id }) =>
   label || name || path?.split("/").at(-1) || id.slice(0, 12);
 

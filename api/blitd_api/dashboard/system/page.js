@@ -6,6 +6,7 @@ import { arrange, fill, h } from "../dom.js";
 import { newestFirst, pathOf, remember, stageOf, subscribe } from "../handles.js";
 import { bytes, counted, nameOf, number } from "../words.js";
 import { bar, timeChart } from "./charts.js";
+import { jobPace } from "./pace.js";
 import { isOutOfDate, readings, watchReadings } from "./readings.js";
 import { usageRows } from "./usage.js";
 
@@ -80,6 +81,7 @@ export function systemPage(signal) {
   const [devices, tenants, jobs] = [h("div.devices"), h("ul.meters"), h("ul.meters")];
   const totals = h("div.totals");
   const outage = h("p.bad", { role: "status" });
+  const [pace, paceOf] = [h("span.running"), jobPace()];
   let rows = new Map();
 
   subscribe(() => {
@@ -98,6 +100,7 @@ export function systemPage(signal) {
 
   watchReadings(() => {
     outage.textContent = isOutOfDate ? OUTAGE : "";
+    pace.textContent = paceOf(newestFirst("job"));
     const latest = readings.at(-1);
     if (!latest) return;
     fill(devices, latest.devices.map(devicePanel));
@@ -106,6 +109,6 @@ export function systemPage(signal) {
 
   return h("div.page.system", {}, h("div.heading", {}, h("h1", {}, "System"), outage), devices,
     h("div.pair", {},
-      h("section.panel", {}, h("h2", {}, "Jobs"), totals, jobs),
+      h("section.panel", {}, h("div.heading", {}, h("h2", {}, "Jobs"), pace), totals, jobs),
       h("section.panel", {}, h("h2", {}, "Usage by tenant"), tenants)));
 }

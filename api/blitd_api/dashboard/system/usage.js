@@ -1,7 +1,7 @@
 // What each tenant uses of its quotas.
 
 import { h } from "../dom.js";
-import { bytes, counted } from "../words.js";
+import { bytes, counted, grouped } from "../words.js";
 import { bar } from "./charts.js";
 
 /** The bar runs to the quota, or without one to `total`. A quota of 0 is full. */
@@ -22,6 +22,6 @@ export function usageRows(usage) {
       h("span.name", {}, tenant),
       h("div.quotas", {},
         meter(`${bytes(used)}${limit}`, used, quota, total),
-        meter(`${handles} of ${counted(mostHandles, "handle")}`, handles, mostHandles)));
+        meter(`${grouped(handles)} of ${counted(mostHandles, "handle")}`, handles, mostHandles)));
   });
 }
