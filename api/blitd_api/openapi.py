@@ -10,6 +10,7 @@ from pydantic.json_schema import models_json_schema
 from starlette.routing import BaseRoute
 
 from blitd.model.batches.report import Report
+from blitd_api.generators import suit_generators
 from blitd_api.json_body import declared_body
 from blitd_api.middleware.authentication import PUBLIC
 from blitd_api.middleware.plain_bodies import METHODS_WITH_BODIES
@@ -30,6 +31,7 @@ def complete_document(describe: Callable[[], Document], routes: Sequence[BaseRou
     _add_early_refusals(document)
     # FastAPI's own last step, which gives the additions the same form as the rest.
     complete: Document = jsonable_encoder(OpenAPI(**document), exclude_none=True)
+    suit_generators(complete)
     return complete
 
 

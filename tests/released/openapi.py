@@ -46,7 +46,14 @@ def _parameter_breaks(comparison, old, new, route):
         if after[name].get("required") and not before.get(name, {}).get("required"):
             yield f"{where} has become required"
         if name in before:
-            yield from comparison.breaks(before[name]["schema"], after[name]["schema"], where)
+            yield from comparison.breaks(_as_sent(before[name]), _as_sent(after[name]), where)
+
+
+def _as_sent(parameter):
+    """A header that lists any strings is the same as one that holds any string."""
+    strings = {"anyOf": [{"type": "array", "items": {"type": "string"}}, {"type": "null"}]}
+    is_text = parameter["in"] == "header" and strings.items() <= parameter["schema"].items()
+    return {"type": "string"} if is_text else parameter["schema"]
 
 
 def _body_breaks(comparison, old, new, where):

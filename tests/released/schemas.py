@@ -88,6 +88,8 @@ def _resolved(schema, document):
         for step in reference.split("/")[1:]:
             target = target[step]
         schema = target | schema
+    if "x-default" in schema:
+        schema["default"] = schema.pop("x-default")
     return schema
 
 

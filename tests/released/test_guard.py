@@ -52,6 +52,7 @@ def test_the_first_release_is_guarded():
         ("openapi", "paths|/healthz|get|security", [{"key": []}], "a key has become required"),
         ("openapi", f"{REQUEST}|properties|label", GONE, ".label is gone"),
         ("openapi", f"{REQUEST}|properties|durability|default", "scratch", "the default was"),
+        ("openapi", f"{REQUEST}|properties|durability|x-default", "scratch", "the default was"),
         ("openapi", f"{REQUEST}|required", ["size", "new"], ".new has become required"),
         ("openapi", f"{ANSWER}|required", [], ".size is no longer guaranteed"),
         ("openapi", "components|schemas|Filter|enum", ["nearest"], "filter: 'box' is gone"),

@@ -1,6 +1,7 @@
 from typing import Annotated, Any
 
 from fastapi import Header, Request, Response
+from pydantic import WithJsonSchema
 
 from blitd.plan.batches.request import BlitsRequest
 from blitd.runtime import blits
@@ -23,8 +24,13 @@ _MULTIPART: dict[str, Any] = {
         "properties": {"batch": {"$ref": "#/components/schemas/BlitsRequest"}},
         "required": ["batch"],
         "additionalProperties": BINARY,
+        # This forbids nothing. Without it, TypeScript wants every part to be a string, `batch` too.
+        "patternProperties": {"^batch$": {"description": "The batch is no file."}},
     },
+    "encoding": {"batch": {"contentType": "application/json"}},
 }
+# Generators drop a route whose header is a list. On the wire, one is text with commas.
+_PREFER = WithJsonSchema({"type": "string"})
 
 
 @router.post(
@@ -37,7 +43,9 @@ async def run_blits(
     once: Once,
     batch: JsonBody[BlitsRequest],
     request: Request,
-    prefer: Annotated[list[str] | None, Header(description="`respond-async` makes a job.")] = None,
+    prefer: Annotated[
+        list[str] | None, _PREFER, Header(description="`respond-async` makes a job.")
+    ] = None,
 ) -> Response:
     """Check the whole batch, then run it with no other work on its memory in between.
 
