@@ -7,7 +7,7 @@ PYTEST := $(BIN)/pytest --numprocesses 3 --dist worksteal
 # Tests start many processes, which would each compile the source again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: serve test test-quick test-gpu-shapes test-intel test-postgres test-cluster lint bench bench-cluster check-wheel device minio
+.PHONY: serve test test-quick test-gpu-shapes test-intel test-postgres test-cluster lint lint-js client-js bench bench-cluster check-wheel device minio
 
 serve: device
 	exec $(BIN)/blitd serve $(ARGS)
@@ -39,7 +39,7 @@ minio: .venv/minio/bin/minio
 # These three need Debian's postgresql, whose pg_virtualenv runs a server for one command.
 test-postgres: device
 	BLITD_TEST_POSTGRES=1 pg_virtualenv -t -o max_connections=400 \
-	    $(PYTEST) -m 'not sqlite and not browser' $(ARGS)
+	    $(PYTEST) -m 'not sqlite and not browser and not javascript' $(ARGS)
 
 test-cluster: device
 	tests/support/isolated $(BIN)/pytest tests/cluster/test_cluster.py $(ARGS)
@@ -55,6 +55,18 @@ lint: $(INSTALLED)
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+# These two need npm. The client's types are generated from the OpenAPI document by each build.
+lint-js: $(INSTALLED) client-js/node_modules
+	cd client-js && npm run --silent check
+
+client-js: $(INSTALLED) client-js/node_modules
+	mkdir -p dist
+	cd client-js && npm pack --silent --pack-destination ../dist
+
+client-js/node_modules: client-js/package.json
+	cd client-js && npm install --silent --no-audit --ignore-scripts
+	touch $@
 
 check-wheel: device
 	$(BIN)/python -m tests.installed_wheel

@@ -21,7 +21,7 @@ KERNEL_TOPICS = {
 }
 """Tests in these folders have the marker `kernels`, so that a new one cannot forget it."""
 
-COSTLY = ("browser", "processes", "slow")
+COSTLY = ("browser", "javascript", "processes", "slow")
 REUSED_SERVICES = ("restartable", "small_device", "frugal", "shared")
 
 
