@@ -30,7 +30,7 @@ def run_javascript(page, folder, **variables):
     return run_in(folder, node, "program.mjs", **variables)
 
 
-RUNNERS = {"curl": run_curl, "Python": run_python}
+RUNNERS = {"curl": run_curl, "Python": run_python, "JavaScript": run_javascript}
 
 
 def saved(page, name):

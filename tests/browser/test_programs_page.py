@@ -1,5 +1,7 @@
 """The Programs page."""
 
+import json
+
 import numpy as np
 import pytest
 from PIL import Image
@@ -8,7 +10,10 @@ from playwright.sync_api import expect
 from blitd_client import Client
 from tests.browser.looking import QUARTERS, WHITE, expect_colors, quartered
 from tests.browser.snippets import RUNNERS, saved
+from tests.support.javascript import js_project
 from tests.support.service import run
+
+__all__ = ["js_project"]
 
 pytestmark = pytest.mark.browser
 
@@ -56,25 +61,25 @@ def test_every_example_draws_something_with_an_empty_gallery(dashboard):
     assert len(pictures) == len(names)
 
 
-def test_arguments_follow_the_code_and_a_slider_builds_nothing(dashboard, client):
+def test_arguments_follow_the_code_and_a_slider_builds_nothing(dashboard, client, service):
     page = dashboard
     image = client.images.upload(quartered(60, 40), label="chosen")
     client.images.upload(quartered(2, 2), label="newer")
     expect(page.get_by_role("link", name="newer")).to_be_visible()
     page.clock.install()
-    go(page, "Programs")
+    page.goto(f"{service.url}/#/programs/{image.id}")
     expect(result(page)).to_be_visible()
     page.get_by_label("Shown as").select_option("plain values")
 
-    sent = []
+    example, sent = editor(page).input_value(), []
     page.on("request", lambda it: sent.append(it.post_data or ""))
     page.clock.pause_at(page.evaluate("Date.now()") / 1000 + 3600)
     editor(page).clear()
     editor(page).press_sequentially("photo.rgb * gain")
     page.clock.resume()
-    page.get_by_label("photo", exact=True).select_option("chosen")
     expect_colors(result(page), np.array(QUARTERS) / 2)
-    assert all('"photo.rgb * gain"' in it for it in sent if '"compute"' in it and "def" not in it)
+    texts = {json.loads(it)["commands"][-1]["code"] for it in sent if '"compute"' in it}
+    assert texts - {example} == {"photo.rgb * gain"}
 
     # A whole number must still travel as a float.
     with answer_to(page, '"gain": 1') as answer:
@@ -124,14 +129,15 @@ def test_a_mistake_is_marked_and_the_draft_is_kept(dashboard):
 
 
 @pytest.mark.processes
-def test_a_read_key_gets_the_same_picture_here_and_in_each_language(page, locked, tmp_path):
+def test_a_read_key_gets_the_same_picture_in_each_language(page, locked, js_project, tmp_path):
+    (tmp_path / "node_modules").symlink_to(js_project / "node_modules")
     page.refusals.append(401)
     key = run("keys", "create", "programs", "--role", "read", "--data-dir", locked.data_dir)
     writer = run("keys", "create", "programs", "--data-dir", locked.data_dir)
     key = key.stdout.strip()
     with Client(locked.url, writer.stdout.strip()) as client:
         layers = np.arange(2 * 8 * 8, dtype=np.uint8).reshape(2, 8, 8, 1)
-        client.images.upload(layers, label="layers")
+        client.images.upload(layers, label="layers").update(nodata=9)
         client.images.upload(quartered(60, 40), transfer="srgb", label="photo")
     page.goto(f"{locked.url}/#/programs")
     page.get_by_label("Key", exact=True).fill(key)

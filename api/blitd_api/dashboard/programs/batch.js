@@ -47,13 +47,15 @@ export function batchOf(draft, code) {
 
   /** A program reads an image at its own position, so the two must have one size. */
   function fitted(argument) {
-    const { id, geometry, width, height, format, transfer, alpha } = imageOf(argument);
+    const { id, geometry, width, height, format, transfer, alpha, nodata } = imageOf(argument);
     const src = { image: id, ...(geometry !== "2d" && { extent: [width, height, 1] }) };
     if (width === size.width && height === size.height) return src;
     const temp = `scaled${commands.length}`;
     temps[temp] = { format, ...size, transfer, alpha };
-    commands.push({ op: "blit", src, dst: { image: `$${temp}` }, fit: "cover" });
-    return { image: `$${temp}` };
+    const dst = { image: `$${temp}` };
+    const missing = nodata !== null && { nodata: "image" };
+    commands.push({ op: "blit", src, dst, fit: "cover", ...missing });
+    return dst;
   }
 
   function texture({ filter, address, ...argument }) {
