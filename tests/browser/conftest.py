@@ -31,7 +31,8 @@ def service(browser, tmp_path_factory):
 @pytest.fixture
 def page(browser):
     """A test fails on any console error that it did not expect: `page.refusals` has the statuses
-    that it does, which Chromium logs. `page.urls` has all that was requested."""
+    and network errors that it does, which Chromium logs. `page.urls` has all that was requested.
+    """
     with browser.new_context(viewport={"width": 1280, "height": 860}) as context:
         context.set_default_timeout(1000 * PATIENCE_SECONDS)
         page, complaints = context.new_page(), []
@@ -47,7 +48,9 @@ def page(browser):
             text
             for text in complaints
             if PLAYWRIGHTS_STYLE not in text
-            if not any(f"responded with a status of {status}" in text for status in page.refusals)
+            if not any(
+                f"status of {it}" in text or f"resource: {it}" in text for it in page.refusals
+            )
         ]
     assert unexpected == []
 

@@ -5,6 +5,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.browser.looking import GREEN, QUARTERS, RED, WHITE, expect_colors, quartered
+from tests.browser.viewing import greys
 
 pytestmark = pytest.mark.browser
 
@@ -12,10 +13,6 @@ pytestmark = pytest.mark.browser
 def view(page, image):
     page.get_by_role("link", name=image.label or image.id[:12]).click()
     return page.get_by_role("application")
-
-
-def greys(*codes):
-    return [(code,) * 3 for code in codes]
 
 
 def test_pan_and_zoom_of_a_large_image(dashboard, client):
@@ -133,15 +130,12 @@ def test_odd_images_open(dashboard, client, format, shape):
     expect(dashboard.get_by_role("alert")).to_have_count(0)
 
 
-def test_a_texel_read_before_the_statistics_gets_its_channels_names(dashboard, client):
+def test_a_texel_read_before_the_statistics_has_its_channels_names(dashboard, client):
     page = dashboard
-    held = []
-    page.route("**/stats?*", lambda route: held.append(route))
+    page.route("**/stats?*", lambda route: None)
     canvas = view(page, client.images.upload(np.full((9, 9), 7, np.uint8)))
     expect(page.get_by_text("ms on the device")).to_be_visible()
     canvas.press("0")
-    expect(page.get_by_label("Texel")).to_have_text("4, 4 7")
-    held[0].continue_()
     expect(page.get_by_label("Texel")).to_have_text("4, 4 r 7")
 
 

@@ -3,7 +3,7 @@
 import { request } from "./api.js";
 import { fill, h, picture } from "./dom.js";
 import { pathOf } from "./handles.js";
-import { lookOf, revisionOf } from "./looks.js";
+import { revisionOf, thumbnailOptions } from "./looks.js";
 import { coalesced, limiter, sleep } from "./pacing.js";
 import { spaced } from "./words.js";
 
@@ -19,7 +19,7 @@ export function thumbnail(width, height, signal) {
   async function fetchPicture() {
     const isSmall = image.width <= width && image.height <= height;
     const size = isSmall ? {} : { width, height, fit: "cover" };
-    const query = { ...lookOf(image.id), ...size, slice: image.depth >> 1 };
+    const query = { ...thumbnailOptions(image), ...size };
     const path = `${pathOf(image)}/render.${isSmall ? "png" : "webp"}`;
     show(await (await request("GET", path, { query, signal })).blob());
     img.classList.toggle("texels", isSmall);
@@ -45,7 +45,7 @@ export function thumbnail(width, height, signal) {
   }).observe(element);
 
   return [element, (latest) => {
-    [image, wanted] = [latest, JSON.stringify([revisionOf(latest), lookOf(latest.id)])];
+    [image, wanted] = [latest, JSON.stringify([revisionOf(latest), thumbnailOptions(latest)])];
     if (isInSight && shown !== wanted) load();
   }];
 }

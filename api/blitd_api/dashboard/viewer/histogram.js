@@ -1,10 +1,9 @@
 // The histogram of each channel, with the window over it. Dragging across it sets the window.
 
 import { fill, h, svg } from "../dom.js";
-import { number } from "../words.js";
+import { within } from "./digits.js";
 
 const [WIDTH, HEIGHT] = [256, 100];
-const FIGURES = ["min", "max", "mean", "std"];
 const MOST_BARS = 128;
 const sum = (counts) => counts.reduce((a, b) => a + b, 0);
 
@@ -20,15 +19,14 @@ function rangeOf({ min, max, count, histogram: counts }) {
   return parts.map((part) => min + (max - min) * part);
 }
 
-export function histogram(onWindow) {
+export function histogram(label, onWindow) {
   const curves = svg("g", {});
   const shades = [0, 1].map(() => svg("rect", { class: "shade", height: HEIGHT }));
   const chart = svg("svg", {
     class: "histogram", viewBox: `0 0 ${WIDTH} ${HEIGHT}`, preserveAspectRatio: "none",
-    role: "img", "aria-label": "Histogram",
+    role: "img", "aria-label": label,
   }, curves, shades);
   const [bar, axis] = [h("div.colorbar"), h("div.tick")];
-  const table = h("table.figures");
   let [low, high, ends, colors, start] = [0, 1, null, ["#000", "#fff"], null];
   const place = (value) => (value - low) / (high - low);
 
@@ -60,7 +58,8 @@ export function histogram(onWindow) {
 
   const valueAt = ({ clientX }) => {
     const { left, width } = chart.getBoundingClientRect();
-    return low + (high - low) * Math.max(0, Math.min(1, (clientX - left) / width));
+    const part = Math.max(0, Math.min(1, (clientX - left) / width));
+    return Number(within(low + (high - low) * part, high - low));
   };
   chart.onpointerdown = (event) => {
     chart.setPointerCapture(event.pointerId);
@@ -73,23 +72,15 @@ export function histogram(onWindow) {
   };
 
   return {
-    element: h("div", {}, chart, bar, axis),
-    table,
-    showStats(channels, chosen) {
-      const isColor = (name) => channels.length < 2 || "rgb".includes(name);
-      const isShown = ({ name }) => (chosen ? name === chosen : isColor(name));
-      const shown = channels.filter((it) => it.min !== null && isShown(it));
+    element: h("div.measured", {}, chart, bar, axis),
+    showStats(channels) {
+      const shown = channels.filter(({ min }) => min !== null);
       const limits = shown.length ? shown.flatMap(rangeOf) : [0];
       [low, high] = [Math.min(...limits), Math.max(...limits)];
       if (high === low) [low, high] = [low - Math.abs(low) - 1, high + Math.abs(high) + 1];
-      fill(axis, [low, high].map((value) => h("span", {}, number(value, 3))));
+      const ticks = shown.length ? [low, high] : [];
+      fill(axis, ticks.map((value) => h("span", {}, within(value, high - low, 3))));
       fill(curves, shown.map((channel) => curve(channel, shown.length === 1)));
-      const columns = channels.some((it) => it.nan_count) ? [...FIGURES, "nan_count"] : FIGURES;
-      fill(table,
-        h("tr", {}, h("td"), columns.map((it) => h("th", {}, it.replace("nan_count", "NaN")))),
-        channels.map((channel) => h("tr", {},
-          h("th", { scope: "row" }, channel.name),
-          columns.map((it) => h("td", {}, number(channel[it], 4))))));
       drawWindow();
     },
     showWindow(latest) {

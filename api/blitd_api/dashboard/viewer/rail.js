@@ -1,10 +1,11 @@
 // The other images, beside the one that is shown.
 
 import { arrange, h } from "../dom.js";
-import { newestFirst, subscribe } from "../handles.js";
+import { kindOf, newestFirst, subscribe } from "../handles.js";
 import { thumbnail } from "../thumbnail.js";
 import { nameOf } from "../words.js";
 
+export const VIEWED_KINDS = ["img", "src"];
 const MOST = 30;
 
 export function rail(current, signal) {
@@ -18,7 +19,8 @@ export function rail(current, signal) {
   }
 
   function update() {
-    const images = newestFirst("img").slice(0, MOST);
+    const images = newestFirst()
+      .filter(({ id }) => VIEWED_KINDS.includes(kindOf(id))).slice(0, MOST);
     links = new Map(images.map(({ id }) => [id, links.get(id) ?? linkTo(id)]));
     for (const image of images) {
       const { link, show } = links.get(image.id);

@@ -1,11 +1,13 @@
 // A canvas to pan and zoom. The service draws just what is in sight, at the size that it has there.
 
 import { h } from "../dom.js";
-import { coalesced } from "../pacing.js";
+import { errand } from "./errand.js";
 
 const MOST_ZOOM = 128;
 const GRID_ZOOM = 16;
 const BACKDROP_SIDE = 512;
+/** A canvas cannot place a picture that is enlarged to more pixels than this. */
+const LONGEST_DRAWN = 2 ** 24;
 const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
 const clamp = (value, low, high) => Math.max(low, Math.min(high, value));
 
@@ -15,19 +17,31 @@ export class Stage {
     role: "application",
     ariaLabel: "Picture. Arrows pan, plus and minus zoom, 0 fits, and 1 shows the actual size.",
   });
-  #size = { width: 1, height: 1 };
+  #scene = null;
   /** The texel coordinates at the canvas's centre, and CSS pixels for each texel. */
-  #view = { x: 0, y: 0, zoom: 1 };
-  #isFitted = true;
+  #view;
+  #isFitted;
   #detail = null;
   /** All of the plane, small, for what panning uncovers before its detail comes. */
   #backdrop = null;
-  #edition = 0;
+  #wantDetail;
+  #wantBackdrop;
   #source;
 
-  /** `source` has `fetch(box, width, height)` for a bitmap, `onZoom(zoom)` and `onPoint(x, y)`. */
-  constructor(source, signal) {
+  /**
+   * `source` has `fetch(query, signal)` for a bitmap, `onState` as for an errand, `onPoint(x, y)`
+   * and `onMove(view, isFitted)`. Without a `view` to start from, the picture is fitted.
+   */
+  constructor(source, view, signal) {
     this.#source = source;
+    [this.#view, this.#isFitted] = [view ?? { x: 0, y: 0, zoom: 1 }, !view];
+    const loading = (keep) => async (tile, signal) => {
+      keep({ ...tile, bitmap: await source.fetch(tile.query, signal) });
+      this.#draw();
+    };
+    this.#wantDetail = errand(loading((it) => this.#keepDetail(it)), this.#showState, signal);
+    // The picture does without a backdrop, which a large source may not even have.
+    this.#wantBackdrop = errand(loading((it) => (this.#backdrop = it)), () => {}, signal);
     const observer = new ResizeObserver(() => (this.#isFitted ? this.fit() : this.#moved()));
     observer.observe(this.canvas);
     signal.addEventListener("abort", () => observer.disconnect());
@@ -35,19 +49,22 @@ export class Stage {
     this.canvas.addEventListener("keydown", (event) => this.#press(event));
   }
 
-  /** The plane's size or content has changed. The same part of it stays in sight. */
-  show({ width, height }) {
-    const [across, down] = [width / this.#size.width, height / this.#size.height];
+  /**
+   * A scene has a `width`, a `height` and `query(box, width, height)`. Its `subject` names the
+   * texels, its `edition` their look too, and its `revision` their values. The same part of it
+   * stays in sight, unless it is to be fitted again.
+   */
+  show(scene, refit = false) {
+    const before = this.#scene ?? scene;
+    const [across, down] = [scene.width / before.width, scene.height / before.height];
     const { x, y, zoom } = this.#view;
-    this.#view = { x: x * across, y: y * down, zoom: zoom / across };
-    this.#size = { width, height };
-    this.#edition += 1;
-    if (this.#isFitted) this.fit();
-    else this.#moved();
+    [this.#scene, this.#view] = [scene, { x: x * across, y: y * down, zoom: zoom / across }];
+    if (refit || this.#isFitted) this.fit();
+    else this.#moveTo(this.#view.x, this.#view.y);
   }
 
   fit() {
-    const { width, height } = this.#size;
+    const { width, height } = this.#scene;
     this.#view = { x: width / 2, y: height / 2, zoom: this.#fittingZoom() };
     this.#isFitted = true;
     this.#moved();
@@ -65,15 +82,28 @@ export class Stage {
     this.zoomBy(1 / this.#view.zoom);
   }
 
+  /** Far enough to get out of a view that is too much to read. */
+  zoomIn() {
+    this.zoomBy(Math.max(2, 1 / this.#view.zoom));
+  }
+
   #fittingZoom() {
     const { clientWidth, clientHeight } = this.canvas;
-    return 0.94 * Math.min(clientWidth / this.#size.width, clientHeight / this.#size.height) || 1;
+    return 0.94 * Math.min(clientWidth / this.#scene.width, clientHeight / this.#scene.height) || 1;
   }
 
   #pan(dx, dy) {
-    const view = this.#view;
-    view.x = clamp(view.x + dx / view.zoom, 0, this.#size.width - 1e-6);
-    view.y = clamp(view.y + dy / view.zoom, 0, this.#size.height - 1e-6);
+    const { x, y, zoom } = this.#view;
+    this.#moveTo(x + dx / zoom, y + dy / zoom);
+    if (this.#isCurrent(this.#backdrop)) return;
+    const { width, height } = this.#scene;
+    const scale = BACKDROP_SIDE / Math.max(width, height);
+    this.#wantBackdrop(this.#tile({ x: 0, y: 0, width, height }, scale));
+  }
+
+  #moveTo(x, y) {
+    this.#view.x = clamp(x, 0, this.#scene.width - 1e-6);
+    this.#view.y = clamp(y, 0, this.#scene.height - 1e-6);
     this.#isFitted = false;
     this.#moved();
   }
@@ -81,8 +111,8 @@ export class Stage {
   #moved() {
     if (!this.canvas.clientWidth || !this.canvas.clientHeight) return;
     this.#draw();
-    this.#fetch();
-    this.#source.onZoom(this.#view.zoom);
+    this.#wantDetail(this.tileInSight());
+    this.#source.onMove({ ...this.#view }, this.#isFitted);
   }
 
   #point([dx, dy]) {
@@ -96,30 +126,42 @@ export class Stage {
       const start = clamp(Math.floor(centre - reach), 0, side - 1);
       return [start, clamp(Math.ceil(centre + reach), start + 1, side) - start];
     };
-    const [x, width] = span(this.#view.x, this.canvas.clientWidth, this.#size.width);
-    const [y, height] = span(this.#view.y, this.canvas.clientHeight, this.#size.height);
+    const [x, width] = span(this.#view.x, this.canvas.clientWidth, this.#scene.width);
+    const [y, height] = span(this.#view.y, this.canvas.clientHeight, this.#scene.height);
     return { x, y, width, height };
   }
 
-  #fetch = coalesced(async () => {
-    const [size, edition] = [this.#size, this.#edition];
-    const tile = async (box, scale, old) => {
-      const sides = [box.width, box.height].map((side) => Math.ceil(side * Math.min(1, scale)));
-      const name = JSON.stringify([edition, box, sides]);
-      if (old?.name === name) return old;
-      return { name, box, size, bitmap: await this.#source.fetch(box, ...sides) };
-    };
-    const box = this.#inSight();
-    this.#detail = await tile(box, this.#view.zoom * devicePixelRatio, this.#detail);
-    if (box.width === size.width && box.height === size.height) {
-      this.#backdrop = this.#detail;
-    } else if (edition === this.#edition && this.#backdrop?.size !== size) {
+  tileInSight() {
+    return this.#tile(this.#inSight(), this.#view.zoom * devicePixelRatio);
+  }
+
+  #tile(box, scale) {
+    const { query, revision, ...scene } = this.#scene;
+    const sides = [box.width, box.height].map((side) => Math.ceil(side * Math.min(1, scale)));
+    return { scene, revision, box, query: query(box, ...sides) };
+  }
+
+  #isCurrent(tile) {
+    return tile?.scene.edition === this.#scene.edition && tile.revision === this.#scene.revision;
+  }
+
+  #keepDetail(tile) {
+    const { box, scene } = this.#detail = tile;
+    if (box.width === scene.width && box.height === scene.height) this.#backdrop = tile;
+    // Each new picture puts the fading off, so that one who drags a slider sees them all clearly.
+    this.canvas.classList.remove("stale");
+  }
+
+  #showState = (state) => {
+    if (state.error && !this.#isCurrent(this.#detail)) {
+      this.#detail = this.#backdrop = null;
       this.#draw();
-      const scale = BACKDROP_SIDE / Math.max(size.width, size.height);
-      this.#backdrop = await tile({ x: 0, y: 0, ...size }, scale);
     }
-    this.#draw();
-  });
+    const isStale = this.#detail && this.#detail.scene.subject !== this.#scene.subject;
+    this.canvas.classList.toggle("stale", Boolean(isStale));
+    this.canvas.ariaBusy = Boolean(state.isLoading);
+    this.#source.onState(state);
+  };
 
   #draw() {
     const { canvas } = this;
@@ -129,17 +171,19 @@ export class Stage {
     const scale = this.#view.zoom * ratio;
     const left = (x) => Math.round(canvas.width / 2 + (x - this.#view.x) * scale);
     const top = (y) => Math.round(canvas.height / 2 + (y - this.#view.y) * scale);
-    for (const { box, size, bitmap } of [this.#backdrop, this.#detail].filter(Boolean)) {
+    const backdrop = this.#isCurrent(this.#backdrop) && this.#backdrop;
+    for (const { box, scene, bitmap } of [backdrop, this.#detail].filter(Boolean)) {
       // A tile may be of the level that was shown before.
-      const [across, down] = [this.#size.width / size.width, this.#size.height / size.height];
+      const [across, down] = [this.#scene.width / scene.width, this.#scene.height / scene.height];
       const [x, y] = [left(box.x * across), top(box.y * down)];
       const width = Math.max(1, left((box.x + box.width) * across) - x);
       const height = Math.max(1, top((box.y + box.height) * down) - y);
+      if (Math.max(width, height) > LONGEST_DRAWN) continue;
       context.imageSmoothingEnabled = bitmap.width < box.width;
       context.clearRect(x, y, width, height);
       context.drawImage(bitmap, x, y, width, height);
     }
-    if (this.#view.zoom >= GRID_ZOOM) {
+    if (this.#detail && this.#view.zoom >= GRID_ZOOM) {
       const { x, y, width, height } = this.#inSight();
       context.fillStyle = "#00000038";
       for (let i = 1; i < width; i++) context.fillRect(left(x + i), top(y), 1, height * scale);
