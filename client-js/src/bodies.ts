@@ -1,6 +1,8 @@
 // Request bodies. Each is a Blob, which knows its length and can be sent again.
 
+import { jsonText } from "./json.js";
 import { npyHeader } from "./npy.js";
+import { randomToken } from "./random.js";
 
 export type Bytes = Blob | ArrayBuffer | ArrayBufferView;
 /** A file's bytes, or an array, which travels as a .npy file. */
@@ -22,12 +24,8 @@ export function fileBody(file: FileLike): Blob {
   return isArray ? rawBody(npyHeader(file.data, file.shape), file.data) : rawBody(file);
 }
 
-export function jsonBody(fields: unknown): Blob {
-  // JSON.stringify would turn NaN and the infinities into null.
-  const spelled = (_: string, value: unknown) =>
-    typeof value === "number" && !Number.isFinite(value) ? String(value) : value;
-  return new Blob([JSON.stringify(fields, spelled)], { type: "application/json" });
-}
+export const jsonBody = (fields: unknown) =>
+  new Blob([jsonText(fields)], { type: "application/json" });
 
 /** A FormData does not tell its length, which progress needs. */
 export function multipartBody(bodies: [name: string, body: Blob][]): Blob {
@@ -42,10 +40,4 @@ export function multipartBody(bodies: [name: string, body: Blob][]): Blob {
   });
   const type = `multipart/form-data; boundary=${boundary}`;
   return new Blob([...parts, `--${boundary}--\r\n`], { type });
-}
-
-/** Pages that are served by plain HTTP have no `crypto.randomUUID`. */
-export function randomToken(): string {
-  const bytes = crypto.getRandomValues(new Uint8Array(16));
-  return Array.from(bytes, (byte) => byte.toString(16).padStart(2, "0")).join("");
 }

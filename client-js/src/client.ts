@@ -46,9 +46,13 @@ export class Client {
   readonly #wire: Wire;
 
   constructor(options: ClientOptions = {}) {
-    if (typeof options !== "object") throw new TypeError("a Client takes { url, key, retries }");
+    // A URL would pass for options that leave everything out, and so name another service.
+    if (typeof options !== "object" || options instanceof URL) {
+      throw new TypeError("a Client takes { url, key, retries }");
+    }
     const { process } = globalThis as { process?: { env?: Record<string, string | undefined> } };
     const { url = process?.env?.BLITD_URL, key = process?.env?.BLITD_KEY, retries = 6 } = options;
+    if (!(retries >= 0)) throw new RangeError(`retries must be 0 or more, not ${retries}`);
     this.url = serviceUrl(url || "http://127.0.0.1:8400");
     const wire = (this.#wire = new Wire(this.url, checkedKey(key?.trim() ?? ""), retries));
 
@@ -112,6 +116,9 @@ export class Client {
   ): Promise<Result> {
     // Anything else would change the host that is given the key.
     if (!path.startsWith("/")) throw new TypeError(`the path "${path}" must start with a slash`);
+    if (method === "GET" && (json !== undefined || body !== undefined)) {
+      throw new TypeError("a GET has no body: give its fields as `query`");
+    }
     return this.#wire.call(method, path, {
       query,
       body: json !== undefined ? jsonBody(json) : body === undefined ? body : fileBody(body),

@@ -4,6 +4,7 @@ export { parseNpy, type NdArray } from "./npy.js";
 export type { BatchOptions } from "./batches.js";
 export type { Bytes, FileLike } from "./bodies.js";
 export type { Events, HandleEvent } from "./events.js";
+export { float } from "./json.js";
 export type { Link } from "./links.js";
 export type { Result } from "./result.js";
 export type {

@@ -2,7 +2,9 @@
 
 /** One step of a path. A URL resolves `.` and `..` even if they are escaped. */
 export function segment(name: string): string {
-  if (typeof name !== "string") throw new TypeError(`an id must be a string, not ${typeof name}`);
+  if (typeof name !== "string") {
+    throw new TypeError(`an id, a name or an extension must be a string, not ${typeof name}`);
+  }
   if (/^\.{0,2}$/.test(name)) throw new TypeError(`"${name}" cannot be an id or a name`);
   return encodeURIComponent(name);
 }
@@ -14,5 +16,5 @@ export function withQuery(url: string, fields: object = {}): string {
     if (value == null || (Array.isArray(value) && !value.length)) continue;
     for (const it of name === "band" ? [value].flat() : [value]) query.append(name, String(it));
   }
-  return String(query) ? `${url}?${query}` : url;
+  return String(query) ? `${url}${url.includes("?") ? "&" : "?"}${query}` : url;
 }

@@ -1,7 +1,8 @@
 // Requests, their answers and their retries.
 
-import { jsonBody, randomToken } from "./bodies.js";
+import { jsonBody } from "./bodies.js";
 import { ApiError, Unreachable } from "./errors.js";
+import { randomToken } from "./random.js";
 import { Result } from "./result.js";
 import { mayRetry, pause } from "./retries.js";
 import { ScratchIds } from "./scratch.js";

@@ -1,6 +1,6 @@
 // A program as users write it, which is only compiled. What compiles here must go on compiling.
 
-import { ApiError, Client, parseNpy } from "blitd-client";
+import { ApiError, Client, float, parseNpy } from "blitd-client";
 import type * as blitd from "blitd-client";
 
 declare const file: File;
@@ -16,6 +16,7 @@ await client.images.writeBytes(blank.id, new Float32Array(4), { ifVersion: blank
 const commands: blitd.Command[] = [
   { op: "blit", src: { image: "$file" }, dst: { image: "$out" }, fit: "cover" },
   { op: "compute", code: "a * k", args: { a: { image: photo.id }, k: 2 }, dst: { image: "$out" } },
+  { op: "compute", code: "k", args: { k: float(2), v: [1, 2].map(float) }, dst: { image: "$out" } },
   { op: "release", shared_surface: "shs_1" },
 ];
 const batch: blitd.Batch = {

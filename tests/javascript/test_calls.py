@@ -248,6 +248,35 @@ def test_an_aborted_wait_leaves_the_job_and_a_deletion_cancels_it(node, api):
         """)
 
 
+def test_a_programs_numbers_keep_their_types(node):
+    """The square of the int 65536 wraps to 0."""
+    values = node("""
+        const { float } = blitd;
+        const args = {
+          i: 65536, f: float(-65536), v: [0.5, 1e21].map(float), w: { table: Int8Array.of(1, 7) },
+        };
+        const code = "vec(i * i, f * f, v.x + v.y / 1e21, w[1])";
+        const result = await client.run({
+          temps: { out: { format: "rgba_float32", width: 1, height: 1 } },
+          commands: [{ op: "compute", code, args, dst: { image: "$out" } }],
+          result: { image: "$out", as: "npy" },
+        });
+        return [...result.array().data];
+    """)
+    assert values == [0, 2**32, 1.5, 7]
+
+
+def test_a_paths_own_query_is_joined_by_the_option(node):
+    sizes = node("""
+        const create = () => client.images.create({ format: "r_unorm8", width: 1, label: "two" });
+        await Promise.all([create(), create()]);
+        const answer = await client.request("GET", "/v1/images?label=two", { query: { limit: 1 } });
+        await client.deleteLabelled("two");
+        return answer.json().items.map((it) => it.width);
+    """)
+    assert sizes == [1]
+
+
 def test_mistakes_are_named(node, photo):
     node("""
         const error = await client.run({
@@ -268,6 +297,10 @@ def test_mistakes_are_named(node, photo):
         await assert.rejects(client.run({}, { files: { 'a"': file } }), /cannot hold a quote/);
         await assert.rejects(client.images.delete(".."), /cannot be an id/);
         await assert.rejects(client.images.get({ id: "img_1" }), /must be a string/);
+        await assert.rejects(client.images.render("img_1", { width: 1 }), /an extension must be/);
+        await assert.rejects(client.request("GET", "/v1/usage", { json: {} }), /has no body/);
+        assert.throws(() => new Client(new URL(client.url)), /takes { url/);
+        assert.throws(() => new Client({ retries: NaN }), RangeError);
         assert.throws(() => new Client({ url: "localhost:8400" }), /must start with http/);
         assert.throws(() => new Client({ key: "a\\nb" }), /printable/);
     """)
