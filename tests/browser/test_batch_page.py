@@ -95,6 +95,15 @@ def test_typed_work_and_files_are_never_lost_nor_run_unasked(dashboard, client, 
         assert np.array_equal(image.read()[..., :3], quartered(60, 40))
 
 
+def test_a_recipe_that_runs_unasked_sends_only_its_own_file(dashboard):
+    page = dashboard
+    go(page, "Batch")
+    attach(page, "picture.png", as_file(quartered(2, 2)))
+    attach(page, "notes.txt", b"no picture")
+    page.get_by_label("Recipe").select_option("Thumbnail")
+    assert Image.open(saved(page, "Save result.webp")).size == (512, 512)
+
+
 def test_a_double_click_runs_a_batch_once(dashboard, client):
     page = dashboard
     counter = client.images.create("r_uint8", 2, 2)

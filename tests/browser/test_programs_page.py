@@ -17,9 +17,11 @@ __all__ = ["js_project"]
 
 pytestmark = pytest.mark.browser
 
-EVERY_KIND = '''def main(photo, stack, tex, weights, gain=0.5, tint=(1, 0.5, 1), n=2, flip=True):
+EVERY_KIND = '''def main(photo, stack, tex, weights, gain=0.5, tint=(1, 0.5, 1), n=2, flip=True,
+         big=65536.0, pair=(65536, 65536)):
     """It's `odd` ${text}, with a \\\\ and "quotes"."""
     color = photo.rgb * weights[n] + stack.r / 4 + tex.sample(uv * 2).rgb * tint
+    color *= min(big * big, 1) * min(pair.x * pair.y, 1)  # As ints, these wrap to 0.
     return (1 - color if flip else color) * gain  # "'''
 
 
@@ -90,6 +92,11 @@ def test_arguments_follow_the_code_and_a_slider_builds_nothing(dashboard, client
     page.keyboard.press("Enter")
     expect(page.get_by_role("slider", name="gain")).to_have_value("4")
     expect_colors(result(page), np.minimum(4 * np.array(QUARTERS), 255))
+
+    with answer_to(page, '"width": 30'):
+        page.get_by_label("Width").fill("30")
+        page.keyboard.press("Enter")
+    assert shown(page).shape == (20, 30, 4)
 
     image.write(np.full_like(image.read(), 25))
     expect_colors(result(page), [(100, 100, 100)] * 4)

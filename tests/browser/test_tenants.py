@@ -10,6 +10,12 @@ from tests.support.client import as_file, ok
 pytestmark = [pytest.mark.browser, pytest.mark.processes]
 
 NAMES = [f"secret{number}.png" for number in range(4)]
+# Its transaction waits for those that the page has begun.
+COUNT_ATTACHMENTS = """async () => {
+  const done = (it) => new Promise((resolve) => (it.onsuccess = () => resolve(it.result)));
+  const database = await done(indexedDB.open("blitd"));
+  return done(database.transaction("attachments").objectStore("attachments").count());
+}"""
 
 
 def enter(page, key):
@@ -57,6 +63,20 @@ def test_another_tenant_starts_afresh(page, locked, tenant):
     assert page.url.endswith("#/sampler")
     assert labels_of(other) == ["mine"]
     assert labels_of(locked.tenant(tenant)) == ["secret plan"]
+
+
+def test_forgetting_the_key_deletes_attached_files(page, locked):
+    page.refusals.append(401)
+    page.goto(f"{locked.url}/#/batch")
+    enter(page, locked.keys["lab"])
+    file = {"name": NAMES[0], "mimeType": "image/png", "buffer": as_file(quartered(2, 2))}
+    page.locator("input[type=file]").set_input_files(file)
+    expect(page.get_by_label("Attached files")).to_contain_text(NAMES[0])
+    assert page.evaluate(COUNT_ATTACHMENTS) == 1
+
+    page.get_by_role("button", name="Forget key").click()
+    expect(page.get_by_role("dialog")).to_be_visible()
+    assert page.evaluate(COUNT_ATTACHMENTS) == 0
 
 
 def test_the_same_tenant_carries_on(page, locked, tenant):

@@ -9,6 +9,8 @@ const REFUSED = "The service refused that key.";
 
 // The storage is cleared here, since a page that is being left may still write to it.
 const nextKey = sessionStorage.getItem("next key");
+/** What a fresh start has cleared, for those who keep more elsewhere. */
+export const cleared = nextKey === null ? {} : { ...sessionStorage };
 if (nextKey !== null) {
   sessionStorage.clear();
   if (nextKey) sessionStorage.setItem("key", nextKey);

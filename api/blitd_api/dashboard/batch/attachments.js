@@ -1,5 +1,6 @@
 // The attached files, by the names of their parts. Only IndexedDB can carry files over a reload.
 
+import { cleared } from "../key.js";
 import { complain } from "../notices.js";
 
 /** Nothing tells when a tab has closed, so what other tabs left goes when it is this old. */
@@ -25,6 +26,7 @@ async function withStore(work) {
 const savedAt = () => Number(sessionStorage.getItem("attachments"));
 
 export const restored = withStore(async (store) => {
+  if (cleared.attachments) store.delete(Number(cleared.attachments));
   for (const part of await done(store.get(savedAt())) ?? []) attachments.set(...part);
   store.delete(IDBKeyRange.upperBound(Math.min(Date.now() - KEEP_MS, savedAt() || Infinity), true));
 }).catch((error) => savedAt() && complain(error, "The attached files could not be restored"));

@@ -22,13 +22,13 @@ import { RECIPES, WITHOUT_IMAGE } from "./recipes.js";
 /** By recipe, the last run that was asked for. It goes on while another recipe or page is shown. */
 const runs = new Map();
 
-async function send(text, { asJob, signal }) {
+async function send(text, { files, asJob, signal }) {
   await restored;
   const form = new FormData();
   form.set("batch", text);
-  for (const part of attachments) form.set(...part);
+  for (const part of files) form.set(...part);
   const headers = asJob ? { Prefer: "respond-async" } : {};
-  return request("POST", "v1/blits", { body: attachments.size ? form : text, headers, signal });
+  return request("POST", "v1/blits", { body: files.size ? form : text, headers, signal });
 }
 
 /** Gives the element that will have the outcome, and a promise that settles once it has. */
@@ -48,8 +48,11 @@ const hint = (text) => [h("p.empty", {}, text)];
 /** A recipe writes only temps, so it may run unasked. What someone has typed may not. */
 function preview(signal) {
   if (isEdited()) return hint("Run or Ctrl+Enter runs it.");
-  const hasImage = handles.has(work.image) || attachments.has(work.image.slice(1));
-  if (hasImage || work.recipe === WITHOUT_IMAGE) return start(currentText(), { signal });
+  // The other files may be large, or unreadable.
+  const files = new Map([...attachments].filter(([part]) => `$${part}` === work.image));
+  if (files.size || handles.has(work.image) || work.recipe === WITHOUT_IMAGE) {
+    return start(currentText(), { files, signal });
+  }
   return hint("This recipe needs a picture. Choose one, or attach a file.");
 }
 
@@ -140,7 +143,7 @@ export function batchPage(signal, id, query) {
   function run() {
     if (runner.ariaDisabled) return;
     forgetRun();
-    runs.set(work.recipe, start(currentText(), { asJob: work.asJob }));
+    runs.set(work.recipe, start(currentText(), { files: attachments, asJob: work.asJob }));
     save();
     showOutcome();
   }

@@ -14,13 +14,14 @@ const TEST_CODE = "(0.55 + 0.45 * cos(uv.x * 6 + vec(0, 2, 4))) ** 2 * (1.1 - uv
 export const numbersOf = ({ kind, numbers }) => Array.from(
   { length: parseInt(kind) || 1 }, (_, index) => numbers[index] ?? numbers[0]);
 
-/** The size of the first image, within bounds. */
-export function automaticSize(draft) {
+/** The size of the first image, within bounds. A side that is typed scales the other with it. */
+export function sizeOf(draft) {
   const first = argumentsOf(draft).find(readsImage);
   const { width, height } = handles.get(first?.image) ?? PLAIN_SIZE;
-  const scale = Math.min(1, LONGEST_SIDE / Math.max(width, height));
+  const scale = draft.width / width || draft.height / height
+    || Math.min(1, LONGEST_SIDE / Math.max(width, height));
   const scaled = (side) => Math.max(1, Math.round(side * scale));
-  return { width: scaled(width), height: scaled(height) };
+  return { width: draft.width || scaled(width), height: draft.height || scaled(height) };
 }
 
 function lookOf(look) {
@@ -31,8 +32,7 @@ function lookOf(look) {
 
 /** Throws if an image is gone. The program is the last command. */
 export function batchOf(draft, code) {
-  const { width, height } = automaticSize(draft);
-  const size = { width: draft.width || width, height: draft.height || height };
+  const size = sizeOf(draft);
   const [format, look] = lookOf(draft.look);
   const temps = { out: { ...format, ...size } };
   const commands = [];

@@ -45,12 +45,21 @@ function python({ temps, commands, result: { image, as, ...look } }) {
   ].join("\n");
 }
 
+/** JavaScript would send 2.0 as 2, which is an int. An argument's only verbatim text is floats. */
+function withFloats(argument) {
+  if (argument.table) return { table: withFloats(argument.table) };
+  if (Array.isArray(argument)) return new Verbatim(`${pretty(argument, " ")}.map(float)`);
+  return argument instanceof Verbatim ? new Verbatim(`float(${argument.text})`) : argument;
+}
+
 function javascript({ temps, commands, result }) {
   const program = commands.at(-1);
-  const named = [...commands.slice(0, -1), { ...program, code: new Verbatim("code") }];
+  const args = Object.fromEntries(
+    Object.entries(program.args).map(([name, it]) => [name, withFloats(it)]));
+  const named = [...commands.slice(0, -1), { ...program, code: new Verbatim("code"), args }];
   return [
     'import { writeFile } from "node:fs/promises";',
-    'import { Client } from "blitd-client";\n',
+    'import { Client, float } from "blitd-client";\n',
     `const code = \`${program.code.replace(/[\\`]|\$(?=\{)/g, "\\$&")}\`;\n`,
     `const client = new Client({ url: ${address()}, key: process.env.BLITD_KEY });`,
     `const result = await client.run(${pretty({ temps, commands: named, result })});`,

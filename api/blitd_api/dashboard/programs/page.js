@@ -13,7 +13,7 @@ import { pretty } from "../workbench/json.js";
 import { snippetPanel } from "../workbench/snippets.js";
 import { failure, placeOf } from "../workbench/words.js";
 import { argumentControls } from "./arguments.js";
-import { automaticSize, batchOf } from "./batch.js";
+import { batchOf, sizeOf } from "./batch.js";
 import { argumentsOf, draftOf, isEdited, readArguments, readsImage, save, work } from "./draft.js";
 import { EXAMPLES, WITH_IMAGE } from "./examples.js";
 import { LANGUAGES } from "./languages.js";
@@ -91,7 +91,7 @@ export function programsPage(signal, id, query) {
 
   function update() {
     save();
-    const { width, height } = automaticSize(draft);
+    const { width, height } = sizeOf(draft);
     [sides[0].placeholder, sides[1].placeholder] = [width, height];
     try {
       const label = work.language === "curl" ? "curl command" : `${work.language} program`;
