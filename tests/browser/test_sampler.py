@@ -50,3 +50,15 @@ def test_it_says_that_an_image_has_no_mips_or_is_gone(dashboard, client, service
     page.get_by_label("Texture", exact=True).select_option("test pattern")
     expect(view).to_be_visible()
     expect(note).to_be_hidden()
+
+
+def test_it_draws_again_once_a_busy_service_answers(dashboard, client, service):
+    page = dashboard
+    page.refusals.append(503)
+    image = client.images.upload(np.full((2, 2), 200, "u1"), transfer="data")
+    page.route("**/v1/blits", lambda route: route.fulfill(status=503))
+    page.goto(f"{service.url}/#/sampler/{image.id}")
+    expect(page.get_by_text("cannot be drawn")).to_be_visible()
+    page.unroute("**/v1/blits")
+    expect_colors(page.get_by_alt_text("The texture on a plane"), [(200, 0, 0)], [(0.5, 0.5)])
+    expect(page.get_by_text("which a texture gives as red")).to_be_visible()

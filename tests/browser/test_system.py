@@ -9,9 +9,15 @@ from tests.support.busy import device_kept_busy
 
 pytestmark = pytest.mark.browser
 
+HIDE = """(value) => {
+  Object.defineProperty(document, "hidden", { value, configurable: true });
+  document.dispatchEvent(new Event("visibilitychange"));
+}"""
+
 
 def test_jobs_are_counted_however_slowly_they_are_fetched(dashboard, api):
     page, held = dashboard, []
+    api.create("samplers", label="older than the jobs")
     page.get_by_role("link", name="System").click()
     expect(page.get_by_role("heading", name="Jobs")).to_be_visible()
     page.route(re.compile("/v1/jobs"), lambda route: held.append(route), times=1)
@@ -25,6 +31,28 @@ def test_jobs_are_counted_however_slowly_they_are_fetched(dashboard, api):
     held[0].continue_()
     page.get_by_role("link", name="Gallery").click()
     expect(page.get_by_role("listitem").filter(has_text="commands0")).to_have_count(40)
+    expect(page.locator(".card").first).to_contain_text("older than the jobs")
+
+
+def test_jobs_that_ended_out_of_sight_are_not_called_recent(dashboard, api):
+    page = dashboard
+    page.get_by_role("link", name="System").click()
+    expect(page.get_by_role("heading", name="Jobs")).to_be_visible()
+    page.evaluate(HIDE, True)
+    for _ in range(3):
+        api.job(api.submit())
+    page.evaluate(HIDE, False)
+    expect(page.locator(".totals")).to_contain_text("3done")
+    api.job(api.submit())
+    expect(page.get_by_text("1 job ended in the last 10 s")).to_be_visible()
+
+
+def test_a_lone_tenant_without_a_quota_does_not_look_full(dashboard, api):
+    api.image("r_unorm8", 1, 1)
+    dashboard.get_by_role("link", name="System").click()
+    meter = dashboard.locator(".meter").filter(has_text="no quota")
+    expect(meter).to_be_visible()
+    expect(meter.locator(".bar")).to_have_count(0)
 
 
 def test_no_device_is_ready_in_an_outage(dashboard):

@@ -1,4 +1,4 @@
-"""What becomes of an open page when its key is revoked."""
+"""What a key may do, and what becomes of an open page when its key is revoked."""
 
 import pytest
 from playwright.sync_api import expect
@@ -85,3 +85,18 @@ def test_the_same_tenant_carries_on(page, locked, tenant):
     expect(page.get_by_role("link", name="secret")).to_have_count(5)
     expect(page.get_by_label("Search")).to_have_value("secret")
     assert labels_of(again) == ["secret plan", *NAMES]
+
+
+def test_a_read_key_is_offered_no_changes(page, locked):
+    page.refusals.append(401)
+    api = locked.tenant()
+    api.image("r_unorm8", 1, 1, label="plan")
+    page.goto(locked.url)
+    enter(page, locked.tenant(api.usage()["tenant"], role="read").key)
+    expect(page.get_by_text("read-only")).to_be_visible()
+    expect(page.get_by_role("link", name="plan")).to_be_visible()
+    expect(page.get_by_role("main").get_by_role("button")).to_have_count(0)
+
+    page.get_by_role("link", name="plan").click()
+    expect(page.get_by_label("Label", exact=True)).not_to_be_editable()
+    expect(page.get_by_role("button", name="Delete")).to_have_count(0)

@@ -5,11 +5,19 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.browser.looking import expect_colors
-from tests.browser.viewing import INSIDE, greys, linked_picture, open_view, slider, type_window
+from tests.browser.viewing import (
+    INSIDE,
+    exported,
+    greys,
+    linked_picture,
+    open_view,
+    slider,
+    type_window,
+)
 
 pytestmark = pytest.mark.browser
 
-NAMES = ["DAPI", "<b>GFP</b>: 1,2"]
+NAMES = ["DAPI", "<b>GFP</b>: 1,2, with a long name"]
 
 
 def test_a_composite_through_time_and_depth(dashboard, client):
@@ -36,6 +44,9 @@ def test_a_composite_through_time_and_depth(dashboard, client):
     texel = page.get_by_label("Texel")
     expect(texel).to_have_text(f"2, 2 DAPI 110 {NAMES[1]} 1110")
     expect(page.get_by_role("row").nth(2)).to_have_text(NAMES[1] + "1110" * 3 + "0")
+    expect(page.locator(".figures.long")).to_have_count(0)
+    page.get_by_label("File type").select_option("png, as it is shown")
+    assert exported(page)[0].endswith(" layers 8 to 9.png")
 
     page.get_by_label("Projection").select_option("min")
     expect(slider(page, "Z")).to_have_count(0)

@@ -43,6 +43,11 @@ export function subscribe(listener, signal) {
   listener();
 }
 
+/** Calls `listener` with a job's id as it ends, but not for those that ended unheard. */
+export function watchJobEnds(listener, signal) {
+  changes.addEventListener("jobend", ({ detail }) => listener(detail), { signal });
+}
+
 /** A job only moves on, from queued to running to its end. */
 export const stageOf = ({ state }) => ({ queued: 0, running: 1 })[state] ?? 2;
 
@@ -141,6 +146,9 @@ function apply(name, { id, version, state }) {
     // Jobs can come faster than they can be fetched, so their states are taken from the events.
     remember({ ...(known ?? newJob(id)), ...(state && { state }) });
     refresh(id);
+    if (state && stageOf({ state }) === 2) {
+      changes.dispatchEvent(new CustomEvent("jobend", { detail: id }));
+    }
   } else if (!removed.has(id)) {
     refresh(id, name === "created");
   }

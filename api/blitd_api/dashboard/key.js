@@ -37,6 +37,7 @@ export async function admit({ tenant, role }, itsKey) {
   if (caller.tenant !== null && caller.tenant !== tenant) await startAfresh(itsKey);
   Object.assign(caller, { tenant, role });
   sessionStorage.setItem("tenant", tenant);
+  document.body.dataset.role = role;
 }
 
 async function adopt(offered) {

@@ -31,7 +31,7 @@ export function card(handle, signal) {
     : [h("div.thumbnail.facts"), (latest) => fill(face, facts(FACTS[kind](latest)))];
   const title = hasPicture ? h("a.name", { href: `#/view/${handle.id}` }) : h("span.name");
   const details = h("p.muted");
-  const deleter = button("×", () => confirmDeletion(handle), { className: "quiet" });
+  const deleter = button("×", () => confirmDeletion(handle), { className: "quiet for-writers" });
   const origin = kind === "src" &&
     h("span.badge.origin.name", {}, `source in ${handle.store}`);
   let shown = null;

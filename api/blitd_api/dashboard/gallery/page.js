@@ -3,13 +3,19 @@
 import { keepInAddress } from "../address.js";
 import { button, optionsOf } from "../controls.js";
 import { arrange, h } from "../dom.js";
-import { KINDS, newestFirst, subscribe } from "../handles.js";
+import { KINDS, kindOf, newestFirst, subscribe } from "../handles.js";
 import { upload } from "../uploads.js";
 import { counted } from "../words.js";
 import { card } from "./card.js";
 import { SAMPLES, makeSample } from "./samples.js";
 
 const PAGE = 60;
+
+/** A script can leave hundreds of jobs, which would bury the pictures. */
+const jobsLast = (a, b) => (kindOf(a.id) === "job") - (kindOf(b.id) === "job");
+
+const isFoundBy = (sought, { id, label, name, store, path, format }) =>
+  [id, label, name, store, path, format].some((text) => text?.toLowerCase().includes(sought));
 
 function intake() {
   const chooser = h("input", {
@@ -19,7 +25,7 @@ function intake() {
       chooser.value = "";
     },
   });
-  return h("section.intake", { ariaLabel: "Add images" },
+  return h("section.intake.for-writers", { ariaLabel: "Add images" },
     h("div.drop", {},
       h("div", {},
         h("strong", {}, "Drop or paste files anywhere"),
@@ -45,7 +51,7 @@ function welcome() {
     h("img", { src: "dashboard/icon.svg", alt: "" }),
     h("h2", {}, "Nothing is on the device yet"),
     h("p", {}, "Whatever you or your programs create appears here, and follows every write."),
-    button("Make all the samples", makeAll, { className: "primary" }));
+    button("Make all the samples", makeAll, { className: "primary for-writers" }));
 }
 
 export function galleryPage(signal, id, query) {
@@ -74,8 +80,7 @@ export function galleryPage(signal, id, query) {
 
   function update() {
     const sought = search.value.trim().toLowerCase();
-    const found = newestFirst(kind.value).filter((it) =>
-      [it.id, it.label, it.name, it.path, it.format].some((text) => text?.toLowerCase().includes(sought)));
+    const found = newestFirst(kind.value).filter((it) => isFoundBy(sought, it)).sort(jobsLast);
     const shown = found.slice(0, most);
     const focused = [...grid.children].findIndex((it) => it.contains(document.activeElement));
     cards = new Map(shown.map((it) => [it.id, cards.get(it.id) ?? card(it, signal)]));
@@ -95,6 +100,6 @@ export function galleryPage(signal, id, query) {
   subscribe(update, signal);
   return h("div.page", {},
     intake(),
-    h("div.heading", {}, h("h1", {}, "Gallery"), total, h("div.row", {}, search, kind)),
+    h("div.heading", {}, h("h1", {}, "Gallery"), total, h("div.row.filters", {}, search, kind)),
     grid, greeting, noMatch, more);
 }

@@ -3,15 +3,19 @@
 import { keepInAddress } from "../address.js";
 import { button, controlsFor, copyButton, field, optionsOf } from "../controls.js";
 import { fill, h, picture, section } from "../dom.js";
+import { errand } from "../errand.js";
 import { handles, newestFirst, subscribe } from "../handles.js";
-import { coalesced } from "../pacing.js";
 import { nameOf, spaced } from "../words.js";
 import { ADDRESSES, FILTERS, RANGES, fieldsOf, settingsIn } from "./settings.js";
 import { TEST_PATTERN, samplerOf, warp } from "./warp.js";
 
 const MOST_OFFERED = 200;
 const NO_MIPS = "This image has no mips, so Levels and LOD bias have only one level to choose " +
-  "from. Import it with levels=all, or try the test pattern.";
+  "from. The gallery's samples have mips, as does an image imported with levels=all.";
+
+const ONLY_RED = "This image has one channel, which a texture gives as red.";
+
+const imageOf = ({ image }) => (image ? handles.get(image) : TEST_PATTERN);
 
 /** Why an image cannot be the texture, if it cannot. */
 function objectionTo(image) {
@@ -23,8 +27,8 @@ function objectionTo(image) {
 
 export function samplerPage(signal, id, query) {
   const settings = { ...settingsIn(query), image: id ?? "" };
-  const chosen = () => (settings.image ? handles.get(settings.image) : TEST_PATTERN);
-  let [drawn, compared, offered] = [null, null, null];
+  const chosen = () => imageOf(settings);
+  let [compared, offered] = [null, null];
   const controls = controlsFor(settings, changed);
   const [view, show] = picture({ alt: "The texture on a plane" });
   const problem = h("p.empty", { role: "status" });
@@ -32,6 +36,7 @@ export function samplerPage(signal, id, query) {
   const views = h("div.views");
   const texture = controls.select("Texture", "image", []);
   const mipsNote = h("p.muted", {}, NO_MIPS);
+  const redNote = h("p.muted", {}, ONLY_RED);
   const descriptor = h("pre", { ariaLabel: "Sampler descriptor" });
   const addresses = ADDRESSES.map((mode) => [mode, spaced(mode)]);
   const [across, down] = [["Across", "u"], ["Down", "v"]]
@@ -64,6 +69,7 @@ export function samplerPage(signal, id, query) {
   function update() {
     offerImages();
     mipsNote.hidden = chosen()?.levels !== 1;
+    redNote.hidden = !chosen()?.format?.startsWith("r_");
     const lines = Object.entries(samplerOf(settings, chosen() ?? TEST_PATTERN))
       .map(([name, it]) => `"${name}": ${JSON.stringify(it)}`);
     const text = `{${lines.join(",\n ")}}`;
@@ -79,32 +85,31 @@ export function samplerPage(signal, id, query) {
     views.classList.toggle("blank", Boolean(text));
   }
 
-  async function drawAll(image, size) {
-    show(await warp(image, settings, ...size, signal));
+  async function drawAll({ wanted, size }, signal) {
+    const image = imageOf(wanted);
+    const objection = image !== TEST_PATTERN && objectionTo(image);
+    if (objection) return say(objection);
+    show(await warp(image, wanted, ...size, signal));
     say("");
-    const comparison = JSON.stringify([image, settings.filter, settings.border]);
+    const comparison = JSON.stringify([image, wanted.filter, wanted.border]);
     if (compared === comparison) return;
+    compared = null;
     for (const { mode, showMode } of modes) {
-      const flat = { ...settings, u: mode, v: mode, span: 1.2, turn: 0, tilt: 0, bias: 0 };
+      const flat = { ...wanted, u: mode, v: mode, span: 1.2, turn: 0, tilt: 0, bias: 0 };
       showMode(await warp(image, flat, 320, 180, signal));
     }
     compared = comparison;
   }
 
-  const draw = coalesced(async () => {
-    const [image, size] = [chosen(), [frame.clientWidth, frame.clientHeight]];
-    const wanted = JSON.stringify([image, settings, size]);
-    if (signal.aborted || size.includes(0) || drawn === wanted) return;
-    drawn = wanted;
-    const objection = image !== TEST_PATTERN && objectionTo(image);
-    if (objection) return say(objection);
-    await drawAll(image, size).catch((error) => {
-      // Without an answer, it is drawn again when the service is back.
-      if (!error.status) drawn = null;
-      compared = null;
-      say(`The texture cannot be drawn: ${error.message}`);
-    });
-  });
+  const want = errand(drawAll, ({ error }) => {
+    if (error) say(`The texture cannot be drawn: ${error.message}`);
+  }, signal);
+
+  function draw() {
+    const size = [frame.clientWidth, frame.clientHeight];
+    if (size.includes(0)) return;
+    want({ wanted: { ...settings }, size, revision: JSON.stringify(chosen()) });
+  }
 
   // It draws for the first time once it has a size.
   new ResizeObserver(draw).observe(frame);
@@ -114,7 +119,7 @@ export function samplerPage(signal, id, query) {
     h("aside.side", {},
       h("header", {}, h("h1", {}, "Sampler"),
         h("p.muted", {}, "Every pixel here is sampled on the device.")),
-      texture,
+      h("div.stack", {}, texture, redNote),
       section("Address", across, down, field("Border", h("input", {
         type: "color", value: settings.border,
         oninput({ target }) {

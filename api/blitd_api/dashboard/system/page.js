@@ -14,6 +14,7 @@ const JOB_STATES = ["queued", "running", "done", "failed", "cancelled"];
 const LISTED_JOBS = 8;
 const OUTAGE = "The service does not answer. These are the last figures that it gave.";
 const isUnfinished = (job) => stageOf(job) < 2;
+const rank = ({ state }) => ({ running: 0, queued: 1 })[state] ?? 2;
 const peakOf = (...lines) => Math.max(0, ...lines.flat().map(([, value]) => value));
 const roundedUp = (value, least) => 2 ** Math.ceil(Math.log2(Math.max(least, value * 1.05)));
 
@@ -60,7 +61,8 @@ function devicePanel(device) {
 }
 
 function jobRow(job) {
-  const cancel = button("Cancel", async () => remember(await post(`${pathOf(job)}/cancel`, {})));
+  const cancel = button("Cancel", async () => remember(await post(`${pathOf(job)}/cancel`, {})),
+    { className: "for-writers" });
   const [name, words, progress] = [h("span.name"), h("span.muted"), h("div")];
   return {
     element: h("li", {}, name, h("div.row", {}, words, cancel), progress),
@@ -81,7 +83,7 @@ export function systemPage(signal) {
   const [devices, tenants, jobs] = [h("div.devices"), h("ul.meters"), h("ul.meters")];
   const totals = h("div.totals");
   const outage = h("p.bad", { role: "status" });
-  const [pace, paceOf] = [h("span.running"), jobPace()];
+  const [pace, paceWords] = [h("span.running"), jobPace(signal)];
   let rows = new Map();
 
   subscribe(() => {
@@ -91,7 +93,6 @@ export function systemPage(signal) {
       return h("div", {}, h("strong", {}, String(count)), h("span.muted", {}, state),
         bar(count / all.length, state));
     }));
-    const rank = ({ state }) => ({ running: 0, queued: 1 }[state] ?? 2);
     const listed = all.sort((a, b) => rank(a) - rank(b)).slice(0, LISTED_JOBS);
     rows = new Map(listed.map((job) => [job.id, rows.get(job.id) ?? jobRow(job)]));
     for (const job of listed) rows.get(job.id).update(job);
@@ -100,7 +101,7 @@ export function systemPage(signal) {
 
   watchReadings(() => {
     outage.textContent = isOutOfDate ? OUTAGE : "";
-    pace.textContent = paceOf(newestFirst("job"));
+    pace.textContent = paceWords();
     const latest = readings.at(-1);
     if (!latest) return;
     fill(devices, latest.devices.map(devicePanel));

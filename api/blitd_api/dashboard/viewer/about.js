@@ -5,6 +5,7 @@ import { button, copyButton, field } from "../controls.js";
 import { facts, fill, h, section } from "../dom.js";
 import { confirmDeletion } from "../gallery/card.js";
 import { handles, kindOf, pathOf, remember, subscribe } from "../handles.js";
+import { caller } from "../key.js";
 import { bytes, counted, exact } from "../words.js";
 
 function whereabouts({ size, durability, store, path, type, pyramid }) {
@@ -30,7 +31,7 @@ export function aboutPanel(image, pictureQuery, signal) {
   const path = pathOf(image);
   const isSource = kindOf(image.id) === "src";
   const latest = () => handles.get(image.id) ?? image;
-  const label = h("input", { maxLength: 256, onchange: rename });
+  const label = h("input", { maxLength: 256, readOnly: caller.role === "read", onchange: rename });
   const described = h("div");
   subscribe(() => {
     const text = latest().label ?? "";
@@ -62,5 +63,5 @@ export function aboutPanel(image, pictureQuery, signal) {
         h("a.button", { href: `#/batch/${image.id}` }, "Use in a batch"),
         h("a.button", { href: `#/programs/${image.id}` }, "Use in a program"),
       ],
-      button("Delete", () => confirmDeletion(latest()), { className: "danger" })));
+      button("Delete", () => confirmDeletion(latest()), { className: "danger for-writers" })));
 }

@@ -81,7 +81,8 @@ export function exportPanel(first, pictureQuery, signal) {
     preview.show(image, plane, plane.texel(...centre), encoding);
 
     if (type === PICTURE) {
-      file = { route: "render.png", query: pictureQuery, named: [] };
+      const { named } = partWords(type, ...plane.reach);
+      file = { route: "render.png", query: pictureQuery, named };
       summary.textContent = "A picture of 8 bits, in the colours that it has here.";
       return;
     }

@@ -3,7 +3,7 @@
 import { get } from "../api.js";
 import { button, controlsFor } from "../controls.js";
 import { h } from "../dom.js";
-import { errand } from "./errand.js";
+import { errand } from "../errand.js";
 import { channelsOf, defaultWindow } from "./formats.js";
 import { histogram } from "./histogram.js";
 import { gammaSlider, windowEnds } from "./levers.js";

@@ -2,9 +2,9 @@
 
 import { request } from "../api.js";
 import { h } from "../dom.js";
+import { errand } from "../errand.js";
 import { pathOf } from "../handles.js";
 import { revisionOf } from "../looks.js";
-import { errand } from "./errand.js";
 import { colorsOf, whiteOf } from "./formats.js";
 import { extentOf } from "./plane.js";
 

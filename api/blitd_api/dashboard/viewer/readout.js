@@ -2,10 +2,10 @@
 
 import { get, request } from "../api.js";
 import { fill, h } from "../dom.js";
+import { errand } from "../errand.js";
 import { pathOf } from "../handles.js";
 import { revisionOf } from "../looks.js";
 import { exact } from "../words.js";
-import { errand } from "./errand.js";
 import { channelsOf, colorsOf } from "./formats.js";
 
 const TILE = 256;

@@ -1,7 +1,7 @@
 // A canvas to pan and zoom. The service draws just what is in sight, at the size that it has there.
 
 import { h } from "../dom.js";
-import { errand } from "./errand.js";
+import { errand } from "../errand.js";
 
 const MOST_ZOOM = 128;
 const GRID_ZOOM = 16;

@@ -2,16 +2,18 @@
 
 import { get } from "../api.js";
 import { fill, h } from "../dom.js";
+import { errand } from "../errand.js";
 import { pathOf } from "../handles.js";
 import { revisionOf } from "../looks.js";
 import { sleep } from "../pacing.js";
 import { exact, number } from "../words.js";
 import { within } from "./digits.js";
-import { errand } from "./errand.js";
 
 const REST_MS = 250;
 /** Of a row that fits the panel on one line. */
 const MOST_CHARACTERS = 34;
+/** A longer name is cut short. */
+const LONGEST_NAME = 13;
 
 const FIGURES = {
   min: ({ min }) => exact(min),
@@ -47,7 +49,8 @@ export function statistics(onChannels, signal) {
     const columns = Object.keys(FIGURES).filter((name) => hasNaN || name !== "NaN");
     const rows = channels.map((it) => [it.name, ...columns.map((name) => FIGURES[name](it))]);
     const widths = rows[0]?.map((_, at) => Math.max(...rows.map((row) => row[at].length))) ?? [];
-    table.classList.toggle("long", widths.reduce((a, b) => a + b, 0) > MOST_CHARACTERS);
+    const width = widths.reduce((sum, it, at) => sum + (at ? it : Math.min(it, LONGEST_NAME)), 0);
+    table.classList.toggle("long", width > MOST_CHARACTERS);
     fill(table,
       rows.length > 0 && h("tr", {}, h("td"), columns.map((name) => h("th", {}, name))),
       rows.map(([name, ...figures]) => h("tr", {},

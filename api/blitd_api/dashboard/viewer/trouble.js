@@ -3,8 +3,8 @@
 import { post } from "../api.js";
 import { button } from "../controls.js";
 import { fill, h } from "../dom.js";
+import { mayPass } from "../errand.js";
 import { remember } from "../handles.js";
-import { mayPass } from "./errand.js";
 
 const TITLES = {
   too_large: "This is too much to show at once",
@@ -27,10 +27,13 @@ export function trouble(latest, zoomIn) {
   let shown = null;
 
   function remedy(error, retry) {
-    const primary = (text, act) => button(text, act, { className: "primary" });
     if (mayPass(error)) return h("p.muted", {}, "The page keeps trying.");
-    if (error.code === "source_changed") return primary("Open it anew", () => reopen(latest()));
-    if (TITLES[error.code] === TITLES.too_large) return primary("Look closer", zoomIn);
+    if (error.code === "source_changed") {
+      return button("Open it anew", () => reopen(latest()), { className: "primary for-writers" });
+    }
+    if (TITLES[error.code] === TITLES.too_large) {
+      return button("Look closer", zoomIn, { className: "primary" });
+    }
     return button("Try again", retry);
   }
 

@@ -1,6 +1,6 @@
 // Keeps one part of the page in step with what is wanted of it, through slow answers and outages.
 
-import { coalesced } from "../pacing.js";
+import { coalesced } from "./pacing.js";
 
 const RETRY_MS = 2000;
 /** An answer that is no longer wanted is still worth showing, if it comes soon. */
