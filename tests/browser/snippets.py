@@ -4,6 +4,7 @@ import os
 import subprocess
 import sys
 
+from tests.support.examples import CHECKOUT
 from tests.support.needs import need_program
 
 
@@ -20,7 +21,9 @@ def run_curl(page, folder, **variables):
 
 def run_python(page, folder, **variables):
     program = page.get_by_label("Python program").text_content()
-    return run_in(folder, sys.executable, "-c", program, **variables)
+    return run_in(
+        folder, sys.executable, "-c", program, PYTHONPATH=CHECKOUT / "client", **variables
+    )
 
 
 def run_javascript(page, folder, **variables):

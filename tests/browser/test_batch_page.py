@@ -177,3 +177,15 @@ def test_the_curl_command_survives_a_shell_and_spares_the_last_good_file(dashboa
         assert bool(ran.returncode) == ("'none' is not a format" in ran.stderr) == fails, ran.stderr
         assert np.array_equal(Image.open(tmp_path / "result.png"), quartered(2, 2))
         assert {it.name for it in tmp_path.iterdir()} == {name, "result.png"}
+
+
+def test_curl_tells_two_files_of_one_name_apart(dashboard, tmp_path):
+    page, pictures = dashboard, [quartered(2, 2), quartered(4, 4)]
+    go(page, "Batch")
+    editor(page).fill(json.dumps({"result": {"image": "$file1", "as": "png"}}))
+    for picture, name in zip(pictures, ["a.png", "file1-a.png"], strict=True):
+        attach(page, "a.png", as_file(picture))
+        (tmp_path / name).write_bytes(as_file(picture))
+    expect(page.get_by_label("curl command")).to_contain_text("file1=")
+    assert run_curl(page, tmp_path).returncode == 0
+    assert np.array_equal(Image.open(tmp_path / "result.png"), pictures[1])

@@ -14,7 +14,10 @@ const formFile = (name) => `@"./${name.replace(/["\\]/g, "\\$&")}"`;
  * replaces `output`, and an error's text goes to the terminal.
  */
 export function curlCommand({ text, files = [], asJob, output }) {
-  const parts = [...files].map(([part, file]) => `-F ${quoted(`${part}=${formFile(file.name)}`)}`);
+  const names = [...files].map(([, file]) => file.name);
+  // One folder cannot hold two files of one name, and curl must not send the first for both.
+  const parts = [...files].map(([part, { name }], index) =>
+    `-F ${quoted(`${part}=${formFile(names.indexOf(name) < index ? `${part}-${name}` : name)}`)}`);
   const partial = !asJob && output && `${output}.part`;
   return [
     `curl --fail-with-body ${quoted(urlOf("v1/blits").href)}`,
