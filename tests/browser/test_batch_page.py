@@ -106,10 +106,13 @@ def test_a_recipe_that_runs_unasked_sends_only_its_own_file(dashboard):
 
 def test_a_double_click_runs_a_batch_once(dashboard, client):
     page = dashboard
-    counter = client.images.create("r_uint8", 2, 2)
+    counter = client.images.create("r_uint8", 2, 2, label="counter")
+    expect(page.get_by_role("link", name="counter")).to_be_visible()
     side = {"image": counter.id}
     add = {"op": "compute", "code": "a + 1", "args": {"a": side}, "dst": side}
     go(page, "Batch")
+    # The first recipe has not been tried on the integers, which it would refuse.
+    expect(page.get_by_alt_text("result")).to_be_visible()
     editor(page).fill(json.dumps({"commands": [add]}))
     page.get_by_role("button", name="Run", exact=True).hover()
     # The answer arrives between the two halves, as that of a quick batch does.

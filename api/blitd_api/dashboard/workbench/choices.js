@@ -16,7 +16,9 @@ export function offer(select, options, value) {
 
 export const readableImages = () => newestFirst("img").filter((it) => it.access !== "write_only");
 
-export const newestPicture = () => readableImages().find((it) => it.geometry === "2d");
+/** What a page starts with. Recipes cannot blit integers into colours. */
+export const newestPicture = () =>
+  readableImages().find((it) => it.geometry === "2d" && !it.format.includes("int"));
 
 /** `others` are options that are no handles. The chosen one is there even if it is old or gone. */
 export function offerImages(select, images, others, chosen) {
