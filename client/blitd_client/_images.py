@@ -1,46 +1,29 @@
 """Images, and views of them."""
 
-from typing import Unpack, cast
+from typing import Unpack
 
-from blitd_client._arrays import number
 from blitd_client._bodies import File, file_body
 from blitd_client._handles import Collection, Field, Memory
+from blitd_client._meaning import WithMeaning
 from blitd_client._modes import Mode, operation
 from blitd_client._pixels import Pixels
 from blitd_client._tiles import Tiled
 from blitd_client._wire import Progress
 from blitd_client.types import (
     Access,
-    Alpha,
-    Axis,
     Format,
-    ImageChanges,
     ImageOptions,
-    Transfer,
     UploadOptions,
     ViewOptions,
 )
 
 
-class Image(Pixels[Mode], Tiled[Mode], Memory[Mode]):
+class Image(Pixels[Mode], WithMeaning[Mode], Tiled[Mode], Memory[Mode]):
     _collection = "/v1/images"
 
     levels = Field[int]()
     access = Field[Access]()
-    transfer = Field[Transfer]()
-    alpha = Field[Alpha]()
     cube = Field[bool]()
-    axes = Field[list[Axis] | None]()
-    opaque = Field[bool]()
-
-    @property
-    def nodata(self) -> float | None:
-        return cast(float | None, number(self.info["nodata"]))
-
-    @operation
-    async def update(self, **changes: Unpack[ImageChanges]) -> None:
-        """Set `nodata`, `axes`, `opaque`, `label`, or `ttl` in seconds from now. None clears."""
-        self.info = await self._wire.json("PATCH", self._path, changes)
 
     @operation
     async def view(self, **options: Unpack[ViewOptions]) -> "Image[Mode]":

@@ -2,25 +2,21 @@
 
 from typing import Literal, Unpack, cast
 
-from blitd_client._arrays import number
 from blitd_client._handles import Collection, Field
+from blitd_client._meaning import WithMeaning
 from blitd_client._modes import Mode, operation
 from blitd_client._tiles import Tiled
 from blitd_client._viewable import Viewable
 from blitd_client.types import (
-    Alpha,
-    Axis,
     Box,
     HandleOptions,
-    ImageChanges,
     Nodata,
     SourceLevel,
     SourceStats,
-    Transfer,
 )
 
 
-class Source(Viewable[Mode], Tiled[Mode]):
+class Source(Viewable[Mode], WithMeaning[Mode], Tiled[Mode]):
     """A command reads any `box` of it, and only the file's tiles under that box are fetched."""
 
     _collection = "/v1/sources"
@@ -31,19 +27,6 @@ class Source(Viewable[Mode], Tiled[Mode]):
     type = Field[Literal["tiff", "zarr"]]()
     levels = Field[int]()
     pyramid = Field[list[SourceLevel]]()
-    transfer = Field[Transfer]()
-    alpha = Field[Alpha]()
-    axes = Field[list[Axis] | None]()
-    opaque = Field[bool]()
-
-    @property
-    def nodata(self) -> float | None:
-        return cast(float | None, number(self.info["nodata"]))
-
-    @operation
-    async def update(self, **changes: Unpack[ImageChanges]) -> None:
-        """As an image's. The file is never written."""
-        self.info = await self._wire.json("PATCH", self._path, changes)
 
     @operation
     async def measure(

@@ -3,6 +3,7 @@
 import { get, post, request } from "../api.js";
 import { button } from "../controls.js";
 import { fill, h } from "../dom.js";
+import { mayPass } from "../errand.js";
 import { sleep, untilVisible } from "../pacing.js";
 import { failure } from "../workbench/words.js";
 import { describe } from "./answer.js";
@@ -34,7 +35,7 @@ export function jobView({ id, names }, signal) {
       await untilVisible();
       end = await look(wait).catch(async (error) => {
         // A job outlasts an outage.
-        if (error.status && ![429, 502, 503, 504].includes(error.status)) return failure(error);
+        if (!mayPass(error)) return failure(error);
         fill(body, failure(error));
         await sleep(RETRY_MS);
       });
